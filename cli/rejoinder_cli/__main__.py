@@ -1,0 +1,3 @@
+from rejoinder_cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""The models, their files, and the tagger that runs them in process."""

@@ -1,0 +1,9 @@
+"""The errors that users see."""
+
+
+class RejoinderError(Exception):
+    """A fault that the user can mend. The message is one line: the cause, then the remedy."""
+
+
+class OutageError(RejoinderError):
+    """A service did not answer. The same call may succeed later."""

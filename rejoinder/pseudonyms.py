@@ -1,0 +1,45 @@
+"""Authors become keyed pseudonyms before anything is stored or sent."""
+
+import contextlib
+import hmac
+import os
+import secrets
+import tempfile
+from pathlib import Path
+
+from platformdirs import user_config_path
+
+from rejoinder.settings import Settings
+
+
+class Pseudonyms:
+    def __init__(self, secret: str) -> None:
+        self._key = secret.encode()
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> "Pseudonyms":
+        if settings.secret:
+            return cls(settings.secret.get_secret_value())
+        return cls(_kept_secret(user_config_path("rejoinder", ensure_exists=True) / "secret"))
+
+    def of(self, author: str) -> str:
+        return "u_" + self._digest(f"author:{author.lower()}")
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells two secrets apart without giving either away."""
+        return self._digest("fingerprint")
+
+    def _digest(self, message: str) -> str:
+        return hmac.digest(self._key, message.encode(), "sha256").hex()[:16]
+
+
+def _kept_secret(path: Path) -> str:
+    if not path.exists():
+        # Linking a finished, private file means that two first runs agree on one secret.
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+            draft.write(secrets.token_urlsafe(32))
+            draft.flush()
+            with contextlib.suppress(FileExistsError):
+                os.link(draft.name, path)
+    return path.read_text().strip()

@@ -1,0 +1,75 @@
+"""Posts, as every source delivers them, and the rule for two copies of one."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+COMMENT = "t1_"
+SUBMISSION = "t3_"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Post:
+    """A comment or a submission. Names carry Reddit's prefix, since the two kinds share ids."""
+
+    name: str
+    parent: str | None  # None for a submission
+    thread_id: str
+    subreddit: str
+    created_at: datetime
+    author: str | None = None  # a pseudonym; None where the account or the post is deleted
+    title: str | None = None
+    body: str | None = None  # None is the tombstone of a deleted post
+    is_notice: bool = False  # from a bot, or a moderator speaking as one
+    edited_at: int = 0  # epoch seconds; 0 is never
+    retrieved_at: int = 0  # epoch seconds; 0 is unknown
+
+    @property
+    def id(self) -> str:
+        return self.name.removeprefix(COMMENT).removeprefix(SUBMISSION)
+
+    @property
+    def is_comment(self) -> bool:
+        return self.name.startswith(COMMENT)
+
+    @property
+    def is_deleted(self) -> bool:
+        return self.body is None
+
+    @property
+    def text(self) -> str:
+        """All that a reply can answer. Empty when nothing is left."""
+        return "\n\n".join(part for part in (self.title, self.body) if part)
+
+
+@dataclass(frozen=True, slots=True)
+class Rejection:
+    """Where an unreadable record is, and why. It holds no text, so no deletion can miss it."""
+
+    source: str
+    position: int
+    cause: str
+
+
+@dataclass(frozen=True, slots=True)
+class Bookmark:
+    """How far a source has been read. It is committed with the posts that it covers."""
+
+    source: str
+    position: int
+
+
+def merge(one: Post, other: Post) -> Post:
+    """What two copies of a post come to, in whichever order they arrive."""
+    newest = max(one, other, key=_revision)
+    if not (one.is_deleted or other.is_deleted):
+        return newest
+    # Reddit goes on showing the title of a deleted submission, unless that was deleted too.
+    title_deleted = any(copy.is_deleted and copy.title is None for copy in (one, other))
+    return replace(newest, body=None, author=None, title=None if title_deleted else newest.title)
+
+
+def _revision(post: Post) -> tuple[object, ...]:
+    # A comment cannot be edited to nothing, so an empty copy is a damaged one and loses.
+    is_whole = not (post.is_comment and post.body == "")
+    tie_break = (post.author is None, post.text, post.author, post.is_notice)
+    return (is_whole, post.edited_at, post.retrieved_at, *tie_break)

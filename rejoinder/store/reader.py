@@ -1,0 +1,138 @@
+"""The store, opened for reading: what `rejoinder.open` returns."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any, Self
+
+import pandas as pd
+import sqlalchemy as sa
+
+from rejoinder.errors import RejoinderError
+from rejoinder.records import SUBMISSION
+from rejoinder.store.database import Database, cause_of
+from rejoinder.store.schema import from_bits, model_versions, posts, taggings, thread_hours
+from rejoinder.store.versions import ACTIVE_VERSION
+from rejoinder.tagset import TAG_NAMES
+
+_VIEWS = "tagged_comments, comment_tags, tag_probabilities and hourly_trends"
+
+
+class Reader:
+    """Methods that take `version` read the active model's results without one."""
+
+    def __init__(self, db: str | os.PathLike[str]) -> None:
+        self._database = Database(db, read_only=True)
+        self._database.require_current_schema()
+
+    @contextmanager
+    def stream(self, sql: str) -> Iterator[tuple[list[str], Iterator[Sequence[Any]]]]:
+        """The column names and rows of one SELECT, fetched as they are used."""
+        with self._database.transaction() as connection:
+            # PostgreSQL takes only a single SELECT as a cursor, so nothing can undo read-only mode.
+            connection.execution_options(stream_results=True, no_parameters=True)
+            try:
+                rows = connection.exec_driver_sql(sql)
+                if not rows.returns_rows:
+                    raise RejoinderError(f"The query asks for nothing. Give a SELECT on {_VIEWS}.")
+                yield list(rows.keys()), iter(rows)
+            except sa.exc.DBAPIError as error:
+                raise RejoinderError(
+                    f"The query failed ({cause_of(error)}). "
+                    f"Queries are read-only: give one SELECT on {_VIEWS}."
+                ) from None
+
+    def query(self, sql: str) -> pd.DataFrame:
+        with self.stream(sql) as (columns, rows):
+            return pd.DataFrame(list(rows), columns=columns)
+
+    def model_versions(self) -> pd.DataFrame:
+        """Every model that has tagged this store, the active one first."""
+        columns = model_versions.c
+        listed = sa.select(columns.version, columns.added_at, columns.is_active)
+        return self._frame(listed.order_by(columns.is_active.desc(), columns.added_at.desc()))
+
+    def subreddits(self, version: str | None = None) -> pd.DataFrame:
+        """Each subreddit's tagged comments and first and last hour, the busiest first."""
+        comments = _total(thread_hours.c.comments).label("comments")
+        return self._frame(
+            sa.select(
+                thread_hours.c.subreddit,
+                comments,
+                sa.func.min(thread_hours.c.hour).label("first_hour"),
+                sa.func.max(thread_hours.c.hour).label("last_hour"),
+            )
+            .where(_of_version(thread_hours, version))
+            .group_by(thread_hours.c.subreddit)
+            .order_by(comments.desc(), thread_hours.c.subreddit)
+        )
+
+    def rollup(
+        self, subreddit: str, since: datetime | None = None, version: str | None = None
+    ) -> pd.DataFrame:
+        """Counts for each thread and hour, which is what `rejoinder.trends` takes."""
+        hours = thread_hours.select().where(_in_subreddit(subreddit, version))
+        return self._frame(hours.where(thread_hours.c.hour >= since) if since else hours)
+
+    def threads(self, subreddit: str, limit: int = 500, version: str | None = None) -> pd.DataFrame:
+        """A subreddit's threads, the latest to have a comment first."""
+        comments = _total(thread_hours.c.comments).label("comments")
+        last_hour = sa.func.max(thread_hours.c.hour).label("last_hour")
+        return self._frame(
+            sa.select(thread_hours.c.thread_id, comments, last_hour)
+            .where(_in_subreddit(subreddit, version))
+            .group_by(thread_hours.c.thread_id)
+            .order_by(last_hour.desc(), comments.desc(), thread_hours.c.thread_id)
+            .limit(limit)
+        )
+
+    def titles(self, thread_ids: Sequence[str]) -> dict[str, str]:
+        """The titles that are known, by thread id."""
+        names = [SUBMISSION + thread_id for thread_id in thread_ids]
+        found = sa.select(posts.c.thread_id, posts.c.title).where(posts.c.name.in_(names))
+        with self._database.transaction() as connection:
+            return {row.thread_id: row.title for row in connection.execute(found) if row.title}
+
+    def thread(self, thread_id: str, version: str | None = None) -> pd.DataFrame:
+        """A thread's posts, oldest first. `tags` maps each given tag to its probability."""
+        shown = ("name", "link", "subreddit", "created_at", "author", "title", "body", "is_notice")
+        results = ("context_complete", "responsiveness", "tag_bits", *TAG_NAMES)
+        tagged = sa.and_(taggings.c.name == posts.c.name, _of_version(taggings, version))
+        frame = self._frame(
+            sa.select(*posts.c[shown], *taggings.c[results])
+            .join_from(posts, taggings, tagged, isouter=True)
+            .where(posts.c.thread_id == thread_id)
+            .order_by(posts.c.created_at, posts.c.name)
+        )
+        tags = [
+            None if pd.isna(row["tag_bits"]) else {t: row[t] for t in from_bits(int(row["tag_bits"]))}
+            for row in frame.to_dict("records")
+        ]
+        return frame.drop(columns=["tag_bits", *TAG_NAMES]).assign(tags=pd.Series(tags, dtype=object))
+
+    def close(self) -> None:
+        self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _frame(self, query: sa.Select[*tuple[Any, ...]]) -> pd.DataFrame:
+        with self._database.transaction() as connection:
+            rows = connection.execute(query)
+            return pd.DataFrame(rows.all(), columns=list(rows.keys()))
+
+
+def _total(column: sa.ColumnElement[int]) -> sa.ColumnElement[int]:
+    return sa.cast(sa.func.sum(column), sa.BigInteger)  # PostgreSQL would give a Decimal
+
+
+def _of_version(table: sa.Table, version: str | None) -> sa.ColumnElement[bool]:
+    return table.c.model_version == (version or ACTIVE_VERSION.scalar_subquery())
+
+
+def _in_subreddit(subreddit: str, version: str | None) -> sa.ColumnElement[bool]:
+    return sa.and_(thread_hours.c.subreddit == subreddit, _of_version(thread_hours, version))

@@ -1,0 +1,133 @@
+"""The tables as they are today. The migrations build them, and the public views."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import sqlite
+
+from rejoinder.scores import LENGTH_BANDS
+from rejoinder.tagset import SIGNALS, TAG_NAMES
+
+
+class UtcTime(sa.TypeDecorator[datetime]):
+    """In SQLite, spelled as its own date functions spell it, so that comparisons hold."""
+
+    impl = sa.DateTime(timezone=True).with_variant(
+        sqlite.DATETIME(truncate_microseconds=True),  # type: ignore[no-untyped-call]
+        "sqlite",
+    )
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, _: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, _: sa.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=value.tzinfo or UTC).astimezone(UTC)
+
+
+metadata = sa.MetaData()
+
+_IS_DUE = sa.text("due IS NOT NULL")
+
+posts = sa.Table(
+    "posts",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("parent", sa.Text),
+    sa.Column("thread_id", sa.Text, nullable=False),
+    sa.Column("subreddit", sa.Text, nullable=False),
+    sa.Column("created_at", UtcTime, nullable=False),
+    sa.Column("author", sa.Text),
+    sa.Column("title", sa.Text),
+    sa.Column("body", sa.Text),
+    sa.Column("is_notice", sa.Boolean, nullable=False),
+    sa.Column("edited_at", sa.BigInteger, nullable=False),
+    sa.Column("retrieved_at", sa.BigInteger, nullable=False),
+    # The parent, except where following it would lead in a circle.
+    sa.Column("link", sa.Text),
+    # 0 at top level; null while an ancestor is missing.
+    sa.Column("depth", sa.Integer),
+    # How many levels up the nearest unprocessed change is. 0 is this post; null is up to date.
+    sa.Column("due", sa.Integer),
+    # Set while a due post waits for its parent to arrive or to be tagged.
+    sa.Column("waiting_since", UtcTime),
+    sa.Index("posts_by_link", "link"),
+    sa.Index("posts_by_thread", "thread_id"),
+    sa.Index("posts_due", "waiting_since", "thread_id", sqlite_where=_IS_DUE, postgresql_where=_IS_DUE),
+)
+
+model_versions = sa.Table(
+    "model_versions",
+    metadata,
+    sa.Column("version", sa.Text, primary_key=True),
+    sa.Column("added_at", UtcTime, nullable=False),
+    sa.Column("is_active", sa.Boolean, nullable=False),  # the one that the views show
+    sa.Column("is_tagging", sa.Boolean, nullable=False),  # the one that `posts.due` refers to
+)
+
+tags = sa.Table(
+    "tags",
+    metadata,
+    sa.Column("tag", sa.Text, primary_key=True),
+    sa.Column("category", sa.Text, nullable=False),
+    sa.Column("bit", sa.Integer, nullable=False),
+)
+
+taggings = sa.Table(
+    "taggings",
+    metadata,
+    sa.Column("name", sa.Text, sa.ForeignKey("posts.name"), primary_key=True),
+    sa.Column("model_version", sa.Text, sa.ForeignKey("model_versions.version"), primary_key=True),
+    sa.Column("context_complete", sa.Boolean, nullable=False),
+    sa.Column("words", sa.Integer, nullable=False),
+    sa.Column("responsiveness", sa.Double),
+    sa.Column("tag_bits", sa.Integer, nullable=False),
+    *(sa.Column(name, sa.Double, nullable=False) for name in TAG_NAMES),
+)
+
+# Scores are summed as whole numbers, so that a total does not depend on the order of its parts.
+SCORE_UNITS = 10_000
+
+ROLLUP_COUNTS = (
+    "comments",
+    *(f"{kind}_{band}" for kind in ("scored", "score_units") for band in range(len(LENGTH_BANDS))),
+    *(signal.name for signal in SIGNALS),
+    *(f"tag_{name}" for name in TAG_NAMES),
+)
+
+thread_hours = sa.Table(
+    "thread_hours",
+    metadata,
+    sa.Column("model_version", sa.Text, sa.ForeignKey("model_versions.version"), primary_key=True),
+    sa.Column("subreddit", sa.Text, primary_key=True),
+    sa.Column("hour", UtcTime, primary_key=True),
+    sa.Column("thread_id", sa.Text, primary_key=True),
+    *(sa.Column(name, sa.BigInteger, nullable=False) for name in ROLLUP_COUNTS),
+)
+
+rejected = sa.Table(
+    "rejected",
+    metadata,
+    sa.Column("source", sa.Text, primary_key=True),
+    sa.Column("position", sa.BigInteger, primary_key=True),
+    sa.Column("cause", sa.Text, nullable=False),
+)
+
+bookmarks = sa.Table(
+    "bookmarks",
+    metadata,
+    sa.Column("source", sa.Text, primary_key=True),
+    sa.Column("position", sa.BigInteger, nullable=False),
+)
+
+pseudonym_secret = sa.Table(
+    "pseudonym_secret", metadata, sa.Column("fingerprint", sa.Text, primary_key=True)
+)
+
+
+def to_bits(names: frozenset[str]) -> int:
+    return sum(1 << bit for bit, name in enumerate(TAG_NAMES) if name in names)
+
+
+def from_bits(bits: int) -> frozenset[str]:
+    return frozenset(name for bit, name in enumerate(TAG_NAMES) if bits >> bit & 1)

@@ -1,0 +1,54 @@
+"""Which model the views show, and which one is tagging."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from rejoinder.store.database import insert, lock
+from rejoinder.store.posts import Posts
+from rejoinder.store.schema import model_versions, posts, taggings
+
+ACTIVE_VERSION = sa.select(model_versions.c.version).where(model_versions.c.is_active)
+_TAGGING_VERSION = sa.select(model_versions.c.version).where(model_versions.c.is_tagging)
+
+
+class Versions:
+    def __init__(self, connection: sa.Connection) -> None:
+        self._connection = connection
+
+    def adopt(self, version: str) -> bool:
+        """Make this the tagging model. If it takes over from another, every post falls due."""
+        lock(self._connection, ["model versions"])
+        previous = self._connection.scalar(_TAGGING_VERSION)
+        if previous == version:
+            return False
+        self._connection.execute(
+            insert(self._connection, model_versions).on_conflict_do_nothing(),
+            {
+                "version": version,
+                "added_at": datetime.now(UTC),
+                "is_active": previous is None,
+                "is_tagging": True,
+            },
+        )
+        self._point("is_tagging", version)
+        if previous is not None:
+            Posts(self._connection).make_all_due()
+        return previous is not None
+
+    def activate_when_caught_up(self) -> None:
+        """Show the tagging model once it has been over every comment that the views show now."""
+        active = self._connection.scalar(ACTIVE_VERSION)
+        tagging = self._connection.scalar(_TAGGING_VERSION)
+        behind = sa.exists().where(
+            posts.c.due.is_not(None),
+            taggings.c.name == posts.c.name,
+            taggings.c.model_version == active,
+        )
+        if tagging and tagging != active and not self._connection.scalar(sa.select(behind)):
+            self._point("is_active", tagging)
+
+    def _point(self, flag: str, version: str) -> None:
+        self._connection.execute(
+            model_versions.update().values({flag: model_versions.c.version == version})
+        )

@@ -1,0 +1,74 @@
+"""The store, opened for writing."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Self
+
+import sqlalchemy as sa
+
+from rejoinder.errors import RejoinderError
+from rejoinder.records import Bookmark, Rejection
+from rejoinder.store.database import Database, lock, upsert
+from rejoinder.store.posts import Posts
+from rejoinder.store.results import Results
+from rejoinder.store.schema import bookmarks, pseudonym_secret, rejected
+from rejoinder.store.versions import Versions
+
+
+class Transaction:
+    """Everything done through one of these is committed together, or not at all."""
+
+    def __init__(self, connection: sa.Connection) -> None:
+        self._connection = connection
+        self.posts = Posts(connection)
+        self.versions = Versions(connection)
+
+    def lock_threads(self, threads: Collection[str]) -> None:
+        lock(self._connection, list(threads))
+
+    def results(self, version: str) -> Results:
+        return Results(self._connection, version)
+
+    def reject(self, rejections: Iterable[Rejection]) -> None:
+        upsert(self._connection, rejected, [asdict(rejection) for rejection in set(rejections)])
+
+    def move_bookmark(self, bookmark: Bookmark) -> None:
+        upsert(self._connection, bookmarks, [asdict(bookmark)])
+
+
+class Store:
+    def __init__(self, db: str | os.PathLike[str]) -> None:
+        """Open a store, making or upgrading its tables as needed."""
+        self._database = Database(db, read_only=False)
+        self._database.migrate()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        with self._database.transaction() as connection:
+            yield Transaction(connection)
+
+    def position_in(self, source: str) -> int:
+        with self._database.transaction() as connection:
+            found = sa.select(bookmarks.c.position).where(bookmarks.c.source == source)
+            return connection.scalar(found) or 0
+
+    def require_secret(self, fingerprint: str) -> None:
+        """Two secrets in one store would split each author in two."""
+        with self._database.transaction() as connection:
+            lock(connection, ["the secret"])
+            known = connection.scalar(sa.select(pseudonym_secret.c.fingerprint))
+            if known is None:
+                connection.execute(pseudonym_secret.insert().values(fingerprint=fingerprint))
+            elif known != fingerprint:
+                raise RejoinderError(
+                    f"The authors in {self._database.name} were pseudonymised with another secret. "
+                    "Set REJOINDER_SECRET to that one, or give a new --db."
+                )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._database.close()

@@ -1,0 +1,76 @@
+"""Reddit Markdown to the one form of text that the models see, in training and in serving."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+# Part of every model version: raise it with any change to what `normalise` returns.
+NORMALISER_VERSION = 1
+
+# A quote is someone else's speech. Its start is enough to show what is being answered.
+QUOTE_WORDS = 12
+
+_MARKDOWN = MarkdownIt("commonmark", {"html": False})
+_LINK = "[link]"
+_URL = re.compile(r"(?:https?://|www\.)\S+", re.IGNORECASE)
+_MENTION = re.compile(r"(?<![\w/])/?u/[\w-]+")
+_SPOILER = re.compile(r">!|!<")
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """A post on one line, with quotes shortened inside « » and addresses replaced by a word."""
+
+    text: str
+    own_text: str
+    quotes: int
+
+    @property
+    def words(self) -> int:
+        """How much the writer said, quotes aside."""
+        return len(self.own_text.split())
+
+    @property
+    def links(self) -> int:
+        return self.own_text.count(_LINK)
+
+
+def normalise(markdown: str) -> Utterance:
+    everything: list[str] = []
+    own: list[str] = []
+    quoted: list[str] = []
+    quotes = nesting = 0
+    for token in _MARKDOWN.parse(_SPOILER.sub("", markdown)):
+        if token.type.startswith("blockquote"):
+            nesting += token.nesting
+            if nesting == 0 and quoted:
+                everything += ["«", *quoted[:QUOTE_WORDS], "»"]
+                quotes += 1
+                quoted = []
+        elif nesting:
+            quoted += _words(token)
+        else:
+            words = _words(token)
+            everything += words
+            own += words
+    return Utterance(" ".join(everything), " ".join(own), quotes)
+
+
+def _words(block: Token) -> list[str]:
+    text = "".join(_inline_text(block.children)) if block.children else block.content
+    return _MENTION.sub("user", _URL.sub(_LINK, text)).split()
+
+
+def _inline_text(tokens: list[Token]) -> Iterator[str]:
+    for token in tokens:
+        if token.type in ("link_close", "image"):
+            yield f" {_LINK}"
+        elif token.type in ("softbreak", "hardbreak"):
+            yield " "
+        elif token.tag in ("em", "strong"):
+            yield "*"  # emphasis carries tone
+        else:
+            yield token.content

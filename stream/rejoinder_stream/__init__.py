@@ -1,0 +1,1 @@
+"""Where posts come from, and the pipeline that takes them into the store."""

@@ -1,0 +1,104 @@
+"""Rebuilds branches around the posts that are due, and works out how far a change reaches."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from rejoinder.records import SUBMISSION, Post
+from rejoinder.store.posts import StoredPost
+from rejoinder.store.results import Result
+from rejoinder.tagging import Tagging, Turn
+
+
+@dataclass(frozen=True, slots=True)
+class Settled:
+    stored: StoredPost
+    replies_due: int | None  # the distance at which its replies fall due, if they do
+
+
+class Branches:
+    """Due posts and their ancestors, as turns for a tagger."""
+
+    def __init__(
+        self,
+        due: Mapping[str, StoredPost],
+        ancestors: Mapping[str, StoredPost],
+        earlier: Mapping[str, Result],
+        context_size: int,
+    ) -> None:
+        self._due = due
+        self._known = {**ancestors, **due}
+        self._earlier = earlier
+        self._context_size = context_size
+        self._order = list(_parents_first(self._known))
+        # A post without text is no context, so its replies start branches of their own.
+        self._spoken = [name for name in self._order if self._known[name].post.text]
+        self._places = {name: place for place, name in enumerate(self._spoken)}
+        self.turns = [self._turn(self._known[name]) for name in self._spoken]
+
+    def results(self, taggings: Mapping[int, Tagging]) -> dict[Post, Result]:
+        results = {}
+        for place, tagging in taggings.items():
+            post = self._known[self._spoken[place]].post
+            has_parent = self.turns[place].parent is not None
+            score = tagging.responsiveness if has_parent and not post.is_notice else None
+            results[post] = Result(
+                tagging.probabilities, tagging.tags, tagging.words, score, has_parent
+            )
+        return results
+
+    def settle(self, results: Mapping[Post, Result]) -> list[Settled]:
+        """Each due post's depth, and what its replies must do about it, parents first."""
+        settled: dict[str, Settled] = {}
+        for name in filter(self._due.__contains__, self._order):
+            stored = self._due[name]
+            above = settled.get(stored.link or "")
+            depth = _depth(stored, above.stored if above else self._known.get(stored.link or ""))
+            from_above = above.replies_due if above else None
+
+            distance = min(d for d in (stored.due, from_above) if d is not None)
+            result = results.get(stored.post)
+            if result and (name not in self._earlier or result.tags != self._earlier[name].tags):
+                distance = 0
+            replies_due = None
+            if stored.post.text and distance < self._context_size:
+                replies_due = distance + 1
+            elif depth != stored.depth:
+                replies_due = self._context_size + 1  # too far to retag: only the depth moves
+
+            # A reply that came along for its depth alone may turn out to need tagging after all.
+            is_behind = not result and self._is_within_reach(stored, from_above)
+            now = replace(stored, depth=depth, due=from_above if is_behind else None)
+            settled[name] = Settled(now, replies_due)
+        return list(settled.values())
+
+    def _turn(self, stored: StoredPost) -> Turn:
+        post = stored.post
+        parent = self._places.get(stored.link or "")
+        earlier = self._earlier.get(post.name)
+        # Retagging a reply whose parent has since been deleted would take its score away.
+        keeps_score = bool(stored.due and earlier and earlier.context_complete and parent is None)
+        if post.name in self._due and self._is_within_reach(stored, stored.due) and not keeps_score:
+            return Turn(post.text, parent, post.author)
+        return Turn(post.text, parent, post.author, earlier.tags if earlier else frozenset())
+
+    def _is_within_reach(self, stored: StoredPost, distance: int | None) -> bool:
+        is_speech = stored.post.is_comment and bool(stored.post.text)
+        return is_speech and distance is not None and distance <= self._context_size
+
+
+def _depth(stored: StoredPost, parent: StoredPost | None) -> int | None:
+    if (stored.link or "").startswith(SUBMISSION):
+        return 0
+    return None if parent is None or parent.depth is None else parent.depth + 1
+
+
+def _parents_first(known: Mapping[str, StoredPost]) -> Iterator[str]:
+    placed: set[str] = set()
+    for start in known:
+        chain = []
+        name: str | None = start
+        while name is not None and name in known and name not in placed:
+            placed.add(name)
+            chain.append(name)
+            name = known[name].link
+        yield from reversed(chain)

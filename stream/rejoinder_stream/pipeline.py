@@ -1,0 +1,147 @@
+"""The pipeline: record posts, then tag what is due.
+
+Each step is one transaction, and the store holds all the state. So a step can be repeated, and a
+process can be killed at any point, without a comment being lost or counted twice.
+"""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+from rejoinder.records import Bookmark, Post, Rejection
+from rejoinder.store.posts import StoredPost
+from rejoinder.store.writer import Store, Transaction
+from rejoinder.tagging import Tagger
+from rejoinder_stream.branches import Branches, Settled
+from rejoinder_stream.revisions import apply_copies, find_loops
+
+BATCH_SIZE = 256
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Tally:
+    """What has been committed."""
+
+    comments: int = 0
+    submissions: int = 0
+    tagged: int = 0
+    retagged: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    rejected: Counter[str] = field(default_factory=Counter)
+
+
+class Pipeline:
+    def __init__(self, store: Store, tagger: Tagger, batch_size: int = BATCH_SIZE) -> None:
+        self.store = store
+        self.tally = Tally()
+        self._tagger = tagger
+        self._batch_size = batch_size
+        self._adopted: str | None = None
+
+    def record(
+        self,
+        posts: Sequence[Post],
+        rejections: Sequence[Rejection] = (),
+        bookmark: Bookmark | None = None,
+    ) -> None:
+        with self.store.transaction() as transaction:
+            # 1. Keep other writers out of these threads.
+            transaction.lock_threads({post.thread_id for post in posts})
+            # 2. Keep the newest revision of each post. A new or edited one is saved as due.
+            stored = transaction.posts.named({post.name for post in posts})
+            changes = apply_copies(posts, stored)
+            transaction.posts.save(changes.posts.values())
+            # 3. Where a new post closes a loop, its oldest member loses its parent.
+            for loop in find_loops(transaction.posts.links_above(changes.posts.keys() - stored)):
+                members = [member.post for member in transaction.posts.named(loop).values()]
+                transaction.posts.cut_link(min(members, key=lambda p: (p.created_at, p.name)).name)
+            # 4. Account for what could not be read, and only then move on in the source.
+            rejections = [*rejections, *changes.rejections]
+            transaction.reject(rejections)
+            if bookmark:
+                transaction.move_bookmark(bookmark)
+
+        self.tally.comments += sum(post.is_comment for post in posts)
+        self.tally.submissions += sum(not post.is_comment for post in posts)
+        self.tally.skipped += changes.skipped
+        self.tally.rejected.update(rejection.cause for rejection in rejections)
+
+    def tag_due(self, threads: Collection[str] | None = None) -> None:
+        """Tag all that is due and not waiting for a parent, in these threads or in all."""
+        while self.tag_batch(threads):
+            pass
+
+    def tag_batch(self, among: Collection[str] | None = None) -> bool:
+        """Tag one batch. False when there was nothing to do."""
+        version = self._adopt_model()
+        with self.store.transaction() as transaction:
+            # 1. Find threads with work, and keep other writers out of them.
+            threads = transaction.posts.threads_with_ready(among, self._batch_size)
+            if not threads:
+                transaction.versions.activate_when_caught_up()
+                return False
+            transaction.lock_threads(threads)
+            # 2. Rebuild the branches: due posts, root first, under the ancestors that they answer.
+            due = transaction.posts.ready(threads, self._batch_size)
+            ancestors = self._ancestors(transaction, due)
+            earlier = transaction.results(version).of([*due, *ancestors])
+            branches = Branches(due, ancestors, earlier, self._tagger.context_size)
+            # 3. Tag and score them, and write the results with the rollup.
+            results = branches.results(self._tagger.tag(branches.turns))
+            transaction.results(version).save(results, earlier)
+            # 4. Pass each change on to the replies, as far as it reaches.
+            _settle(transaction, branches.settle(results))
+
+        retagged = sum(post.name in earlier for post in results)
+        self.tally.retagged += retagged
+        self.tally.tagged += len(results) - retagged
+        return True
+
+    def release_orphans(self, waited: timedelta = timedelta(0)) -> None:
+        """Stop waiting for parents that have been missing this long."""
+        since_before = datetime.now(UTC) - waited
+        while True:
+            with self.store.transaction() as transaction:
+                threads = transaction.posts.threads_with_orphans(since_before, self._batch_size)
+                if not threads:
+                    return
+                transaction.lock_threads(threads)
+                transaction.posts.release_orphans(threads, since_before)
+
+    def _adopt_model(self) -> str:
+        version = self._tagger.version
+        if version != self._adopted:
+            with self.store.transaction() as transaction:
+                if transaction.versions.adopt(version):
+                    log.warning(
+                        "Another model tagged this store, so model %s is going over it all. "
+                        "The views show the earlier results until that is done.",
+                        version,
+                    )
+            self._adopted = version
+        return version
+
+    def _ancestors(
+        self, transaction: Transaction, due: dict[str, StoredPost]
+    ) -> dict[str, StoredPost]:
+        found: dict[str, StoredPost] = {}
+        level = due
+        for _ in range(max(self._tagger.context_size, 1)):
+            links = {stored.link for stored in level.values() if stored.link}
+            level = transaction.posts.named(links - due.keys() - found.keys())
+            found |= level
+        return found
+
+
+def _settle(transaction: Transaction, settled: list[Settled]) -> None:
+    parents: dict[int | None, list[str]] = defaultdict(list)
+    for each in settled:
+        parents[each.replies_due].append(each.stored.post.name)
+    for due, names in parents.items():
+        transaction.posts.wake_replies(names, due)
+    # Last, because replies in this batch have already taken their parents' changes in.
+    transaction.posts.settle(each.stored for each in settled)

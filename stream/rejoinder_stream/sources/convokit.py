@@ -1,0 +1,68 @@
+"""ConvoKit corpora. Only their JSON is read, never their pickles."""
+
+import json
+from pathlib import Path
+from xml.sax.saxutils import unescape
+
+from rejoinder.errors import RejoinderError
+from rejoinder.pseudonyms import Pseudonyms
+from rejoinder.records import COMMENT, SUBMISSION, Post
+from rejoinder_stream.sources.fields import (
+    Fields,
+    UnreadableError,
+    is_from_bot,
+    pseudonym,
+    unless_deleted,
+)
+
+UTTERANCES = "utterances.jsonl"
+
+
+class UtteranceParser:
+    def __init__(self, folder: Path, pseudonyms: Pseudonyms) -> None:
+        self._conversations = _read_conversations(folder / "conversations.json")
+        self._corpus_name = "_".join(folder.resolve().name.split())
+        self._pseudonyms = pseudonyms
+
+    def __call__(self, fields: Fields) -> Post:
+        post_id = fields.name("id")
+        thread_id = fields.name("conversation_id", "root")
+        conversation = self._conversations.nested(thread_id)
+        about = conversation.nested("meta") if "meta" in conversation else conversation
+        meta = fields.nested("meta")
+
+        fields.required("text")
+        body = unless_deleted(unescape(fields.text("text")))
+        if post_id == thread_id:
+            name, parent = SUBMISSION + post_id, None
+            title = unless_deleted(unescape(about.text("title")))
+        else:
+            is_reply = fields.get("reply-to", "reply_to") is not None
+            parent_id = fields.name("reply-to", "reply_to") if is_reply else thread_id
+            name, title = COMMENT + post_id, None
+            parent = (SUBMISSION if parent_id == thread_id else COMMENT) + parent_id
+
+        # Corpora from other forums name no subreddit.
+        named = (part.name("subreddit") for part in (meta, about) if part.get("subreddit"))
+        author = fields.text("speaker", "user")
+        return Post(
+            name=name,
+            parent=parent,
+            thread_id=thread_id,
+            subreddit=next(named, self._corpus_name),
+            created_at=fields.time("timestamp"),
+            author=pseudonym(author, body, self._pseudonyms),
+            title=title,
+            body=body,
+            is_notice=is_from_bot(author, body),
+            retrieved_at=meta.epoch("retrieved_on"),
+        )
+
+
+def _read_conversations(path: Path) -> Fields:
+    try:
+        return Fields(json.loads(path.read_bytes()) if path.exists() else {})
+    except (ValueError, RecursionError, UnreadableError):
+        raise RejoinderError(
+            f"{path} is not a JSON object. Fetch it again, or remove it to read on without titles."
+        ) from None

@@ -1,0 +1,74 @@
+"""The demo's invented discussions, dated as if they had just happened."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, time, timedelta
+from importlib.resources import files
+from itertools import groupby
+
+import msgspec
+
+from rejoinder.pseudonyms import Pseudonyms
+from rejoinder.records import COMMENT, SUBMISSION, Post
+from rejoinder_stream.sources.source import Entry
+
+_FIRST_THREAD = timedelta(hours=1)
+_POSTING_DAY = timedelta(hours=22)
+_BETWEEN_COMMENTS = timedelta(minutes=9)
+
+
+class _Thread(msgspec.Struct):
+    day: int
+    title: str
+    comments: list[tuple[int, str, str]]  # depth, speaker, text
+
+
+class _Community(msgspec.Struct):
+    community: str
+    threads: list[_Thread]
+
+
+class Demo:
+    name = "Invented discussions"
+    identity = "demo"
+
+    def __init__(self, pseudonyms: Pseudonyms) -> None:
+        self._pseudonyms = pseudonyms
+        communities = [
+            msgspec.toml.decode(file.read_bytes(), type=_Community)
+            for file in files(__package__).joinpath("demo_threads").iterdir()
+        ]
+        days = max(thread.day for community in communities for thread in community.threads)
+        today = datetime.combine(datetime.now(UTC).date(), time(), UTC)
+        posts = [p for c in communities for p in self._posts(c, today - timedelta(days=days))]
+        self._in_order = sorted(posts, key=lambda post: (post.created_at, post.name))
+
+    def read(self, after: int = 0) -> Iterator[Entry]:
+        for position, post in enumerate(self._in_order[after:], start=after + 1):
+            yield Entry(post, position, position / len(self._in_order))
+
+    def _posts(self, community: _Community, first_day: datetime) -> Iterator[Post]:
+        for day, group in groupby(community.threads, key=lambda thread: thread.day):
+            threads = list(group)
+            for number, thread in enumerate(threads):
+                opened = first_day + timedelta(days=day - 1) + _FIRST_THREAD
+                opened += timedelta(minutes=(_POSTING_DAY * number / len(threads)).seconds // 60)
+                thread_id = f"{community.community.lower()}{day}{number:02}"
+                yield from self._thread(thread, thread_id, community.community, opened)
+
+    def _thread(
+        self, thread: _Thread, thread_id: str, subreddit: str, opened: datetime
+    ) -> Iterator[Post]:
+        branch: list[str] = []
+        for number, (depth, speaker, text) in enumerate([(-1, "a", ""), *thread.comments]):
+            name = f"{COMMENT}{thread_id}c{number}" if number else SUBMISSION + thread_id
+            branch = [*branch[: depth + 1], name]
+            yield Post(
+                name=name,
+                parent=branch[-2] if number else None,
+                thread_id=thread_id,
+                subreddit=subreddit,
+                created_at=opened + number * _BETWEEN_COMMENTS,
+                author=self._pseudonyms.of(thread_id + speaker),
+                title=None if number else thread.title,
+                body=text,
+            )

@@ -1,0 +1,72 @@
+"""A comment or submission in Reddit's own JSON, which the dumps keep."""
+
+from collections.abc import Callable
+from xml.sax.saxutils import unescape
+
+from numpy import base_repr
+
+from rejoinder.pseudonyms import Pseudonyms
+from rejoinder.records import COMMENT, SUBMISSION, Post
+from rejoinder_stream.sources.fields import (
+    Fields,
+    UnreadableError,
+    is_from_bot,
+    pseudonym,
+    unless_deleted,
+)
+
+
+def parse_post(
+    fields: Fields, pseudonyms: Pseudonyms, decode: Callable[[str], str] = unescape
+) -> Post:
+    """`decode` undoes the source's escaping: dumps escape &, < and >."""
+    post_id = _bare(fields.name("id"))
+    # Comments from some listings carry their thread's title, so ask for a comment's keys first.
+    if any(key in fields for key in ("body", "parent_id", "link_id")) or "title" not in fields:
+        fields.required("body")
+        thread_id = _bare(_reference(fields, "link_id"))
+        name, parent = COMMENT + post_id, _parent(fields, thread_id)
+        title, body = None, unless_deleted(decode(fields.text("body")))
+    else:
+        thread_id, name, parent = post_id, SUBMISSION + post_id, None
+        title = unless_deleted(decode(fields.text("title")))
+        body = None if title is None else unless_deleted(decode(fields.text("selftext")))
+
+    # Arctic Shift keeps the text of a post that its second visit found deleted.
+    if fields.nested("_meta").get("was_deleted_later") is True:
+        body = None
+    author = fields.text("author")
+    return Post(
+        name=name,
+        parent=parent,
+        thread_id=thread_id,
+        subreddit=fields.name("subreddit"),
+        created_at=fields.time("created_utc"),
+        author=pseudonym(author, body, pseudonyms),
+        title=title,
+        body=body,
+        is_notice=fields.get("distinguished") == "moderator" or is_from_bot(author, body),
+        edited_at=fields.epoch("edited"),
+        retrieved_at=fields.epoch("retrieved_on", "retrieved_utc"),
+    )
+
+
+def _parent(fields: Fields, thread_id: str) -> str:
+    if "parent_id" not in fields:
+        raise UnreadableError("parent_id is missing")
+    if fields.get("parent_id") is None:
+        return SUBMISSION + thread_id
+    parent = _reference(fields, "parent_id")
+    if parent.startswith((COMMENT, SUBMISSION)):
+        return parent
+    return (SUBMISSION if parent == thread_id else COMMENT) + parent
+
+
+def _reference(fields: Fields, key: str) -> str:
+    """Pushshift sometimes wrote the number that a base 36 id stands for."""
+    name = fields.name(key)
+    return base_repr(int(name), 36).lower() if isinstance(fields.get(key), int) else name
+
+
+def _bare(name: str) -> str:
+    return name.removeprefix(COMMENT).removeprefix(SUBMISSION)

@@ -1,0 +1,51 @@
+"""What every replayable source offers."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol
+
+from rejoinder.records import Post, Rejection
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    record: Post | Rejection
+    position: int  # counts from 1
+    progress: float
+
+
+class Source(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def identity(self) -> str:
+        """Changes when the contents do, so that a bookmark is never applied to other contents."""
+
+    def read(self, after: int = 0) -> Iterator[Entry]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    subreddits: frozenset[str] = frozenset()  # in lower case; empty is all
+    since: datetime | None = None
+    before: datetime | None = None
+
+    def keeps(self, post: Post) -> bool:
+        # An earlier submission stays, as the context of the comments that are kept.
+        is_early = post.is_comment and self.since is not None and post.created_at < self.since
+        is_late = self.before is not None and post.created_at >= self.before
+        is_elsewhere = bool(self.subreddits) and post.subreddit.lower() not in self.subreddits
+        return not (is_early or is_late or is_elsewhere)
+
+    @property
+    def identity(self) -> str:
+        return f"[{'+'.join(sorted(self.subreddits))} {self.since} {self.before}]"
+
+
+def subreddit_names(spellings: Iterable[str]) -> list[str]:
+    """From "AskReddit", "r/AskReddit" or "a,b", in lower case and without repeats."""
+    names = (name for text in spellings for name in re.split(r"[\s,+]+", text.lower()))
+    return list(dict.fromkeys(filter(None, (name.strip("/").removeprefix("r/") for name in names))))

@@ -1,0 +1,95 @@
+"""Fits probabilities, thresholds and the responsiveness weights on dev threads."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from rejoinder.scores import TERMS, terms
+from rejoinder.tagset import HOSTILE, TAG_NAMES, TAGS, Category
+from rejoinder_inference.calibration import UNCALIBRATED, Calibration, Floats, TagCalibration
+from rejoinder_inference.local_tagger import LocalTagger
+from rejoinder_training.corpus import Thread, assign_folds
+from rejoinder_training.predictions import Flags, Predictions, join, predict
+
+CROSS_FIT_FOLDS = 5
+
+_SHARE_FACTOR = 1.1  # a tag is given this much more often than it is expected
+_LOWEST_THRESHOLD = 0.05
+_FEW_EXAMPLES = 3
+_IS_HOSTILE = np.array([name in HOSTILE.tags for name in TAG_NAMES])
+
+
+def calibrate(tagger: LocalTagger, threads: Sequence[Thread]) -> Calibration:
+    calibration = UNCALIBRATED
+    # Thresholds decide the context tags, which move the scores a little: so fit twice.
+    for _ in range(2):
+        calibration = fit(predict(tagger, threads, calibration))
+    return calibration
+
+
+def cross_fit(tagger: LocalTagger, threads: Sequence[Thread]) -> Predictions:
+    """Predictions for each thread from a calibration that never saw it."""
+    fold_of = assign_folds(threads, CROSS_FIT_FOLDS)
+    parts = []
+    for fold in range(CROSS_FIT_FOLDS):
+        calibration = calibrate(tagger, [t for t in threads if fold_of[t.id] != fold])
+        parts.append(predict(tagger, [t for t in threads if fold_of[t.id] == fold], calibration))
+    return join(parts)
+
+
+def fit(dev: Predictions) -> Calibration:
+    shared = _logistic(_with_ones(dev.logits.ravel()), dev.gold.ravel(), np.array([0.0, 1.0]), 1.0)
+    representative = _is_representative(dev)
+    tags = {}
+    for column, tag in enumerate(TAGS.values()):
+        rows = representative if tag.category is Category.TONE else np.full(len(dev), True)
+        tags[tag.name] = _fit_tag(dev.logits[rows, column], dev.gold[rows, column], shared)
+    probabilities = Calibration(tags, UNCALIBRATED.responsiveness).probabilities(dev.logits)
+    return Calibration(tags, _fit_responsiveness(probabilities, dev))
+
+
+def _is_representative(dev: Predictions) -> Flags:
+    """False in a corpus that was picked for its hostility, and so says nothing of tone's priors."""
+    is_hostile = dev.gold[:, _IS_HOSTILE].any(1)
+    picked = [name for name in np.unique(dev.corpus) if is_hostile[dev.corpus == name].all()]
+    rows = ~np.isin(dev.corpus, picked)
+    return rows if rows.any() else ~rows
+
+
+def _fit_tag(logits: Floats, gold: Flags, shared: Floats) -> TagCalibration:
+    # Platt scaling, drawn toward the curve of all tags, which a rare tag then mostly keeps.
+    intercept, slope = _logistic(_with_ones(logits), gold, shared, 1.0)
+    probabilities = expit(intercept + slope * logits)
+    # Trends are counts, so the threshold matches the tag's share, where best F1 would inflate it.
+    expected = _SHARE_FACTOR * probabilities.mean()
+    threshold = max(np.quantile(probabilities, max(1 - expected, 0)), _LOWEST_THRESHOLD)
+    if gold.sum() < _FEW_EXAMPLES:
+        threshold = 0.5
+    return TagCalibration(*(round(float(x), 4) for x in (slope, intercept, threshold)))
+
+
+def _fit_responsiveness(probabilities: Floats, dev: Predictions) -> dict[str, float]:
+    rated = ~np.isnan(dev.rating)
+    values = [terms(p, words) for p, words in zip(probabilities[rated], dev.words[rated], strict=True)]
+    features = np.array(values).reshape(-1, len(TERMS))
+    weights = _logistic(features, dev.rating[rated] / 3, np.zeros(len(TERMS)), 0.3)
+    return {term: round(float(weight), 3) for term, weight in zip(TERMS, weights, strict=True)}
+
+
+def _with_ones(values: Floats) -> Floats:
+    return np.column_stack([np.ones(len(values)), values])
+
+
+def _logistic(features: Floats, targets: Floats | Flags, prior: Floats, pull: float) -> Floats:
+    """Logistic regression on targets from 0 to 1, with a Gaussian prior on the weights."""
+
+    def cost(weights: Floats) -> tuple[float, Floats]:
+        z = features @ weights
+        away = weights - prior
+        value = (np.logaddexp(0, z) - targets * z).sum() + pull * away @ away / 2
+        return value, features.T @ (expit(z) - targets) + pull * away
+
+    weights: Floats = minimize(cost, prior, jac=True, method="L-BFGS-B").x
+    return weights

@@ -1,0 +1,79 @@
+"""Labelled threads, whatever file they came from."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from rejoinder.errors import RejoinderError
+from rejoinder.tagging import Turn
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    tags: frozenset[str]
+    doubtful: frozenset[str] = frozenset()
+    rating: int | None = None  # responsiveness, 0 to 3
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    corpus: str
+    id: str
+    is_dev: bool
+    by_people: bool
+    turns: Sequence[Turn]  # depth first, so that neighbours share their context
+    labels: Mapping[int, Label]  # by place in `turns`
+    top_level: frozenset[int]
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A post on its way into a thread."""
+
+    parent: str | None
+    turn: Turn
+    label: Label | None
+    is_top_level: bool
+
+
+def grow_thread(
+    nodes: Mapping[str, Node], *, corpus: str, thread_id: str, is_dev: bool, by_people: bool
+) -> Thread:
+    replies: dict[str | None, list[str]] = defaultdict(list)
+    for name, node in nodes.items():
+        replies[node.parent if node.parent in nodes else None].append(name)
+
+    places: dict[str, int] = {}
+    turns: list[Turn] = []
+    stack = sorted(replies[None], reverse=True)
+    while stack:
+        name = stack.pop()
+        places[name] = len(turns)
+        turns.append(replace(nodes[name].turn, parent=places.get(nodes[name].parent or "")))
+        stack += sorted(replies[name], reverse=True)
+    if len(turns) < len(nodes):
+        raise RejoinderError(
+            f"In {corpus}, a post of thread {thread_id} is its own ancestor. Correct its parent."
+        )
+    labels = {place: label for name, place in places.items() if (label := nodes[name].label)}
+    top_level = frozenset(place for name, place in places.items() if nodes[name].is_top_level)
+    return Thread(corpus, thread_id, is_dev, by_people, turns, labels, top_level)
+
+
+def assign_folds(threads: Iterable[Thread], folds: int) -> dict[str, int]:
+    """A fold for each thread id: arbitrary, even in size, and the same on every run."""
+    ids = sorted({thread.id for thread in threads}, key=lambda i: hashlib.sha256(i.encode()).digest())
+    if len(ids) < folds:
+        raise RejoinderError(f"{len(ids)} threads cannot fill {folds} folds. Give more threads.")
+    return {thread_id: place % folds for place, thread_id in enumerate(ids)}
+
+
+def split_off_dev(threads: Sequence[Thread]) -> tuple[list[Thread], list[Thread]]:
+    """Train and dev threads. Where the files name no dev split, a fifth is held out."""
+    if not any(thread.is_dev for thread in threads):
+        fold = assign_folds(threads, 5)
+        threads = [replace(thread, is_dev=fold[thread.id] == 0) for thread in threads]
+    dev = [thread for thread in threads if thread.is_dev]
+    dev_ids = {thread.id for thread in dev}
+    return [thread for thread in threads if thread.id not in dev_ids], dev

@@ -1,0 +1,104 @@
+"""The report on a tagger."""
+
+import msgspec
+import numpy as np
+
+from rejoinder.tagset import HOSTILE, TAG_NAMES, TAGS, Category
+from rejoinder_training.metrics import Estimate, TagScores, estimate, resample_weights, spearman
+from rejoinder_training.predictions import Flags, Predictions
+
+MIN_EXAMPLES = 3  # a tag with fewer is listed, and left out of the means
+
+_LENGTH_BANDS = {"0–9": (0, 10), "10–29": (10, 30), "30–79": (30, 80), "80+": (80, np.inf)}
+
+
+class GroupReport(msgspec.Struct):
+    comments: int
+    tags: int
+    macro_f1: Estimate | None
+    weighted_f1: Estimate | None
+
+
+class TagReport(msgspec.Struct):
+    examples: int
+    given: int
+    precision: Estimate | None
+    recall: Estimate | None
+    f1: Estimate | None
+
+
+class RankReport(msgspec.Struct):
+    """Spearman's correlation with the ratings."""
+
+    comments: int
+    score: Estimate | None
+    word_count: Estimate | None
+    gain: Estimate | None
+
+
+class CorpusReport(msgspec.Struct):
+    threads: int
+    groups: dict[str, GroupReport]
+    tags: dict[str, TagReport]
+    hostile_given: float
+    hostile_labelled: float
+    responsiveness: dict[str, RankReport]
+
+
+def report(predictions: Predictions) -> dict[str, CorpusReport]:
+    corpora = np.unique(predictions.corpus)
+    return {str(name): _corpus(predictions[predictions.corpus == name]) for name in corpora}
+
+
+def _corpus(rows: Predictions) -> CorpusReport:
+    scores = _scores(rows)
+    everything = np.full(len(TAGS), True)
+    groups = {"all": _group(rows, everything)}
+    for category in Category:
+        groups[category] = _group(rows, np.array([t.category is category for t in TAGS.values()]))
+    for name, subset in (("top_level", rows.is_top_level), ("truncated", rows.is_truncated)):
+        if subset.any():
+            groups[name] = _group(rows[subset], everything)
+
+    is_hostile = np.array([name in HOSTILE.tags for name in TAG_NAMES])
+    return CorpusReport(
+        threads=len(np.unique(rows.thread)),
+        groups=groups,
+        tags={
+            name: TagReport(
+                int(scores.support[0, column]),
+                int(scores.predicted[0, column]),
+                *(estimate(s[:, column]) for s in (scores.precision, scores.recall, scores.f1)),
+            )
+            for column, name in enumerate(TAG_NAMES)
+        },
+        hostile_given=float(rows.given[:, is_hostile].any(1).mean()),
+        hostile_labelled=float(rows.gold[:, is_hostile].any(1).mean()),
+        responsiveness=_responsiveness(rows[~np.isnan(rows.rating)]),
+    )
+
+
+def _scores(rows: Predictions) -> TagScores:
+    return TagScores(rows.given, rows.gold, resample_weights(rows.thread))
+
+
+def _group(rows: Predictions, tags: Flags) -> GroupReport:
+    scores = _scores(rows)
+    tags = tags & (rows.gold.sum(0) >= MIN_EXAMPLES)
+    macro, weighted = estimate(scores.macro(tags)), estimate(scores.weighted(tags))
+    return GroupReport(len(rows), int(tags.sum()), macro, weighted)
+
+
+def _responsiveness(rated: Predictions) -> dict[str, RankReport]:
+    subsets = {"all": rated} | {
+        f"{name} words": rated[(rated.raw_words >= least) & (rated.raw_words < limit)]
+        for name, (least, limit) in _LENGTH_BANDS.items()
+    }
+    return {name: _ranks(rows) for name, rows in subsets.items() if len(rows)}
+
+
+def _ranks(rows: Predictions) -> RankReport:
+    weights = resample_weights(rows.thread)
+    score = spearman(rows.score, rows.rating, weights)
+    words = spearman(rows.raw_words.astype(float), rows.rating, weights)
+    return RankReport(len(rows), estimate(score), estimate(words), estimate(score - words))
