@@ -48,7 +48,39 @@ def trend(rollup: pd.DataFrame, measure: str, width: str) -> pd.DataFrame:
     95% interval, and are null where too few threads support one. Buckets that follow each other
     without a gap share a `stretch`.
     """
-    threads = _by_thread(rollup, measure, width)
+    points = _summarise(_by_thread(rollup, measure, _buckets(rollup, width)), measure)
+    periods = pd.PeriodIndex(points.index, freq=WIDTHS[width])
+    ordinals = pd.Series([period.ordinal for period in periods], dtype=int)
+    return points.reset_index(drop=True).assign(
+        start=periods.start_time.tz_localize("UTC"),
+        end=(periods + 1).start_time.tz_localize("UTC"),
+        stretch=(ordinals.diff() > 1).cumsum(),
+    )
+
+
+def overall(rollup: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """The whole rollup as one bucket: one row, or none where no comment counts."""
+    return _summarise(_by_thread(rollup, measure, pd.Series(0, rollup.index)), measure)
+
+
+def movers(rollup: pd.DataFrame, measure: str, width: str) -> pd.DataFrame:
+    """How far each thread pulled its bucket from the rollup's mean, the strongest first.
+
+    The pulls in a bucket add up to that bucket's distance from the mean.
+    """
+    threads = _by_thread(rollup, measure, _buckets(rollup, width))
+    usual = threads["total"].sum() / max(threads["comments"].sum(), 1)
+    in_bucket = threads.groupby("bucket")["comments"].transform("sum")
+    starts = pd.PeriodIndex(threads["bucket"], freq=WIDTHS[width]).start_time
+    pulls = threads[["thread_id", "comments"]].assign(
+        start=starts.tz_localize("UTC"),
+        value=threads["total"] / threads["comments"],
+        pull=(threads["total"] - threads["comments"] * usual) / in_bucket,
+    )
+    return pulls.sort_values("pull", key=abs, ascending=False, ignore_index=True)
+
+
+def _summarise(threads: pd.DataFrame, measure: str) -> pd.DataFrame:
     bucket = threads["bucket"]
     in_bucket = threads.groupby("bucket")[["comments", "total"]].transform("sum")
     mean = in_bucket["total"] / in_bucket["comments"]
@@ -64,45 +96,17 @@ def trend(rollup: pd.DataFrame, measure: str, width: str) -> pd.DataFrame:
         # A share is never known better than from independent comments.
         variance = variance.clip(lower=value * (1 - value) / comments)
     low, high = _wilson(value, variance, effective)
-
-    periods = pd.PeriodIndex(comments.index, freq=WIDTHS[width])
-    ordinals = pd.Series([period.ordinal for period in periods], index=comments.index, dtype=int)
     is_supported = effective >= MIN_EFFECTIVE_THREADS
     return pd.DataFrame(
         {
-            "start": periods.start_time.tz_localize("UTC"),
-            "end": (periods + 1).start_time.tz_localize("UTC"),
             "value": value,
             "low": low.where(is_supported),
             "high": high.where(is_supported),
             "comments": comments,
             "threads": bucket.groupby(bucket).size(),
             "effective_threads": effective,
-            "stretch": (ordinals.diff() > 1).cumsum(),
         }
-    ).reset_index(drop=True)
-
-
-def movers(rollup: pd.DataFrame, measure: str, width: str) -> pd.DataFrame:
-    """How far each thread pulled its bucket from the rollup's mean, the strongest first.
-
-    The pulls in a bucket add up to that bucket's distance from the mean.
-    """
-    threads = _by_thread(rollup, measure, width)
-    usual = threads["total"].sum() / max(threads["comments"].sum(), 1)
-    in_bucket = threads.groupby("bucket")["comments"].transform("sum")
-    starts = pd.PeriodIndex(threads["bucket"], freq=WIDTHS[width]).start_time
-    pulls = threads[["thread_id", "comments"]].assign(
-        start=starts.tz_localize("UTC"),
-        value=threads["total"] / threads["comments"],
-        pull=(threads["total"] - threads["comments"] * usual) / in_bucket,
     )
-    return pulls.sort_values("pull", key=abs, ascending=False, ignore_index=True)
-
-
-def overall(rollup: pd.DataFrame, measure: str) -> float | None:
-    comments, total = _contributions(rollup, measure)
-    return float(total.sum() / comments.sum()) if comments.sum() else None
 
 
 def _contributions(rollup: pd.DataFrame, measure: str) -> tuple[pd.Series, pd.Series]:
@@ -136,14 +140,16 @@ def _span(rollup: pd.DataFrame, width: str) -> int:
     return int(buckets.max().ordinal - buckets.min().ordinal + 1) if len(buckets) else 0
 
 
-def _by_thread(rollup: pd.DataFrame, measure: str, width: str) -> pd.DataFrame:
+def _by_thread(rollup: pd.DataFrame, measure: str, buckets: pd.Series) -> pd.DataFrame:
     comments, total = _contributions(rollup, measure)
-    rows = rollup[["thread_id"]].assign(bucket=_buckets(rollup, width), comments=comments, total=total)
+    rows = rollup[["thread_id"]].assign(bucket=buckets, comments=comments, total=total)
     rows = rows[rows["comments"] > 0].astype({"comments": int, "total": float})
     return rows.groupby(["bucket", "thread_id"], as_index=False).sum()
 
 
-def _wilson(mean: pd.Series, variance: pd.Series, effective: pd.Series) -> tuple[pd.Series, pd.Series]:
+def _wilson(
+    mean: pd.Series, variance: pd.Series, effective: pd.Series
+) -> tuple[pd.Series, pd.Series]:
     """Wilson's interval at the sample size that this variance implies, so it stays in 0 to 1."""
     spread = mean * (1 - mean)
     # A share of none or all shows no variance: assume that each thread speaks as one.

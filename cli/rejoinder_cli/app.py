@@ -18,15 +18,25 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would print local variables, secrets among them
     rich_markup_mode=None,
 )
-for command in (demo.demo, replay.replay, dashboard.dashboard, tag.tag, query.query, migrate.migrate):
+for command in (
+    demo.demo,
+    replay.replay,
+    dashboard.dashboard,
+    tag.tag,
+    query.query,
+    migrate.migrate,
+):
     app.command()(command)
 app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="evaluate")
 
 
+_NOTICES = NoticeHandler()
+
+
 def main() -> None:
     for package in ("rejoinder", "rejoinder_stream"):
-        logging.getLogger(package).addHandler(NoticeHandler())
+        logging.getLogger(package).addHandler(_NOTICES)
         logging.getLogger(package).setLevel(logging.INFO)
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     try:
@@ -35,7 +45,9 @@ def main() -> None:
         _fail(str(error))
     except OSError as error:
         subject = f"{error.filename}: " if error.filename else ""
-        _fail(f"{subject}{error.strerror or error}. Check the path, its permissions and free space.")
+        _fail(
+            f"{subject}{error.strerror or error}. Check the path, its permissions and free space."
+        )
 
 
 def _fail(message: str) -> NoReturn:

@@ -50,7 +50,9 @@ def demo(
                 feed.join()
 
 
-def _feed(pipeline: "Pipeline", pseudonyms: "Pseudonyms", speed: float, stop: threading.Event) -> None:
+def _feed(
+    pipeline: "Pipeline", pseudonyms: "Pseudonyms", speed: float, stop: threading.Event
+) -> None:
     from rejoinder_stream.replay import Pace, replay
     from rejoinder_stream.sources.demo import Demo
     from rejoinder_stream.sources.source import Selection

@@ -40,7 +40,8 @@ def print_report(predictions: Predictions, version: str | None, method: str, as_
 def _print_corpus(name: str, corpus: CorpusReport) -> None:
     results.print(f"\n{name}: {corpus.threads:,} threads", style="bold")
     results.print(
-        f"Hostile tone: given to {corpus.hostile_given:.1%}, labelled on {corpus.hostile_labelled:.1%}\n"
+        f"Hostile tone: given to {corpus.hostile_given:.1%}, "
+        f"labelled on {corpus.hostile_labelled:.1%}\n"
     )
     print_table(
         ("", "Comments", "Tags", "Macro F1", "Weighted F1"),
@@ -55,5 +56,8 @@ def _print_corpus(name: str, corpus: CorpusReport) -> None:
         results.print()
         print_table(
             ("Spearman with rating", "Comments", "Responsiveness", "Word count", "Gain"),
-            ((n, r.comments, r.score, r.word_count, r.gain) for n, r in corpus.responsiveness.items()),
+            (
+                (n, r.comments, r.score, r.word_count, r.gain)
+                for n, r in corpus.responsiveness.items()
+            ),
         )

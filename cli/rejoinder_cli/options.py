@@ -7,7 +7,9 @@ from typer import Argument, Option
 
 Db = Annotated[
     str | None,
-    Option(help="The store: a file path or a SQLAlchemy URL. Default: REJOINDER_DB, or rejoinder.db."),
+    Option(
+        help="The store: a file path or a SQLAlchemy URL. Default: REJOINDER_DB, or rejoinder.db."
+    ),
 ]
 Model = Annotated[
     Path | None, Option(help="A folder from `train tagger`. Default: the shipped weights.")

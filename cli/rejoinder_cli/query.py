@@ -59,5 +59,7 @@ def _write_json(columns: Sequence[str], rows: Rows) -> None:
     out = sys.stdout.buffer
     out.write(b"[")
     for number, row in enumerate(rows):
-        out.write((b",\n" if number else b"\n") + encoder.encode(dict(zip(columns, row, strict=True))))
+        out.write(
+            (b",\n" if number else b"\n") + encoder.encode(dict(zip(columns, row, strict=True)))
+        )
     out.write(b"\n]\n")

@@ -66,7 +66,9 @@ def _show(number: int, turn: Turn, tagging: Tagging) -> None:
     text = printable(f"{turn.speaker}: {turn.text}" if turn.speaker else turn.text)
     cut = "…" if len(text) > _SHOWN_CHARACTERS else ""
     results.print(f"{number}. {text[:_SHOWN_CHARACTERS]}{cut}", style="bold")
-    for probability, name in sorted(zip(tagging.probabilities, TAG_NAMES, strict=True), reverse=True):
+    for probability, name in sorted(
+        zip(tagging.probabilities, TAG_NAMES, strict=True), reverse=True
+    ):
         if name in tagging.tags:
             results.print(f"   {probability:.2f}  {TAGS[name].label} ({name})")
     if not tagging.tags:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from rejoinder.wording import counted
 from rejoinder_cli.terminal import notices, print_json
 from rejoinder_stream.pipeline import Tally
 
@@ -36,7 +37,8 @@ def _print(tally: Tally, as_json: bool) -> None:
         return
     retagged = f"{tally.retagged:,} tagged again, " if tally.retagged else ""
     print(
-        f"Read {tally.comments:,} comments and {tally.submissions:,} submissions: "
+        f"Read {counted(tally.comments, 'comment')} and "
+        f"{counted(tally.submissions, 'submission')}: "
         f"{tally.tagged:,} tagged, {retagged}{skipped.total():,} skipped, "
         f"{rejected.total():,} rejected."
     )

@@ -35,7 +35,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in rows:
         table.add_row(*("" if cell is None else printable(str(cell)) for cell in row))
     # A file or a pipe has no edge to wrap at.
-    console = results if results.is_terminal else Console(markup=False, emoji=False, width=1_000_000)
+    console = (
+        results if results.is_terminal else Console(markup=False, emoji=False, width=1_000_000)
+    )
     console.print(table)
 
 
@@ -46,10 +48,14 @@ class NoticeHandler(logging.Handler):
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """Gives a function to call with a description and the share done. A log gets a line at times."""
+    """Gives a function of a description and the share done. A log gets a line now and then."""
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
     with Progress(
-        *columns, TimeRemainingColumn(), console=notices, transient=True, disable=not notices.is_terminal
+        *columns,
+        TimeRemainingColumn(),
+        console=notices,
+        transient=True,
+        disable=not notices.is_terminal,
     ) as progress:
         task = progress.add_task("Starting", total=1.0)
         logged_at = progress.get_time()

@@ -26,15 +26,21 @@ def tagger(
     labels: Labels,
     out: Annotated[Path, Option(help="The folder for the model and its checkpoint.")],
     posts: Posts = None,
-    preset: Annotated[Preset, Option(help="The recipe that other options change.")] = Preset.SHIPPED,
+    preset: Annotated[
+        Preset, Option(help="The recipe that other options change.")
+    ] = Preset.SHIPPED,
     folds: Annotated[
         int | None, Option(min=2, help="Cross-validate in this many folds, split by thread.")
     ] = None,
     backbone: Annotated[str | None, Option(help="A Hugging Face encoder, or its folder.")] = None,
     epochs: Annotated[int | None, Option(min=1, help="Passes over the training split.")] = None,
     batch_size: Annotated[int | None, Option(min=1, help="Comments in a step.")] = None,
-    context_size: Annotated[int | None, Option(min=0, help="Ancestors read with a reply: k.")] = None,
-    max_tokens: Annotated[int | None, Option(min=16, max=512, help="Tokens read of a text.")] = None,
+    context_size: Annotated[
+        int | None, Option(min=0, help="Ancestors read with a reply: k.")
+    ] = None,
+    max_tokens: Annotated[
+        int | None, Option(min=16, max=512, help="Tokens read of a text.")
+    ] = None,
     loss: Annotated[Loss | None, Option(help="The loss on the tags.")] = None,
     label_embeddings: Annotated[bool | None, Option(help="Use the ancestors' tags.")] = None,
     speaker_turns: Annotated[bool | None, Option(help="Use who spoke when.")] = None,
@@ -90,4 +96,6 @@ def tagger(
 
 
 def _with(settings: Any, **options: object) -> Any:
-    return replace(settings, **{name: value for name, value in options.items() if value is not None})
+    return replace(
+        settings, **{name: value for name, value in options.items() if value is not None}
+    )

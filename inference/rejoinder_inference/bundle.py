@@ -46,18 +46,24 @@ class Bundle:
     version: str
 
 
-def save_model(folder: Path, model: NCoDiP, reader: PassageReader, calibration: Calibration) -> None:
+def save_model(
+    folder: Path, model: NCoDiP, reader: PassageReader, calibration: Calibration
+) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     # Half precision keeps the files small. They are widened again on loading.
     weights = {name: value.half().cpu() for name, value in model.state_dict().items()}
-    backbone = {name: weights.pop(name) for name in list(weights) if name.startswith(_BACKBONE_PREFIX)}
+    backbone = {
+        name: weights.pop(name) for name in list(weights) if name.startswith(_BACKBONE_PREFIX)
+    }
     save_file(backbone, folder / _BACKBONE)
     save_file(weights, folder / _HEADS)
     reader.tokenizer.save(str(folder / _TOKENIZER), pretty=False)
     save_calibration(folder, calibration)
     config = json.loads(model.encoder.backbone.config.to_json_string())
     config.pop("transformers_version", None)
-    digests = {name: _sha256((folder / name).read_bytes()) for name in (_BACKBONE, _HEADS, _TOKENIZER)}
+    digests = {
+        name: _sha256((folder / name).read_bytes()) for name in (_BACKBONE, _HEADS, _TOKENIZER)
+    }
     manifest = _Manifest(_FORMAT, NORMALISER_VERSION, model.architecture, config, digests)
     _write_json(folder / _MANIFEST, manifest)
 
@@ -74,7 +80,8 @@ def load_bundle(folder: Path | None = None) -> Bundle:
         files = {name: (folder / name).read_bytes() for name in (_BACKBONE, _HEADS, _TOKENIZER)}
     except (OSError, msgspec.MsgspecError) as error:
         raise RejoinderError(
-            f"{folder} is not a usable model ({error}). Give a folder from `rejoinder train tagger`."
+            f"{folder} is not a usable model ({error}). "
+            "Give a folder from `rejoinder train tagger`."
         ) from None
     if (manifest.format, manifest.normaliser) != (_FORMAT, NORMALISER_VERSION):
         raise RejoinderError(f"The model in {folder} is from a later release. Upgrade Rejoinder.")
@@ -87,7 +94,9 @@ def load_bundle(folder: Path | None = None) -> Bundle:
     _fill(model, files)
     tokenizer = Tokenizer.from_buffer(files[_TOKENIZER])
     version = _sha256(msgspec.json.encode([manifest, calibration], order="sorted"))[:12]
-    return Bundle(model, PassageReader(tokenizer, manifest.architecture.max_tokens), calibration, version)
+    return Bundle(
+        model, PassageReader(tokenizer, manifest.architecture.max_tokens), calibration, version
+    )
 
 
 def _fill(model: nn.Module, files: dict[str, bytes]) -> None:

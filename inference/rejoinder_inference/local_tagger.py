@@ -22,7 +22,9 @@ _DECIMALS = 4
 
 
 class LocalTagger:
-    def __init__(self, bundle: Bundle, device: str = "cpu", cache_size: int = CACHED_VECTORS) -> None:
+    def __init__(
+        self, bundle: Bundle, device: str = "cpu", cache_size: int = CACHED_VECTORS
+    ) -> None:
         self.version = bundle.version
         self.context_size = bundle.model.architecture.context_size
         self.calibration = bundle.calibration
@@ -36,7 +38,9 @@ class LocalTagger:
         return {place: tagging for place, (tagging, _) in self.run(turns, self.calibration).items()}
 
     @torch.inference_mode()
-    def run(self, turns: Sequence[Turn], calibration: Calibration) -> dict[int, tuple[Tagging, Floats]]:
+    def run(
+        self, turns: Sequence[Turn], calibration: Calibration
+    ) -> dict[int, tuple[Tagging, Floats]]:
         """Taggings with their raw logits. Each level sees the tags just given to the one above."""
         utterances = [normalise(turn.text) for turn in turns]
         above = {
@@ -75,7 +79,9 @@ class LocalTagger:
     def _vectors(self, passages: Iterable[Passage]) -> dict[Passage, Tensor]:
         # Keyed by a digest, the cache holds no text, and an edit cannot meet a stale vector.
         keys = {passage: hashlib.sha256(repr(passage).encode()).digest() for passage in passages}
-        vectors = {p: vector for p, key in keys.items() if (vector := self._cache.get(key)) is not None}
+        vectors = {
+            p: vector for p, key in keys.items() if (vector := self._cache.get(key)) is not None
+        }
         if missing := [passage for passage in keys if passage not in vectors]:
             encoded = self._encoder([self._reader.read(passage) for passage in missing]).cpu()
             for passage, vector in zip(missing, encoded, strict=True):

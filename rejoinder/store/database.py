@@ -67,7 +67,8 @@ class Database:
             revision = self._known_revision(connection)
         if revision is None:
             raise RejoinderError(
-                f"{self.name} holds no Rejoinder store. Check --db, or fill it with `rejoinder replay`."
+                f"{self.name} holds no Rejoinder store. "
+                "Check --db, or fill it with `rejoinder replay`."
             )
         if revision != ScriptDirectory(_MIGRATIONS).get_current_head():
             raise RejoinderError(
@@ -108,7 +109,9 @@ def insert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgr
 def upsert(connection: sa.Connection, table: sa.Table, rows: list[dict[str, Any]]) -> None:
     if rows:
         statement = insert(connection, table)
-        updates = {name: statement.excluded[name] for name in rows[0] if not table.c[name].primary_key}
+        updates = {
+            name: statement.excluded[name] for name in rows[0] if not table.c[name].primary_key
+        }
         connection.execute(
             statement.on_conflict_do_update(index_elements=table.primary_key, set_=updates), rows
         )
@@ -151,7 +154,9 @@ def _sqlite_engine(path: Path, read_only: bool) -> sa.Engine:
             f"There is no store at {path}. Check --db, or make one with `rejoinder replay`."
         )
     if path.is_dir() or not path.parent.is_dir():
-        raise RejoinderError(f"No store can be made at {path}. Give --db a file in a folder that exists.")
+        raise RejoinderError(
+            f"No store can be made at {path}. Give --db a file in a folder that exists."
+        )
 
     def connect() -> sqlite3.Connection:
         connection = sqlite3.connect(

@@ -54,18 +54,19 @@ class Reader:
         return self._frame(listed.order_by(columns.is_active.desc(), columns.added_at.desc()))
 
     def subreddits(self, version: str | None = None) -> pd.DataFrame:
-        """Each subreddit's tagged comments and first and last hour, the busiest first."""
-        comments = _total(thread_hours.c.comments).label("comments")
+        """Each subreddit's size and first and last hour, the one with most threads first."""
+        threads = sa.func.count(thread_hours.c.thread_id.distinct()).label("threads")
         return self._frame(
             sa.select(
                 thread_hours.c.subreddit,
-                comments,
+                threads,
+                _total(thread_hours.c.comments).label("comments"),
                 sa.func.min(thread_hours.c.hour).label("first_hour"),
                 sa.func.max(thread_hours.c.hour).label("last_hour"),
             )
             .where(_of_version(thread_hours, version))
             .group_by(thread_hours.c.subreddit)
-            .order_by(comments.desc(), thread_hours.c.subreddit)
+            .order_by(threads.desc(), thread_hours.c.subreddit)
         )
 
     def rollup(
@@ -106,10 +107,14 @@ class Reader:
             .order_by(posts.c.created_at, posts.c.name)
         )
         tags = [
-            None if pd.isna(row["tag_bits"]) else {t: row[t] for t in from_bits(int(row["tag_bits"]))}
+            None
+            if pd.isna(row["tag_bits"])
+            else {t: row[t] for t in from_bits(int(row["tag_bits"]))}
             for row in frame.to_dict("records")
         ]
-        return frame.drop(columns=["tag_bits", *TAG_NAMES]).assign(tags=pd.Series(tags, dtype=object))
+        return frame.drop(columns=["tag_bits", *TAG_NAMES]).assign(
+            tags=pd.Series(tags, dtype=object)
+        )
 
     def close(self) -> None:
         self._database.close()

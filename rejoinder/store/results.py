@@ -63,7 +63,12 @@ class Results:
         self._connection.execute(
             add.on_conflict_do_update(index_elements=thread_hours.primary_key, set_=sums),
             [
-                {"model_version": self._version, "subreddit": subreddit, "hour": hour, "thread_id": thread}
+                {
+                    "model_version": self._version,
+                    "subreddit": subreddit,
+                    "hour": hour,
+                    "thread_id": thread,
+                }
                 | {name: change[name] for name in ROLLUP_COUNTS}
                 for (subreddit, hour, thread), change in changes.items()
             ],

@@ -53,7 +53,9 @@ posts = sa.Table(
     sa.Column("waiting_since", UtcTime),
     sa.Index("posts_by_link", "link"),
     sa.Index("posts_by_thread", "thread_id"),
-    sa.Index("posts_due", "waiting_since", "thread_id", sqlite_where=_IS_DUE, postgresql_where=_IS_DUE),
+    sa.Index(
+        "posts_due", "waiting_since", "thread_id", sqlite_where=_IS_DUE, postgresql_where=_IS_DUE
+    ),
 )
 
 model_versions = sa.Table(

@@ -87,6 +87,8 @@ class Pipeline:
             transaction.lock_threads(threads)
             # 2. Rebuild the branches: due posts, root first, under the ancestors that they answer.
             due = transaction.posts.ready(threads, self._batch_size)
+            if not due:
+                return True  # another writer got there first; there may be more elsewhere
             ancestors = self._ancestors(transaction, due)
             earlier = transaction.results(version).of([*due, *ancestors])
             branches = Branches(due, ancestors, earlier, self._tagger.context_size)

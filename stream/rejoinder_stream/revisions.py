@@ -36,7 +36,9 @@ def apply_copies(copies: Iterable[Post], stored: Mapping[str, StoredPost]) -> Ch
 
     for name, count in comments_read.items():
         after = changes.posts.get(name) or stored[name]
-        is_fresh = name not in stored or _what_is_tagged(after.post) != _what_is_tagged(stored[name].post)
+        is_fresh = name not in stored or _what_is_tagged(after.post) != _what_is_tagged(
+            stored[name].post
+        )
         if after.post.text:
             changes.skipped[ALREADY_STORED] += max(count - is_fresh, 0)
         else:

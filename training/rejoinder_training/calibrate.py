@@ -72,7 +72,9 @@ def _fit_tag(logits: Floats, gold: Flags, shared: Floats) -> TagCalibration:
 
 def _fit_responsiveness(probabilities: Floats, dev: Predictions) -> dict[str, float]:
     rated = ~np.isnan(dev.rating)
-    values = [terms(p, words) for p, words in zip(probabilities[rated], dev.words[rated], strict=True)]
+    values = [
+        terms(p, words) for p, words in zip(probabilities[rated], dev.words[rated], strict=True)
+    ]
     features = np.array(values).reshape(-1, len(TERMS))
     weights = _logistic(features, dev.rating[rated] / 3, np.zeros(len(TERMS)), 0.3)
     return {term: round(float(weight), 3) for term, weight in zip(TERMS, weights, strict=True)}

@@ -63,7 +63,9 @@ def grow_thread(
 
 def assign_folds(threads: Iterable[Thread], folds: int) -> dict[str, int]:
     """A fold for each thread id: arbitrary, even in size, and the same on every run."""
-    ids = sorted({thread.id for thread in threads}, key=lambda i: hashlib.sha256(i.encode()).digest())
+    ids = sorted(
+        {thread.id for thread in threads}, key=lambda i: hashlib.sha256(i.encode()).digest()
+    )
     if len(ids) < folds:
         raise RejoinderError(f"{len(ids)} threads cannot fill {folds} folds. Give more threads.")
     return {thread_id: place % folds for place, thread_id in enumerate(ids)}

@@ -94,7 +94,9 @@ def _read_table(path: Path) -> list[_Row]:
     rows = []
     try:
         for cells in reader:
-            row = _Row(f"{path}, line {start + reader.line_num}", dict(zip(header, cells, strict=False)))
+            row = _Row(
+                f"{path}, line {start + reader.line_num}", dict(zip(header, cells, strict=False))
+            )
             if any(cell.strip() for cell in cells[len(header) :]):
                 raise row.fault("it has more cells than the header. Quote the text cells.")
             if any(cell.strip() for cell in cells):
@@ -109,7 +111,9 @@ def _read_table(path: Path) -> list[_Row]:
 def _find_header(path: Path, lines: Sequence[str]) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines[:_LINES_ABOVE_HEADER], start=1):
         for delimiter in ",\t;|":
-            header = [re.sub(r"[\s-]+", "_", c.strip(' "\n').lower()) for c in line.split(delimiter)]
+            header = [
+                re.sub(r"[\s-]+", "_", c.strip(' "\n').lower()) for c in line.split(delimiter)
+            ]
             if set(header) >= _CORPUS_COLUMNS or set(header) >= _LABEL_COLUMNS:
                 return number, delimiter, header
     raise RejoinderError(
@@ -153,6 +157,8 @@ def _labelled_nodes(path: Path, rows: Sequence[_Row], posts: Mapping[str, Post])
         rating = row.whole_number("responsiveness", range(4)) if row["responsiveness"] else None
         label = Label(row.tags("tags"), row.tags("maybe_tags"), rating)
         nodes = grouped[post.thread_id, row.is_dev(path)]
+        if post.name in nodes and nodes[post.name].label not in (None, label):
+            raise row.fault(f"comment {post.id!r} was labelled differently above. Keep one row.")
         if post.text:
             nodes[post.name] = _node(post, label)
         # Unlabelled ancestors come along as context.

@@ -42,7 +42,9 @@ def join(parts: Sequence[Predictions]) -> Predictions:
     return Predictions(*map(np.concatenate, columns))
 
 
-def predict(tagger: LocalTagger, threads: Sequence[Thread], calibration: Calibration) -> Predictions:
+def predict(
+    tagger: LocalTagger, threads: Sequence[Thread], calibration: Calibration
+) -> Predictions:
     """Context tags are the model's own, never the gold ones."""
     rows = []
     for thread in threads:

@@ -25,7 +25,11 @@ OnStep = Callable[[int, int, float], None]
 
 
 def train(
-    threads: Sequence[Thread], recipe: Recipe, checkpoint: Path, device: torch.device, on_step: OnStep
+    threads: Sequence[Thread],
+    recipe: Recipe,
+    checkpoint: Path,
+    device: torch.device,
+    on_step: OnStep,
 ) -> tuple[NCoDiP, PassageReader]:
     pool = stretches(threads, recipe.architecture.context_size)
     if not pool:
@@ -85,7 +89,9 @@ def _untrained(recipe: Recipe) -> tuple[NCoDiP, PassageReader]:
     try:
         config = AutoConfig.from_pretrained(recipe.backbone, revision=recipe.revision)
         config.attention_probs_dropout_prob = recipe.attention_dropout
-        backbone = AutoModel.from_pretrained(recipe.backbone, revision=recipe.revision, config=config)
+        backbone = AutoModel.from_pretrained(
+            recipe.backbone, revision=recipe.revision, config=config
+        )
         tokenizer = AutoTokenizer.from_pretrained(recipe.backbone, revision=recipe.revision)
     except (OSError, ValueError) as error:
         raise RejoinderError(

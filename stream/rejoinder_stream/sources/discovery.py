@@ -62,7 +62,9 @@ def _files_under(folder: Path) -> Iterator[Path]:
         if entry.is_dir():
             yield from _files_under(entry)
         # Unpacking a dump leaves a name such as RC_2020-01 or AskReddit_comments.
-        elif name.endswith((*_SUFFIXES, "_comments", "_submissions")) or name.startswith(("rc_", "rs_")):
+        elif name.endswith((*_SUFFIXES, "_comments", "_submissions")) or name.startswith(
+            ("rc_", "rs_")
+        ):
             yield entry
 
 

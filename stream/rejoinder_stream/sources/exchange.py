@@ -7,7 +7,11 @@ from rejoinder.tagging import Turn
 from rejoinder_stream.sources.fields import MAX_TEXT_CHARACTERS
 
 # The first of these that occurs separates the posts.
-_SEPARATORS = (re.compile(r"^[ \t]*-{3,}[ \t]*$", re.M), re.compile(r"\n[ \t]*\n"), re.compile(r"\n"))
+_SEPARATORS = (
+    re.compile(r"^[ \t]*-{3,}[ \t]*$", re.M),
+    re.compile(r"\n[ \t]*\n"),
+    re.compile(r"\n"),
+)
 _SPEAKER = re.compile(r"((?:u/)?[\w-]{1,32}):\s+(.+)", re.DOTALL)
 
 

@@ -10,7 +10,7 @@ from rejoinder.pseudonyms import Pseudonyms
 MAX_TEXT_CHARACTERS = 100_000  # Reddit allows 40,000
 
 _LAST_EPOCH = 4_102_444_800  # the year 2100
-_NAME = re.compile(r"[^\s\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,128}")
+_NAME = re.compile(r"(?!t[13]_$)[^\s\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,128}")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _DELETED = re.compile(r"\[\s*(deleted|removed)( by [\w ]+?)?\s*\]", re.IGNORECASE)
 _BOT_NAME = re.compile(r"AutoModerator|.*(-ModTeam|[a-z0-9]Bot|[-_][Bb]ot|[-_]BOT)")

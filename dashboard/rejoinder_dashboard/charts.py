@@ -1,0 +1,153 @@
+"""Charts of the frames that `rejoinder.trends` gives."""
+
+from dataclasses import dataclass
+
+import altair as alt
+import pandas as pd
+
+from rejoinder_dashboard.palette import COLOURS, NEUTRAL
+
+DATE_FORMATS = {
+    "hour": "%d %b %H:00",
+    "day": "%d %b %Y",
+    "week": "%d %b %Y",
+    "month": "%b %Y",
+    "quarter": "%b %Y",
+    "year": "%Y",
+}
+RAW, LIKE_FOR_LIKE = "Raw", "Length-standardised"
+
+_AXIS_ROOM = 40  # the same in every chart, so that stacked charts line up
+
+
+@dataclass(frozen=True, slots=True)
+class Timeline:
+    """The time axis that a page's charts share. A bucket is drawn at its start, with its label."""
+
+    width: str
+    starts: pd.Series
+    bucket: pd.Timedelta
+
+    @classmethod
+    def of(cls, points: pd.DataFrame, width: str) -> "Timeline":
+        return cls(width, points["start"], (points["end"] - points["start"]).min())
+
+    def x(self, field: str, ticks: int, labels: bool = True) -> alt.X:
+        first, last = self.starts.min(), self.starts.max()
+        domain = [_milliseconds(first - self.bucket / 2), _milliseconds(last + self.bucket / 2)]
+        axis = alt.Axis(
+            format=DATE_FORMATS[self.width], labels=labels, grid=False, labelOverlap=True
+        )
+        if (last - first) / self.bucket < 2 * ticks:
+            axis["values"] = [_milliseconds(start) for start in self.starts]
+        else:
+            axis["tickCount"] = ticks
+        return alt.X(
+            f"{field}:T", title=None, axis=axis, scale=alt.Scale(type="utc", domain=domain)
+        )
+
+    def label(self, starts: pd.Series) -> pd.Series:
+        return starts.dt.strftime(DATE_FORMATS[self.width])
+
+
+def responsiveness(
+    raw: pd.DataFrame, standardised: pd.DataFrame, timeline: Timeline
+) -> alt.LayerChart:
+    nudge = timeline.bucket / 40  # so that one interval does not hide the other
+    points = pd.concat(
+        [
+            raw.assign(series=RAW, moment=raw["start"] - nudge),
+            standardised.assign(series=LIKE_FOR_LIKE, moment=standardised["start"] + nudge),
+        ],
+        ignore_index=True,
+    )
+    scale = alt.Scale(domain=[RAW, LIKE_FOR_LIKE], range=[COLOURS["responsiveness"], NEUTRAL])
+    legend = alt.Legend(
+        title=None, orient="top", symbolOpacity=1, symbolType="circle", symbolDash=[1, 0]
+    )
+    colour = alt.Color("series:N", scale=scale, legend=legend)
+    # A tight axis would make noise look like news.
+    low, high = points[["value", "low"]].min().min(), points[["value", "high"]].max().max()
+    domain = (max(low - 0.1, 0), min(high + 0.1, 1))
+    return _series(points, timeline, colour, ".2f", domain, ticks=8).properties(height=270)
+
+
+def share(points: pd.DataFrame, timeline: Timeline, colour: str, ticks: int) -> alt.LayerChart:
+    top = max(points[["value", "high"]].max().max() * 1.05, 0.1)
+    named = points.assign(series=RAW, moment=points["start"])
+    encoding = alt.Color("series:N", scale=alt.Scale(range=[colour]), legend=None)
+    return _series(named, timeline, encoding, ".0%", (0, min(top, 1)), ticks).properties(height=190)
+
+
+def volume(points: pd.DataFrame, timeline: Timeline) -> alt.Chart:
+    half = timeline.bucket * 0.4
+    bars = points.assign(
+        left=points["start"] - half,
+        right=points["start"] + half,
+        when=timeline.label(points["start"]),
+    )
+    chart: alt.Chart = (
+        alt.Chart(bars, height=80)
+        .mark_rect(color=NEUTRAL, opacity=0.4)
+        .encode(
+            timeline.x("left", ticks=8, labels=False),
+            alt.X2("right:T"),
+            alt.Y("comments:Q", title=None, axis=_value_axis("~s", ticks=2)),
+            alt.Y2Datum(0),
+            tooltip=["when:N", "comments:Q", "threads:Q"],
+        )
+    )
+    return chart
+
+
+def _series(
+    points: pd.DataFrame,
+    timeline: Timeline,
+    colour: alt.Color,
+    number: str,
+    domain: tuple[float, float],
+    ticks: int,
+) -> alt.LayerChart:
+    def spell_interval(row: pd.Series) -> str:
+        return (
+            "too few threads"
+            if pd.isna(row["low"])
+            else f"{row['low']:{number}} to {row['high']:{number}}"
+        )
+
+    points = points.assign(
+        when=timeline.label(points["start"]), interval=points.apply(spell_interval, axis=1)
+    )
+    y = {"title": None, "scale": alt.Scale(domain=domain), "axis": _value_axis(number, ticks=4)}
+    base = alt.Chart(points).encode(timeline.x("moment", ticks), colour)
+    values = base.encode(
+        alt.Y("value:Q", **y),  # type: ignore[arg-type]
+        tooltip=[
+            "when:N",
+            alt.Tooltip("value:Q", format=number),
+            "interval:N",
+            "comments:Q",
+            "threads:Q",
+        ],
+    )
+    supported, unsupported = "isValid(datum.low)", "!isValid(datum.low)"
+    dashes = alt.StrokeDash("series:N", scale=alt.Scale(domain=[RAW, LIKE_FOR_LIKE]), legend=None)
+    return alt.LayerChart(
+        layer=[
+            base.transform_filter(supported)
+            .mark_rule(strokeWidth=7, opacity=0.25, strokeCap="round")
+            .encode(alt.Y("low:Q", **y), alt.Y2("high:Q")),  # type: ignore[arg-type]
+            # A line joins neighbours only, so a gap shows as a gap.
+            values.mark_line(strokeWidth=2).encode(dashes, detail="stretch:N"),
+            values.transform_filter(supported).mark_point(filled=True, size=60, opacity=1),
+            values.transform_filter(unsupported).mark_point(size=45, opacity=1),
+        ]
+    )
+
+
+def _value_axis(number: str, ticks: int) -> alt.Axis:
+    return alt.Axis(format=number, tickCount=ticks, minExtent=_AXIS_ROOM, maxExtent=_AXIS_ROOM)
+
+
+def _milliseconds(moment: pd.Timestamp) -> int:
+    return int(moment.timestamp() * 1000)

@@ -1,0 +1,71 @@
+"""The only place where stored text enters a page. It is escaped, and never passed to Markdown."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+from urllib.parse import urlencode
+
+from rejoinder.tagset import TAGS
+from rejoinder_dashboard.palette import tag_colour
+from rejoinder_dashboard.tree import Node
+
+_DEEPEST_INDENT = 10
+
+
+def heading(title: str, detail: str) -> str:
+    return (
+        f'<h1 class="rj-heading">{escape(title)}</h1><div class="rj-quiet">{escape(detail)}</div>'
+    )
+
+
+def figures(cards: Iterable[tuple[str, str, str, str]]) -> str:
+    """Each card is a label, a value, a note and a colour."""
+    drawn = (
+        f'<div class="rj-figure" style="--colour: {colour}">{escape(label)}<b>{escape(value)}</b>'
+        f'<span class="rj-quiet">{escape(note)}</span></div>'
+        for label, value, note, colour in cards
+    )
+    return f'<div class="rj-figures">{"".join(drawn)}</div>'
+
+
+def thread_table(
+    header: Sequence[str], rows: Iterable[tuple[Mapping[str, str], *tuple[str, ...]]]
+) -> str:
+    """Each row is the thread page's URL parameters, the thread's title, then further cells."""
+    lines = ["".join(f"<th>{escape(name)}</th>" for name in header)]
+    for parameters, title, *cells in rows:
+        link = (
+            f'<a href="thread?{escape(urlencode(parameters))}" target="_self">{escape(title)}</a>'
+        )
+        lines.append(f"<td>{link}</td>" + "".join(f"<td>{escape(cell)}</td>" for cell in cells))
+    return f'<table class="rj-table">{"".join(f"<tr>{line}</tr>" for line in lines)}</table>'
+
+
+def reply_tree(nodes: Iterable[Node]) -> str:
+    return "".join(map(_post, nodes))
+
+
+def _post(node: Node) -> str:
+    rails = '<div class="rj-rail"></div>' * min(node.level, _DEEPEST_INDENT)
+    byline = [node.speaker, f"{node.created_at:%d %b %Y, %H:%M} UTC", *node.notes]
+    if node.level > _DEEPEST_INDENT:
+        byline.append(f"{node.level:,} levels deep")
+    body = '<i class="rj-quiet">Deleted</i>' if node.body is None else escape(node.body)
+    tags = "".join(_tag(*tag) for tag in sorted(node.tags.items(), key=lambda tag: -tag[1]))
+    return (
+        f'<div class="rj-row">{rails}<div class="rj-post"><div class="rj-byline rj-quiet">'
+        f"<span>{escape(' · '.join(byline))}</span>{_meter(node.responsiveness)}</div>"
+        f'<div class="rj-body">{body}</div>{tags}</div></div>'
+    )
+
+
+def _meter(score: float | None) -> str:
+    if score is None:
+        return ""
+    meter = f'<span class="rj-meter" style="--share: {score:.0%}"></span>'
+    return f"<span>Responsiveness{meter}{score:.2f}</span>"
+
+
+def _tag(name: str, probability: float) -> str:
+    hint = escape(f"{TAGS[name].definition} ({name}, probability {probability:.2f})")
+    style = f"--colour: {tag_colour(name)}"
+    return f'<span class="rj-tag" style="{style}" title="{hint}">{TAGS[name].label}</span>'

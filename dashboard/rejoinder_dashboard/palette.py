@@ -1,0 +1,20 @@
+"""Okabe and Ito's colours, which colour-blind readers can tell apart.
+
+Responsiveness is blue whatever its value: a low score is not danger.
+"""
+
+from rejoinder.tagset import SIGNALS
+from rejoinder.trends import RESPONSIVENESS
+
+NEUTRAL = "#8492a0"
+COLOURS = {
+    RESPONSIVENESS: "#1584c4",
+    "hostile": "#d55e00",
+    "warmth": "#e69f00",
+    "convergence": "#009e73",
+    "squabbling": "#cc79a7",
+}
+
+
+def tag_colour(tag: str) -> str:
+    return next((COLOURS[signal.name] for signal in SIGNALS if tag in signal.tags), NEUTRAL)

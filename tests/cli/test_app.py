@@ -1,0 +1,33 @@
+import io
+import socket
+import subprocess
+import sys
+
+from tests.invented import feed
+
+
+def test_help_loads_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "rejoinder_cli", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"torch", "pandas", "sqlalchemy", "streamlit", "numpy"}
+
+
+def test_a_pasted_exchange_is_tagged_in_plain_words(run, monkeypatch):
+    pasted = b"The shop closes at five.\n---\nThank you so much, that is really helpful!"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(pasted)))
+    first, second = run("tag").out.split("2. ")
+    assert "Responsiveness" not in first
+    assert "Friendly (Positive)" in second
+    assert "Responsiveness 0." in second
+
+
+def test_a_missing_file_a_missing_store_and_a_taken_port_each_get_one_line(run):
+    assert "absent.txt: No such file" in run("tag", "absent.txt").error
+    assert "There is no store" in run("dashboard").error
+    feed("rejoinder.db")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert (
+            "Give another with --port" in run("dashboard", "--port", taken.getsockname()[1]).error
+        )

@@ -1,0 +1,158 @@
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+import rejoinder
+from rejoinder.errors import OutageError, RejoinderError
+from rejoinder.store import schema
+from rejoinder.store.database import Database
+from rejoinder.store.writer import Store
+from rejoinder.tagset import SIGNALS, TAG_NAMES, TAGS
+from tests.invented import (
+    ContextHashTagger,
+    all_views,
+    comment,
+    comments_in,
+    feed,
+    select,
+    submission,
+)
+from tests.services.processes import free_port
+
+
+class AsWritten(ContextHashTagger):
+    """A comment's text is its score, then its tags."""
+
+    def judge(self, turn, context):
+        score, *tags = turn.text.split()
+        return replace(
+            super().judge(turn, context), responsiveness=float(score), tags=frozenset(tags)
+        )
+
+
+def test_the_migrations_build_the_schema_that_the_code_uses(db):
+    feed(db)
+    with closing(Database(db, read_only=False)) as database, database.transaction() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+
+
+def test_every_tag_shows_in_the_views_with_its_category_and_probability(db):
+    feed(db, [submission(), *(comment(tag, body=f"0.5 {tag}") for tag in TAGS)], tagger=AsWritten())
+    probabilities = {
+        row.pop("comment_id"): row for row in select(db, "SELECT * FROM tag_probabilities")
+    }
+    assert tuple(probabilities["BAD"]) == TAG_NAMES
+    assert {tuple(row.values()) for row in select(db, "SELECT * FROM comment_tags")} == {
+        (name, name, tag.category, probabilities[name][name]) for name, tag in TAGS.items()
+    }
+    (hour,) = select(db, "SELECT * FROM hourly_trends")
+    assert {s.name: round(hour[s.name] * 31) for s in SIGNALS} == {
+        s.name: len(s.tags) for s in SIGNALS
+    }
+
+
+def test_hourly_trends_follow_the_comments_through_an_edit(db):
+    posts = [
+        submission(),
+        comment("a", body="0.9 Positive"),
+        comment("b", "a", body="0.2 Sarcasm Ridicule"),
+        comment("unscored", thread="untitled", body="0.7 BAD"),
+        comment("c", "b", body="0.6 Answer", minute=59),
+        comment("later", body="1.0 Answer", minute=60),
+    ]
+    edit = comment("a", body="0.4 Complaint", edited_at=9)
+    feed(db, posts, [edit], tagger=AsWritten())
+    noon = "'2024-03-01 12:00:00'"
+    (hour,) = select(db, f"SELECT * FROM hourly_trends WHERE hour = {noon}")
+    assert (hour["comments"], hour["threads"], hour["scored"]) == (4, 2, 3)
+    assert hour["responsiveness"] == pytest.approx(0.4)
+    assert [hour[signal.name] for signal in SIGNALS] == [0.5, 0, 0, 0.25]
+
+
+def test_tagged_comments_has_the_promised_columns(db):
+    feed(db, [submission(), comment("a")])
+    promised = (
+        "comment_id parent_id thread_id subreddit author created_at depth body context_complete "
+        "responsiveness risk stance premise model_version"
+    )
+    assert set(promised.split()) <= set(comments_in(db)["a"])
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "DELETE FROM taggings",
+        "UPDATE posts SET body = 'x' RETURNING name",
+        "DROP VIEW comment_tags",
+        "CREATE TEMP TABLE mine AS SELECT 1",
+        "SELECT 1; DELETE FROM taggings",
+        "SELECT 1; COMMIT; BEGIN READ WRITE; DELETE FROM taggings; COMMIT",
+        "WITH gone AS (DELETE FROM taggings RETURNING name) SELECT * FROM gone",
+        "ATTACH 'other.db' AS other",
+        "VACUUM INTO 'other.db'",
+        "PRAGMA journal_mode = DELETE",
+    ],
+)
+def test_a_reader_cannot_write(db, tmp_path, sql):
+    feed(db, [submission(), comment("a")])
+    before = all_views(db)
+    with pytest.raises(RejoinderError, match="read-only"):
+        select(db, sql)
+    assert all_views(db) == before
+    assert not (tmp_path / "other.db").exists()
+
+
+def test_a_query_is_passed_on_as_written(db):
+    feed(db, [submission(), comment("a")])
+    with rejoinder.open(db) as reader:
+        frame = reader.query("SELECT ':x ?' AS odd FROM tagged_comments WHERE body LIKE '%words%';")
+    assert frame.to_dict("list") == {"odd": [":x ?"]}
+
+
+def test_sqlite_readers_keep_its_table_functions(tmp_path):
+    feed(tmp_path / "s.db")
+    assert select(tmp_path / "s.db", "SELECT value FROM json_each('[7]')") == [{"value": 7}]
+    assert len(select(tmp_path / "s.db", "PRAGMA table_info(comment_tags)")) == 4
+
+
+def test_a_store_from_a_later_release_is_refused(db):
+    feed(db)
+    with closing(Database(db, read_only=False)) as database, database.transaction() as connection:
+        connection.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
+    for opener in (Store, rejoinder.open):
+        with pytest.raises(RejoinderError, match="later release"):
+            opener(db)
+
+
+def test_a_second_secret_is_refused(db):
+    with Store(db) as store:
+        store.require_secret("one")
+        store.require_secret("one")
+        with pytest.raises(RejoinderError, match="another secret"):
+            store.require_secret("two")
+
+
+def test_what_is_not_a_store_is_named_and_left_alone(tmp_path):
+    (tmp_path / "letter.db").write_text("Dear reader, " * 20)
+    with closing(sqlite3.connect(tmp_path / "other.db")) as other:
+        other.execute("CREATE TABLE recipes (name)")
+    for opener, name, cause in [
+        (Store, "letter.db", "not a database"),
+        (Store, "no/folder.db", "folder that exists"),
+        (rejoinder.open, "other.db", "holds no Rejoinder store"),
+        (rejoinder.open, "absent.db", "There is no store"),
+    ]:
+        with pytest.raises(RejoinderError, match=cause):
+            opener(tmp_path / name)
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["letter.db", "other.db"]
+
+
+def test_an_unreachable_server_is_an_outage_that_keeps_its_password():
+    with pytest.raises(OutageError) as raised:
+        Store(f"postgresql://me:hunter2@127.0.0.1:{free_port()}/store")
+    assert "hunter2" not in str(raised.value)

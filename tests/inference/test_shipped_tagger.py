@@ -1,0 +1,127 @@
+import json
+import shutil
+
+import pytest
+
+from rejoinder.errors import RejoinderError
+from rejoinder.tagging import Turn
+from rejoinder.tagset import HOSTILE
+from rejoinder.text import normalise
+from rejoinder_inference.bundle import SHIPPED, load_bundle
+from rejoinder_inference.local_tagger import LocalTagger
+
+# All invented.
+CLAIM = (
+    "Cities should ban cars from their centres. It would cut pollution and nobody would lose out."
+)
+QUESTION = "Does anyone know what time the library closes on Sundays?"
+ARGUMENT = (
+    "But people would lose out. Disabled residents depend on cars, and shops need deliveries, so a "
+    "ban would hurt the very people who have no other choice. Pollution would only move elsewhere."
+)
+INSULT = "You are a fucking idiot and you clearly didn't read a word I wrote."
+
+
+@pytest.fixture(scope="module")
+def bundle():
+    return load_bundle()
+
+
+@pytest.fixture(scope="module")
+def tagger(bundle):
+    return LocalTagger(bundle)
+
+
+def reply_to(tagger, parent, text):
+    return tagger.tag([Turn(parent), Turn(text, 0)])[1]
+
+
+@pytest.mark.parametrize(
+    ("parent", "text", "tag", "is_hostile"),
+    [
+        (CLAIM, ARGUMENT, "CounterArgument", False),
+        (CLAIM, INSULT, "Aggressive", True),
+        (CLAIM, "Stop putting words in my mouth. You keep strawmanning me.", "Complaint", True),
+        (
+            CLAIM,
+            "You're right, I hadn't thought of that. You changed my mind.",
+            "Convergence",
+            False,
+        ),
+        (CLAIM, "What do you mean by centres? Could you clarify?", "RequestClarification", False),
+        (CLAIM, "Do you have any evidence or a source for that claim?", "AttackValidity", False),
+        (CLAIM, "It failed in Oslo, see [this study](https://example.org/oslo).", "Sources", False),
+        (QUESTION, "It closes at five on Sundays, and at nine on weekdays.", "Answer", False),
+        ("It closes at five.", "Thank you so much, that is really helpful!", "Positive", False),
+    ],
+    ids=lambda value: value if isinstance(value, str) and " " not in value else "",
+)
+def test_plain_cases_get_their_tag(tagger, parent, text, tag, is_hostile):
+    tags = reply_to(tagger, parent, text).tags
+    assert tag in tags
+    assert bool(tags & HOSTILE.tags) == is_hostile
+
+
+def test_an_argument_is_more_responsive_than_an_insult_of_its_length(tagger):
+    rant = f"{INSULT} Shut up and go away, you pathetic troll. I am done wasting my time on you."
+    assert reply_to(tagger, CLAIM, ARGUMENT).responsiveness > 0.8
+    assert reply_to(tagger, CLAIM, rant).responsiveness < 0.4
+
+
+def test_a_comment_is_not_hostile_for_lacking_its_parent(tagger):
+    texts = [CLAIM, QUESTION, ARGUMENT, "We went there last summer and the food was good."]
+    assert not any(t.tags & HOSTILE.tags for t in tagger.tag([Turn(t) for t in texts]).values())
+
+
+def test_cached_uncached_and_batched_tagging_agree(bundle):
+    texts = [CLAIM, ARGUMENT, "No.", INSULT, ARGUMENT * 12, QUESTION]
+    branch = [Turn(text, n - 1 if n else None) for n, text in enumerate(texts)]
+    together = LocalTagger(bundle, cache_size=0).tag(branch)
+
+    cached, encoded = LocalTagger(bundle), []
+    with bundle.model.encoder.register_forward_pre_hook(lambda _, given: encoded.extend(given[0])):
+        assert cached.tag(branch[:1])[0] == together[0]
+        for n in range(1, len(texts)):
+            pair = [Turn(texts[n - 1], tags=together[n - 1].tags), Turn(texts[n], 0)]
+            assert cached.tag(pair) == {1: together[n]}
+    assert len(encoded) == len(texts)
+
+
+def test_a_reply_is_decoded_with_the_tags_just_given_to_its_parent(tagger):
+    decoded = tagger.tag([Turn(INSULT), Turn("Fine.", 0)])
+
+    def under(tags):
+        return tagger.tag([Turn(INSULT, tags=tags), Turn("Fine.", 0)])[1]
+
+    assert decoded[1] == under(decoded[0].tags) != under(frozenset({"Positive"}))
+
+
+def test_a_long_comment_keeps_its_start_and_its_end(bundle):
+    read = bundle.reader.read((normalise("Hello [SEP] " + "and " * 900 + "goodbye"),))
+    tokens = [bundle.reader.tokenizer.id_to_token(i) for i in read.token_ids]
+    assert (len(tokens), tokens[1], tokens[-2], tokens.count("[SEP]")) == (
+        256,
+        "hello",
+        "goodbye",
+        1,
+    )
+
+
+def test_the_version_follows_the_thresholds_and_damage_is_caught(bundle, tmp_path):
+    copy = shutil.copytree(SHIPPED, tmp_path / "model")
+    calibration = json.loads((copy / "calibration.json").read_text())
+    (copy / "calibration.json").write_text(json.dumps(calibration))
+    assert load_bundle(copy).version == bundle.version
+    calibration["tags"]["BAD"]["threshold"] += 0.01
+    (copy / "calibration.json").write_text(json.dumps(calibration))
+    assert load_bundle(copy).version != bundle.version
+
+    (copy / "heads.safetensors").write_bytes((copy / "heads.safetensors").read_bytes()[:-1])
+    with pytest.raises(RejoinderError, match=r"heads\.safetensors is damaged"):
+        load_bundle(copy)
+
+
+def test_the_weights_fit_in_a_repository():
+    sizes = [file.stat().st_size for file in SHIPPED.iterdir()]
+    assert max(sizes) < 48e6
+    assert sum(sizes) < 70e6

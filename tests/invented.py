@@ -1,0 +1,165 @@
+"""Invented posts, and a stand-in tagger for tests of everything but the model."""
+
+import json
+import random
+from datetime import UTC, datetime, timedelta
+
+import rejoinder
+from rejoinder.pseudonyms import Pseudonyms
+from rejoinder.records import Post
+from rejoinder.store.writer import Store
+from rejoinder.tagging import Tagging, ancestors
+from rejoinder.tagset import TAG_NAMES
+from rejoinder_stream.pipeline import Pipeline
+
+SECRET = "an invented secret for tests"
+PSEUDONYMS = Pseudonyms(SECRET)
+START = datetime(2024, 3, 1, 12, tzinfo=UTC)
+VIEWS = {
+    "tagged_comments": "comment_id",
+    "comment_tags": "comment_id, tag",
+    "tag_probabilities": "comment_id",
+    "hourly_trends": "subreddit, hour",
+}
+
+_OPENINGS = [
+    "I disagree, because",
+    "Thanks, I had not seen that",
+    "Are you really saying that",
+    "No,",
+]
+_SUBJECTS = [
+    "the new bridge",
+    "a longer season",
+    "the library",
+    "free parking",
+    "the old timetable",
+]
+_CLAIMS = [
+    "costs too much.",
+    "would help the whole town!",
+    "was tried in 2009 and failed.",
+    "is silly?",
+]
+
+
+def submission(thread="s", title="Should the town build a bridge?", **fields):
+    defaults = {"subreddit": "town", "created_at": START, "author": "u_op", "body": ""}
+    return Post(
+        name=f"t3_{thread}", parent=None, thread_id=thread, title=title, **defaults | fields
+    )
+
+
+def comment(name, parent=None, thread="s", minute=1, **fields):
+    defaults = {
+        "subreddit": "town",
+        "created_at": START + timedelta(minutes=minute),
+        "author": f"u_{name}",
+        "body": f"The words of {name}.",
+    }
+    parent = f"t1_{parent}" if parent else f"t3_{thread}"
+    return Post(name=f"t1_{name}", parent=parent, thread_id=thread, **defaults | fields)
+
+
+def dump_comment(name, parent=None, thread="s", **fields):
+    return {
+        "id": name,
+        "parent_id": f"t1_{parent}" if parent else f"t3_{thread}",
+        "link_id": f"t3_{thread}",
+        "subreddit": "town",
+        "author": f"writer-{name}",
+        "body": f"The words of {name}.",
+        "created_utc": int(START.timestamp()) + 60,
+    } | fields
+
+
+def dump_submission(thread="s", **fields):
+    return {
+        "id": thread,
+        "subreddit": "town",
+        "author": "opener",
+        "title": "Should the town build a bridge?",
+        "selftext": "",
+        "created_utc": int(START.timestamp()),
+    } | fields
+
+
+def dump_discussions(comments, threads=10, seed=0, prefix="", start=START, seconds_apart=60):
+    """Submissions, then comments in order of time, in branches of mixed depth."""
+    rng = random.Random(seed)
+    opened = int(start.timestamp())
+    earlier = {f"{prefix}s{n}": [None] for n in range(threads)}
+    records = [dump_submission(t, title=f"Proposal {t}", created_utc=opened) for t in earlier]
+    for number in range(comments):
+        thread, name = rng.choice(list(earlier)), f"{prefix}c{number}"
+        sentences = (
+            " ".join(map(rng.choice, (_OPENINGS, _SUBJECTS, _CLAIMS)))
+            for _ in range(rng.randint(1, 2))
+        )
+        fields = {"body": " ".join(sentences), "created_utc": opened + (number + 1) * seconds_apart}
+        records.append(dump_comment(name, rng.choice(earlier[thread][-4:]), thread, **fields))
+        earlier[thread].append(name)
+    return records
+
+
+def ndjson(records):
+    return b"".join(
+        (r if isinstance(r, bytes) else json.dumps(r).encode()) + b"\n" for r in records
+    )
+
+
+def write_dump(path, records):
+    path.write_bytes(ndjson(records))
+    return path
+
+
+class ContextHashTagger:
+    """Answers with a hash of all that a model may see, so that any stale context shows."""
+
+    def __init__(self, version="first", context_size=1):
+        self.version, self.context_size = version, context_size
+        self.tagged = []
+
+    def tag(self, turns):
+        tags, taggings = [turn.tags for turn in turns], {}
+        for place, turn in enumerate(turns):
+            if turn.tags is None:
+                above = ancestors(turns, place, self.context_size)
+                taggings[place] = self.judge(
+                    turn, [(turns[i].text, sorted(tags[i])) for i in above]
+                )
+                tags[place] = taggings[place].tags
+                self.tagged.append(turn.text)
+        return taggings
+
+    def judge(self, turn, context):
+        rng = random.Random(repr((self.version, turn.text, turn.speaker, context)))
+        # Few sets of tags, so that a change of context leaves them alone as often as not.
+        given = rng.choice([frozenset({"CounterArgument", "Sarcasm"}), frozenset({"Alternative"})])
+        probabilities = tuple(round(rng.random(), 4) for _ in TAG_NAMES)
+        return Tagging(probabilities, given, len(turn.text.split()), round(rng.random(), 4))
+
+
+def feed(db, *batches, tagger=None, batch_size=256):
+    """One run of the pipeline over these batches of posts, to the end of input."""
+    with Store(db) as store:
+        pipeline = Pipeline(store, tagger or ContextHashTagger(), batch_size)
+        for batch in batches:
+            pipeline.record(batch)
+            pipeline.tag_due()
+        pipeline.release_orphans()
+        pipeline.tag_due()
+    return pipeline.tally
+
+
+def select(db, sql):
+    with rejoinder.open(db) as reader, reader.stream(sql) as (columns, rows):
+        return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def comments_in(db):
+    return {row["comment_id"]: row for row in select(db, "SELECT * FROM tagged_comments")}
+
+
+def all_views(db):
+    return {view: select(db, f"SELECT * FROM {view} ORDER BY {key}") for view, key in VIEWS.items()}

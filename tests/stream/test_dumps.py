@@ -1,0 +1,205 @@
+import bz2
+import gzip
+import json
+import lzma
+from datetime import UTC, datetime
+
+import pytest
+from backports import zstd
+
+from rejoinder.errors import RejoinderError
+from rejoinder.records import Post, Rejection
+from rejoinder_stream.sources.discovery import find_sources
+from rejoinder_stream.sources.json_lines import MAX_LINE_BYTES
+from tests.invented import (
+    PSEUDONYMS,
+    dump_comment,
+    dump_discussions,
+    dump_submission,
+    ndjson,
+    write_dump,
+)
+
+
+def read(*paths):
+    return [entry.record for source in find_sources(paths, PSEUDONYMS) for entry in source.read()]
+
+
+@pytest.fixture
+def read_one(tmp_path):
+    """Reads a record between two sound ones, which must come through."""
+
+    def between(record):
+        records = [dump_comment("first"), record, dump_comment("last")]
+        first, found, last = read(write_dump(tmp_path / "dump.ndjson", records))
+        assert (first.id, last.id) == ("first", "last")
+        return found
+
+    return between
+
+
+def with_long_window(content):
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
+    return packer.compress(content) + packer.flush()
+
+
+@pytest.mark.parametrize(
+    ("name", "pack"),
+    [
+        ("RC.zst", with_long_window),
+        ("RC.zst", lambda b: zstd.compress(b[:999]) + zstd.compress(b[999:])),
+        ("RC.BZ2", bz2.compress),
+        ("RC.ndjson.gz", gzip.compress),
+        ("RC.xz", lzma.compress),
+        ("RC_2024-03", lambda b: b"\xef\xbb\xbf" + b.replace(b"\n", b"\r\n\r\n").rstrip()),
+    ],
+)
+def test_every_packing_reads_like_the_plain_file(tmp_path, name, pack):
+    # Long enough that some character straddles two reads.
+    lines = (
+        json.dumps(dump_comment(f"c{n}", body="é🙂" * 999), ensure_ascii=False) for n in range(50)
+    )
+    plain = write_dump(tmp_path / "plain.ndjson", [line.encode() for line in lines])
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "folder" / name).write_bytes(pack(plain.read_bytes()))
+    assert [post.body for post in read(plain)] == ["é🙂" * 999] * 50
+    assert read(tmp_path / "folder") == read(plain)
+
+
+@pytest.mark.parametrize(("name", "pack"), [("RC.zst", zstd.compress), ("RC.gz", gzip.compress)])
+def test_a_cut_off_download_keeps_what_was_read_and_says_so(tmp_path, name, pack):
+    records = dump_discussions(4000)
+    packed = pack(ndjson(records))
+    (tmp_path / name).write_bytes(packed[: len(packed) * 2 // 3])
+    *posts, rejection = read(tmp_path / name)
+    assert len(posts) > 1000
+    assert [post.id for post in posts] == [record["id"] for record in records[: len(posts)]]
+    assert "cut off" in rejection.cause
+
+
+def without(key):
+    return {name: value for name, value in dump_comment("x").items() if name != key}
+
+
+@pytest.mark.parametrize(
+    ("record", "cause"),
+    [
+        (b'{"id": "x", "body": "cut', "not valid JSON"),
+        (b"[1, 2]", "not a JSON object"),
+        (b"null", "not a JSON object"),
+        (b'{"body": "caf\xe9"}', "not UTF-8 text"),
+        (b"[" * 100_000, "JSON nested too deeply"),
+        (b"x" * (2 * MAX_LINE_BYTES), "the line is longer than 4 MiB"),
+        *(
+            (without(key), f"{key} is missing")
+            for key in ("id", "body", "link_id", "parent_id", "subreddit", "created_utc")
+        ),
+        (dump_comment("x", body=["a"]), "body is not text"),
+        (dump_comment("x", body="a" * 100_001), "body is longer than 100,000 characters"),
+        (dump_comment("x\0"), "id is not a name or an id"),
+        (dump_comment("x", link_id="t3_"), "link_id is not a name or an id"),
+        (dump_comment("x", subreddit="\ud800"), "subreddit is not a name or an id"),
+        *(
+            (dump_comment("x", created_utc=time), "created_utc is not a time in seconds since 1970")
+            for time in ("soon", float("nan"), 1e400, 1_709_294_460_000, True, {})
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_line_costs_only_itself(read_one, record, cause):
+    rejection = read_one(record)
+    assert isinstance(rejection, Rejection)
+    assert (rejection.position, rejection.cause) == (2, cause)
+
+
+MINUTE_PAST_NOON = datetime(2024, 3, 1, 12, 1, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"body": "a\0b"}, {"body": "ab"}),
+        ({"body": "a\ud83db"}, {"body": "a\ufffdb"}),
+        ({"body": "&gt; a &amp;lt; b &copy=1"}, {"body": "> a &lt; b &copy=1"}),
+        ({"created_utc": "1709294460"}, {"created_at": MINUTE_PAST_NOON}),
+        ({"created_utc": 1709294460.0}, {"created_at": MINUTE_PAST_NOON}),
+        ({"parent_id": None}, {"parent": "t3_s"}),
+        ({"parent_id": 1295}, {"parent": "t1_zz"}),
+        ({"parent_id": "1295"}, {"parent": "t1_1295"}),
+        ({"id": 87}, {"name": "t1_87"}),
+        ({"body": "[deleted]"}, {"body": None, "author": None}),
+        ({"body": "[removed]"}, {"body": None, "author": None}),
+        ({"body": "[ Removed by Reddit ]"}, {"body": None}),
+        ({"_meta": {"was_deleted_later": True}}, {"body": None, "author": None}),
+        ({"author": "[deleted]"}, {"body": "The words of x.", "author": None}),
+        ({"author": "Ada"}, {"author": PSEUDONYMS.of("ada"), "is_notice": False}),
+        ({"author": "Talbot"}, {"is_notice": False}),
+        ({"author": "AutoModerator"}, {"is_notice": True}),
+        ({"author": "DeltaBot"}, {"is_notice": True}),
+        ({"distinguished": "moderator"}, {"is_notice": True}),
+        ({"edited": False, "retrieved_utc": 7}, {"edited_at": 0, "retrieved_at": 7}),
+        ({"edited": True}, {"edited_at": 1}),
+    ],
+)
+def test_the_dumps_quirks_are_read_right(read_one, fields, expected):
+    post = read_one(dump_comment("x", **fields))
+    assert {name: getattr(post, name) for name in expected} == expected
+
+
+def test_a_removed_submission_keeps_only_its_title(read_one):
+    post = read_one(dump_submission(title="Q&amp;A", selftext="[removed]"))
+    assert (post.name, post.title, post.body, post.author) == ("t3_s", "Q&A", None, None)
+
+
+def test_a_folder_is_read_submissions_first_and_strays_are_named(tmp_path, caplog):
+    write_dump(tmp_path / "RC_1.ndjson", [dump_comment("a")])
+    (tmp_path / "inner").mkdir()
+    write_dump(tmp_path / "inner" / "RS_1.ndjson", [dump_submission()])
+    (tmp_path / "README.md").write_text("About these files")
+    (tmp_path / "settings.json").write_text("{}")
+    assert [post.name for post in read(tmp_path, tmp_path / "RC_1.ndjson")] == ["t3_s", "t1_a"]
+    assert "settings.json" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("notes.txt", b"Dear diary\n", "line 1: not valid JSON"),
+        ("empty.ndjson", b"", "it is empty"),
+        ("page.zst", b"<html>404</html>", "damaged"),
+        ("page.gz", b"<html>404</html>", "damaged"),
+        ("other.jsonl", b'{"id": 1, "level": "info"}\n', "body is missing"),
+    ],
+)
+def test_a_file_that_is_no_dump_is_refused_with_its_cause(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(RejoinderError, match=f"{name} is not a dump .*{cause}"):
+        read(tmp_path / name)
+
+
+@pytest.mark.parametrize("is_current", [True, False], ids=["current keys", "older keys"])
+def test_a_convokit_corpus_takes_titles_from_its_conversations(tmp_path, is_current):
+    keys = (
+        ("conversation_id", "speaker", "reply-to") if is_current else ("root", "user", "reply_to")
+    )
+    utterances = [
+        {"id": name, "text": text, "timestamp": 1709294460, "meta": {"retrieved_on": -1}}
+        | dict(zip(keys, ("s", "Ada", parent), strict=True))
+        for name, parent, text in [
+            ("s", None, "Why?"),
+            ("a", "s", "&gt; Why?"),
+            ("b", "a", "[deleted]"),
+        ]
+    ]
+    about = {"title": "A bridge", "subreddit": "town"}
+    write_dump(tmp_path / "utterances.jsonl", utterances)
+    (tmp_path / "conversations.json").write_text(
+        json.dumps({"s": {"meta": about} if is_current else about})
+    )
+    shared = {"thread_id": "s", "subreddit": "town", "created_at": MINUTE_PAST_NOON}
+    ada = PSEUDONYMS.of("Ada")
+    assert read(tmp_path) == [
+        Post(name="t3_s", parent=None, title="A bridge", body="Why?", author=ada, **shared),
+        Post(name="t1_a", parent="t3_s", body="> Why?", author=ada, **shared),
+        Post(name="t1_b", parent="t1_a", body=None, **shared),
+    ]

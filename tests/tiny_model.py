@@ -1,0 +1,59 @@
+"""A backbone small enough to train in a test, and invented labels to train it on."""
+
+import re
+
+import torch
+from transformers import BertConfig, BertModel, BertTokenizer
+
+from rejoinder.tagset import TAG_NAMES
+from rejoinder_inference.architecture import Architecture
+from rejoinder_training.recipes import Recipe
+
+# "Sure." means one thing under a question and another under an insult: only context can tell.
+BRANCHES = [
+    [("Could you send the map?", "RequestClarification"), ("Sure.", "Positive")],
+    [("You are a fool.", "Aggressive Complaint"), ("Sure.", "Sarcasm"), ("No.", "DirectNo")],
+    [("The map is wrong.", "CounterArgument"), ("You are right.", "Convergence")],
+]
+
+
+def save_tiny_backbone(folder):
+    words = {
+        w for branch in BRANCHES for text, _ in branch for w in re.findall(r"\w+|\S", text.lower())
+    }
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(words)]
+    BertTokenizer(vocab={word: n for n, word in enumerate(vocabulary)}).save_pretrained(folder)
+    torch.manual_seed(0)
+    shape = {
+        "hidden_size": 32,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+        "intermediate_size": 32,
+    }
+    BertModel(BertConfig(vocab_size=len(vocabulary), **shape)).save_pretrained(folder)
+    return folder
+
+
+def tiny_recipe(backbone, architecture=None, **changes):
+    fast = {"epochs": 30, "encoder_rate": 3e-3, "head_rate": 1e-2, "human_offsets": False}
+    return Recipe(
+        backbone=str(backbone),
+        revision=None,
+        architecture=architecture or Architecture(head_size=8),
+        **fast | changes,
+    )
+
+
+def write_tag_corpus(path, trees=6):
+    """In the form of the paper's file: `parent` is a row's number, and -1 at the root."""
+    rows = []
+    for tree in range(trees):
+        root = len(rows)
+        rows.append([tree, "op", "The map.", -1, *[0] * len(TAG_NAMES)])
+        for branch in BRANCHES:
+            for depth, (text, tags) in enumerate(branch):
+                flags = [int(name in tags.split()) for name in TAG_NAMES]
+                rows.append([tree, "ab"[depth % 2], text, len(rows) - 1 if depth else root, *flags])
+    lines = [["tree_id", "author", "text", "parent", *TAG_NAMES], *rows]
+    path.write_text("".join(",".join(map(str, line)) + "\n" for line in lines))
+    return path

@@ -1,0 +1,60 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from rejoinder.scores import responsiveness
+from rejoinder.tagset import TAG_NAMES
+from rejoinder_training.calibrate import fit
+from rejoinder_training.predictions import Predictions, join
+
+SARCASM, SOURCES = TAG_NAMES.index("Sarcasm"), TAG_NAMES.index("Sources")
+
+
+def simulated(n, seed):
+    """Scores that run too high and too flat, as the asymmetric loss leaves them."""
+    rng = np.random.default_rng(seed)
+    logits = rng.normal(-0.5, 0.6, (n, len(TAG_NAMES)))
+    truth = expit(3 * logits - 1.5)
+    gold, words, no = rng.random(logits.shape) < truth, rng.integers(1, 99, n), np.full(n, False)
+    dev = Predictions(
+        corpus=np.full(n, "everyday"),
+        thread=np.arange(n).astype(str),
+        is_top_level=no,
+        is_truncated=no,
+        words=words,
+        raw_words=words,
+        logits=logits,
+        given=gold,
+        gold=gold,
+        score=np.zeros(n),
+        rating=rng.binomial(3, expit(1 - 4 * truth[:, SARCASM])).astype(float),
+    )
+    return dev, truth
+
+
+def test_probabilities_shares_and_scores_come_out_right_on_new_data():
+    calibration = fit(simulated(3000, 0)[0])
+    new, truth = simulated(3000, 1)
+    probabilities = calibration.probabilities(new.logits)
+    assert np.abs(probabilities - truth).mean() < 0.015
+    given = sum(len(calibration.given_tags(row)) for row in probabilities)
+    assert 0.95 < given / new.gold.sum() < 1.25
+    scores = [responsiveness(calibration.responsiveness, row, 20) for row in probabilities]
+    assert np.abs(scores - expit(1 - 4 * truth[:, SARCASM])).mean() < 0.05
+
+
+def test_a_tag_without_dev_examples_is_given_only_when_more_likely_than_not():
+    dev, _ = simulated(500, 0)
+    dev.gold[:, SOURCES] = False
+    assert fit(dev).tags["Sources"].threshold == 0.5
+
+
+def test_a_corpus_picked_for_hostility_does_not_move_the_tone_thresholds():
+    dev, picked = simulated(2000, 0)[0], simulated(500, 1)[0]
+    picked.gold[:, SARCASM] = True
+    both = join([dev, replace(picked, corpus=np.full(500, "hostile"))])
+    alone, pooled = fit(dev).tags["Sarcasm"], fit(both).tags["Sarcasm"]
+    assert pooled.intercept == pytest.approx(alone.intercept, abs=0.02)
+    assert pooled.threshold == pytest.approx(alone.threshold, abs=0.005)
