@@ -7,3 +7,7 @@ class RejoinderError(Exception):
 
 class OutageError(RejoinderError):
     """A service did not answer. The same call may succeed later."""
+
+
+class OtherSecretError(RejoinderError):
+    """Authors were pseudonymised with a secret that is not the store's."""

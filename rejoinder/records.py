@@ -58,6 +58,19 @@ class Bookmark:
     position: int
 
 
+ANY_SUBREDDIT = "*"
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """A time for which some posts could not be collected."""
+
+    subreddit: str  # in lower case, or ANY_SUBREDDIT
+    started_at: datetime | None
+    ended_at: datetime
+    cause: str
+
+
 def merge(one: Post, other: Post) -> Post:
     """What two copies of a post come to, in whichever order they arrive."""
     newest = max(one, other, key=_revision)

@@ -1,10 +1,10 @@
 """Settings: flags first, then REJOINDER_* variables, then .env."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, FilePath, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from rejoinder.errors import RejoinderError
 
@@ -30,6 +30,56 @@ class Settings(BaseSettings):
         description="The key for authors' pseudonyms, 16 characters or more. "
         "Without it, one is made in your configuration folder.",
     )
+    reader_password: SecretStr | None = Field(
+        None, description="With this, `migrate` sets up PostgreSQL's read-only role."
+    )
+
+    subreddits: str = Field("", description="What `watch` and `ingest` follow when given none.")
+    reddit_client_id: str | None = Field(None, description="Your Reddit app's id.")
+    reddit_client_secret: SecretStr | None = Field(None, description="Your Reddit app's secret.")
+    reddit_username: str | None = Field(
+        None, description="Your Reddit name. Reddit asks for a contact in the user agent."
+    )
+    reddit_url: str | None = Field(None, description="A stand-in server, in place of Reddit.")
+    reddit_requests_per_minute: int = Field(
+        100, ge=10, description="Raise it only if Reddit has granted you more."
+    )
+    poll_seconds: float = Field(5, gt=0, description="The least time between polls of a listing.")
+    recheck_minutes: list[float] = Field(
+        [15, 120, 720, 2820],
+        description="The ages at which a post is fetched again for edits and deletion, as JSON.",
+    )
+    orphan_seconds: float = Field(
+        60, ge=0, description="How long a live reply waits for its parent."
+    )
+
+    kafka: str | None = Field(None, description="Brokers, as HOST:PORT with commas between.")
+    kafka_prefix: str = Field(
+        "rejoinder", pattern=r"^[\w.-]+$", description="Starts the topics' and the group's names."
+    )
+    kafka_partitions: int = Field(12, ge=1, description="Partitions of a new posts topic.")
+    kafka_replicas: int = Field(1, ge=1, description="Replicas of a new topic.")
+    kafka_retention_hours: int = Field(48, ge=1, description="How long a new topic keeps text.")
+    kafka_session_seconds: float = Field(
+        30, ge=2, le=90, description="How long a silent worker keeps its partitions."
+    )
+    kafka_tls: bool = Field(False, description="Use TLS, and check the brokers' certificates.")
+    kafka_ca_file: FilePath | None = Field(None, description="Trust this authority. Turns TLS on.")
+    kafka_cert_file: FilePath | None = Field(
+        None, description="A client certificate and its key, in one PEM file. Turns TLS on."
+    )
+    kafka_username: str | None = Field(None, description="Turns SASL on.")
+    kafka_password: SecretStr | None = Field(None, description="The SASL password.")
+    kafka_sasl_mechanism: Literal["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"] = Field(
+        "SCRAM-SHA-512", description="SCRAM-SHA-512, SCRAM-SHA-256, or PLAIN (over TLS only)."
+    )
+
+    triton: str = Field("127.0.0.1:8001", description="Triton's gRPC address.")
+    batch_size: int = Field(
+        256, ge=1, le=4096, description="The most messages that a worker takes at once."
+    )
+    batch_seconds: float = Field(0.2, gt=0, description="How long it waits for a batch to fill.")
+    metrics_host: str = Field("127.0.0.1", description="Where `--metrics-port` listens.")
 
 
 def load_settings(**flags: Any) -> Settings:
@@ -37,6 +87,10 @@ def load_settings(**flags: Any) -> Settings:
         return Settings(**{name: value for name, value in flags.items() if value is not None})
     except UnicodeDecodeError:
         raise RejoinderError(".env is not UTF-8 text. Save it as UTF-8.") from None
+    except SettingsError as error:
+        raise RejoinderError(
+            f"A setting is not valid JSON ({error}). Write a list as [1, 2]."
+        ) from None
     except ValidationError as error:
         # Pydantic's own message quotes the value, which may be a secret.
         fault = error.errors()[0]

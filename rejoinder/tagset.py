@@ -72,6 +72,14 @@ TAGS = {
 TAG_NAMES = tuple(TAGS)
 
 
+def to_bits(names: frozenset[str]) -> int:
+    return sum(1 << bit for bit, name in enumerate(TAG_NAMES) if name in names)
+
+
+def from_bits(bits: int) -> frozenset[str]:
+    return frozenset(name for bit, name in enumerate(TAG_NAMES) if bits >> bit & 1)
+
+
 @dataclass(frozen=True, slots=True)
 class Signal:
     """Tags that point the same way. The paper's categories mix opposites, so trends use these."""

@@ -8,7 +8,22 @@ from typing import NoReturn
 import typer
 
 from rejoinder.errors import RejoinderError
-from rejoinder_cli import dashboard, demo, evaluate, migrate, query, replay, tag, train
+from rejoinder_cli import (
+    dashboard,
+    dead_letters,
+    demo,
+    evaluate,
+    ingest,
+    migrate,
+    query,
+    replay,
+    status,
+    tag,
+    train,
+    triton_repo,
+    watch,
+    worker,
+)
 from rejoinder_cli.terminal import NoticeHandler, printable
 
 app = typer.Typer(
@@ -21,9 +36,15 @@ app = typer.Typer(
 for command in (
     demo.demo,
     replay.replay,
+    watch.watch,
     dashboard.dashboard,
     tag.tag,
     query.query,
+    status.status,
+    ingest.ingest,
+    worker.worker,
+    triton_repo.triton_repo,
+    dead_letters.dead_letters,
     migrate.migrate,
 ):
     app.command()(command)
@@ -31,6 +52,7 @@ app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="evaluate")
 
 
+_STACK_MODULES = ("aiokafka", "faust", "tritonclient")
 _NOTICES = NoticeHandler()
 
 
@@ -38,11 +60,18 @@ def main() -> None:
     for package in ("rejoinder", "rejoinder_stream"):
         logging.getLogger(package).addHandler(_NOTICES)
         logging.getLogger(package).setLevel(logging.INFO)
+    # These log a line for every retry. Outages are reported once, with their remedy.
+    for library in ("aiokafka", "prawcore"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     try:
         app()
     except RejoinderError as error:
         _fail(str(error))
+    except ModuleNotFoundError as error:
+        if error.name not in _STACK_MODULES:
+            raise
+        _fail("This needs the `stack` extra. In the project's folder: pip install '.[stack]'")
     except OSError as error:
         subject = f"{error.filename}: " if error.filename else ""
         _fail(

@@ -1,15 +1,37 @@
+from typing import Annotated
+
+from typer import Option
+
+from rejoinder.errors import RejoinderError
 from rejoinder_cli.options import Db, Port
 
 DEFAULT_PORT = 8501
 
 
-def dashboard(db: Db = None, port: Port = DEFAULT_PORT) -> None:
+def dashboard(
+    db: Db = None,
+    port: Port = DEFAULT_PORT,
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    behind_proxy: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="State that a proxy or a container's network guards the dashboard, "
+            "and give the host name that browsers use. Can be repeated.",
+        ),
+    ] = None,
+) -> None:
     """Serve the dashboard."""
     import rejoinder
     from rejoinder.settings import load_settings
-    from rejoinder_dashboard.server import require_free_port, serve
+    from rejoinder_dashboard.server import LOOPBACK, require_free_port, serve
 
+    if host not in (LOOPBACK, "localhost") and not behind_proxy:
+        raise RejoinderError(
+            f"The dashboard has no login, so on {host} anyone could read it. "
+            "Put it behind a proxy that has one, and say so with --behind-proxy NAME."
+        )
     settings = load_settings(db=db)
     rejoinder.open(settings.db).close()  # a wrong --db is better told here than in a browser
-    require_free_port(port)
-    serve(settings.db, port)
+    require_free_port(port, host)
+    serve(settings.db, port, host=host, names=behind_proxy or ())

@@ -7,7 +7,7 @@ from typer import Option
 
 from rejoinder.errors import RejoinderError
 from rejoinder_cli.dashboard import DEFAULT_PORT
-from rejoinder_cli.options import Port
+from rejoinder_cli.options import Port, PublishTo
 from rejoinder_cli.terminal import notices
 
 if TYPE_CHECKING:
@@ -24,8 +24,13 @@ def demo(
         float, Option(min=1, help="Play the comments at this multiple of real time.")
     ] = 6000,
     browser: Annotated[bool, Option(help="Open the dashboard in a browser.")] = True,
+    kafka: PublishTo = None,
 ) -> None:
     """Stream invented discussions through the real model, and open the dashboard."""
+    if kafka:
+        _publish(kafka, speed)
+        return
+
     from rejoinder_dashboard.server import require_free_port, serve
 
     require_free_port(port)
@@ -48,6 +53,19 @@ def demo(
             finally:
                 stop.set()
                 feed.join()
+
+
+def _publish(kafka: str, speed: float) -> None:
+    from rejoinder.pseudonyms import Pseudonyms
+    from rejoinder.settings import load_settings
+    from rejoinder_cli.publishing import publish
+    from rejoinder_stream.replay import Pace
+    from rejoinder_stream.sources.demo import Demo
+    from rejoinder_stream.sources.source import Selection
+
+    settings = load_settings(kafka=kafka)
+    pseudonyms = Pseudonyms.from_settings(settings)
+    publish([Demo(pseudonyms)], Selection(), Pace(speed), settings, pseudonyms, as_json=False)
 
 
 def _feed(

@@ -26,7 +26,9 @@ class Format(StrEnum):
 def query(
     sql: Annotated[str, Argument(help="One SELECT statement.")],
     db: Db = None,
-    output: Annotated[Format, Option("--format", case_sensitive=False)] = Format.TABLE,
+    output: Annotated[
+        Format, Option("--format", case_sensitive=False, help="How to print the rows.")
+    ] = Format.TABLE,
 ) -> None:
     """Run a read-only SQL query on the store."""
     import rejoinder

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rejoinder.errors import RejoinderError
-from rejoinder_cli.options import Db, Json, Model
+from rejoinder_cli.options import Db, Json, Model, PublishTo
 from rejoinder_cli.terminal import progress_bar
 
 
@@ -25,12 +25,12 @@ def replay(
         float | None, Option(min=0.001, help="Play the comments at this multiple of real time.")
     ] = None,
     model: Model = None,
+    kafka: PublishTo = None,
     as_json: Json = False,
 ) -> None:
     """Tag dumps or ConvoKit corpora. Run it again to resume."""
     from rejoinder.pseudonyms import Pseudonyms
     from rejoinder.settings import load_settings
-    from rejoinder_cli.embedded import embedded_pipeline
     from rejoinder_cli.tally import closing_count
     from rejoinder_stream.replay import Pace, replay
     from rejoinder_stream.sources.discovery import find_sources
@@ -40,22 +40,29 @@ def replay(
     selection = Selection(names, _moment("--since", since), _moment("--until", until, end=True))
     if selection.since and selection.before and selection.since >= selection.before:
         raise RejoinderError("--since is later than --until, which leaves nothing. Swap them.")
-    settings = load_settings(db=db, model=model)
+    settings = load_settings(db=db, model=model, kafka=kafka)
     pseudonyms = Pseudonyms.from_settings(settings)
     sources = find_sources(paths, pseudonyms)
+
+    pace = Pace(speed) if speed else None
+    if kafka:
+        from rejoinder_cli.publishing import publish
+
+        publish(sources, selection, pace, settings, pseudonyms, as_json)
+        return
+
+    from rejoinder_cli.embedded import embedded_pipeline
 
     with (
         embedded_pipeline(settings, pseudonyms) as pipeline,
         closing_count(pipeline.tally, as_json),
         progress_bar() as show,
     ):
-        replay(
-            sources,
-            pipeline,
-            selection,
-            Pace(speed) if speed else None,
-            lambda task, done: show(f"{task}: {pipeline.tally.tagged:,} tagged", done),
-        )
+
+        def on_progress(task: str, done: float) -> None:
+            show(f"{task}: {pipeline.tally.tagged:,} tagged", done)
+
+        replay(sources, pipeline, selection, pace, on_progress)
 
 
 def _moment(option: str, text: str | None, end: bool = False) -> datetime | None:

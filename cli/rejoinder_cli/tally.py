@@ -9,24 +9,25 @@ from rejoinder_stream.pipeline import Tally
 
 
 @contextmanager
-def closing_count(tally: Tally, as_json: bool) -> Iterator[None]:
+def closing_count(tally: Tally, as_json: bool, published: bool = False) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        _print(tally, as_json)
-        notices.print("Stopped. Nothing is lost: the same command resumes from here.")
+        _print(tally, as_json, published)
+        notices.print("Stopped. Nothing is lost: run the same command to go on.")
         raise
-    _print(tally, as_json)
+    _print(tally, as_json, published)
 
 
-def _print(tally: Tally, as_json: bool) -> None:
+def _print(tally: Tally, as_json: bool, published: bool) -> None:
     skipped, rejected = +tally.skipped, +tally.rejected
+    verb, count = ("published", tally.comments) if published else ("tagged", tally.tagged)
     if as_json:
         print_json(
             {
                 "read": tally.comments,
                 "submissions": tally.submissions,
-                "tagged": tally.tagged,
+                verb: count,
                 "retagged": tally.retagged,
                 "skipped": skipped.total(),
                 "rejected": rejected.total(),
@@ -39,11 +40,11 @@ def _print(tally: Tally, as_json: bool) -> None:
     print(
         f"Read {counted(tally.comments, 'comment')} and "
         f"{counted(tally.submissions, 'submission')}: "
-        f"{tally.tagged:,} tagged, {retagged}{skipped.total():,} skipped, "
+        f"{count:,} {verb}, {retagged}{skipped.total():,} skipped, "
         f"{rejected.total():,} rejected."
     )
     for outcome, causes in (("skipped", skipped), ("rejected", rejected)):
-        for cause, count in causes.most_common():
-            print(f"  {count:,} {outcome}: {cause}")
+        for cause, times in causes.most_common():
+            print(f"  {times:,} {outcome}: {cause}")
     if rejected:
         print('To see where: rejoinder query "SELECT * FROM rejected"')

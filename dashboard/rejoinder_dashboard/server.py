@@ -2,6 +2,7 @@
 
 import os
 import socket
+from collections.abc import Sequence
 from pathlib import Path
 
 from streamlit.web import bootstrap
@@ -11,8 +12,6 @@ from rejoinder.errors import RejoinderError
 LOOPBACK = "127.0.0.1"
 
 _OPTIONS = {
-    # Naming the hosts stops a web page from reaching this one by rebinding its own name.
-    "server.allowedHosts": [LOOPBACK, "localhost"],
     "server.fileWatcherType": "none",
     "server.showEmailPrompt": False,
     "server.enableAgentApi": False,
@@ -27,21 +26,25 @@ _OPTIONS = {
 }
 
 
-def require_free_port(port: int) -> None:
+def require_free_port(port: int, host: str = LOOPBACK) -> None:
     try:
-        socket.create_server((LOOPBACK, port)).close()
+        socket.create_server((host, port)).close()
     except OSError as error:
-        cause = os.strerror(error.errno or 0)
+        cause = str(error.strerror).partition(" (")[0]
         raise RejoinderError(
-            f"Port {port} cannot be used ({cause}). Give another with --port."
+            f"{host}:{port} cannot be used ({cause}). Give another with --port."
         ) from None
 
 
-def serve(db: str, port: int, open_browser: bool = False) -> None:
+def serve(
+    db: str, port: int, open_browser: bool = False, host: str = LOOPBACK, names: Sequence[str] = ()
+) -> None:
     """Blocks until Ctrl-C."""
     os.environ["REJOINDER_DB"] = db  # not an argument, where others could read a password
     options = _OPTIONS | {
-        "server.address": LOOPBACK,
+        "server.address": host,
+        # Naming the hosts stops a web page from reaching this one by rebinding its own name.
+        "server.allowedHosts": [LOOPBACK, "localhost", *names],
         "server.port": port,
         "browser.serverAddress": LOOPBACK,
         "server.headless": not open_browser,

@@ -27,6 +27,8 @@ _TOKENIZER = "tokenizer.json"
 _BACKBONE = "backbone.safetensors"
 _HEADS = "heads.safetensors"
 _CALIBRATION = "calibration.json"
+FILES = (_MANIFEST, _CALIBRATION, _TOKENIZER, _BACKBONE, _HEADS)
+
 _BACKBONE_PREFIX = "encoder.backbone."
 
 

@@ -49,7 +49,7 @@ class Encoder(nn.Module):
             mean = (states * is_text).sum(1) / is_text.sum(1)
             vectors = mean + self.peak(states).masked_fill(~is_text, -torch.inf).amax(1)
         if self.surface is not None:
-            surface = torch.tensor([passage.surface for passage in passages], device=device)
+            surface = vectors.new_tensor([passage.surface for passage in passages])
             # Spelled out, because a product of so few rows rounds differently for each count.
             weighted = (surface.unsqueeze(1) * self.surface.weight).sum(-1)
             vectors = vectors + weighted + self.surface.bias

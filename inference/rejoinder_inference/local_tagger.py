@@ -29,7 +29,8 @@ class LocalTagger:
         self.context_size = bundle.model.architecture.context_size
         self.calibration = bundle.calibration
         self._reader = bundle.reader
-        self._encoder = bundle.model.encoder.to(device)
+        precision = torch.float16 if device.startswith("cuda") else torch.float32
+        self._encoder = bundle.model.encoder.to(device, precision)
         # Doubles cost little here, and keep the batch's shape out of the rounded result.
         self._decoder = bundle.model.decoder.double()
         self._cache: TTLCache[bytes, Tensor] = TTLCache(cache_size, _CACHE_SECONDS)

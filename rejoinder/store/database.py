@@ -43,7 +43,7 @@ class Database:
         try:
             with self._engine.begin() as connection:
                 yield connection
-        except sa.exc.OperationalError as error:
+        except (sa.exc.OperationalError, sa.exc.InterfaceError) as error:
             raise OutageError(
                 f"The store {self.name} is not available ({cause_of(error)}). "
                 "Check that it is up, not full and not held by another writer, then run again."
@@ -88,13 +88,14 @@ class Database:
         return revision
 
 
-def lock(connection: sa.Connection, keys: list[str]) -> None:
+def lock(connection: sa.Connection, keys: list[str], shared: bool = False) -> None:
     """Held until the transaction ends. A SQLite writer already holds the whole file."""
     if connection.dialect.name == "postgresql":
         connection.execute(
             sa.text(
                 # One order for everyone rules out deadlock.
-                "SELECT pg_advisory_xact_lock(id) FROM (SELECT hashtextextended(key, 0) AS id "
+                f"SELECT pg_advisory_xact_lock{'_shared' * shared}(id) "
+                "FROM (SELECT hashtextextended(key, 0) AS id "
                 "FROM unnest(CAST(:keys AS text[])) AS key ORDER BY id) AS ids"
             ),
             {"keys": keys},

@@ -35,6 +35,10 @@ class Posts:
     def named(self, names: Collection[str]) -> dict[str, StoredPost]:
         return self._load(posts.select().where(posts.c.name.in_(names))) if names else {}
 
+    def absent(self, names: set[str]) -> set[str]:
+        present = sa.select(posts.c.name).where(posts.c.name.in_(names))
+        return names - set(self._connection.scalars(present))
+
     def save(self, changed: Collection[StoredPost]) -> None:
         """Write posts. Those that are due wait if their parent is missing or due itself."""
         upsert(self._connection, posts, [_row(stored) for stored in changed])
@@ -99,11 +103,11 @@ class Posts:
         )
 
     def threads_with_orphans(self, since_before: datetime, limit: int) -> list[str]:
-        orphans = sa.select(posts.c.thread_id).where(_is_orphan(since_before)).limit(limit)
+        orphans = sa.select(posts.c.thread_id).where(is_orphan(since_before)).limit(limit)
         return list(set(self._connection.scalars(orphans)))
 
     def release_orphans(self, threads: Collection[str], since_before: datetime) -> None:
-        orphans = posts.update().where(_is_orphan(since_before), posts.c.thread_id.in_(threads))
+        orphans = posts.update().where(is_orphan(since_before), posts.c.thread_id.in_(threads))
         self._connection.execute(orphans.values(waiting_since=None))
 
     def make_all_due(self) -> None:
@@ -114,7 +118,7 @@ class Posts:
         return {row["name"]: _stored(row) for row in self._connection.execute(query).mappings()}
 
 
-def _is_orphan(since_before: datetime) -> sa.ColumnElement[bool]:
+def is_orphan(since_before: datetime) -> sa.ColumnElement[bool]:
     return sa.and_(_is_due, posts.c.waiting_since <= since_before, ~_has_parent)
 
 

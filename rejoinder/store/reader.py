@@ -1,7 +1,7 @@
 """The store, opened for reading: what `rejoinder.open` returns."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, Self
@@ -10,11 +10,13 @@ import pandas as pd
 import sqlalchemy as sa
 
 from rejoinder.errors import RejoinderError
-from rejoinder.records import SUBMISSION
+from rejoinder.records import SUBMISSION, Gap
+from rejoinder.store.bookmarks import Bookmarks
 from rejoinder.store.database import Database, cause_of
-from rejoinder.store.schema import from_bits, model_versions, posts, taggings, thread_hours
+from rejoinder.store.health import Health, Status
+from rejoinder.store.schema import model_versions, posts, taggings, thread_hours
 from rejoinder.store.versions import ACTIVE_VERSION
-from rejoinder.tagset import TAG_NAMES
+from rejoinder.tagset import TAG_NAMES, from_bits
 
 _VIEWS = "tagged_comments, comment_tags, tag_probabilities and hourly_trends"
 
@@ -115,6 +117,20 @@ class Reader:
         return frame.drop(columns=["tag_bits", *TAG_NAMES]).assign(
             tags=pd.Series(tags, dtype=object)
         )
+
+    def gaps(self, subreddit: str) -> list[Gap]:
+        """The times for which some of a subreddit's posts may be missing."""
+        with self._database.transaction() as connection:
+            return Health(connection).gaps(subreddit)
+
+    def status(self) -> Status:
+        with self._database.transaction() as connection:
+            return Health(connection).status()
+
+    def positions(self, sources: Collection[str]) -> dict[str, int]:
+        """How far each source has been read."""
+        with self._database.transaction() as connection:
+            return Bookmarks(connection).positions(sources)
 
     def close(self) -> None:
         self._database.close()

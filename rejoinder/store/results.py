@@ -14,12 +14,10 @@ from rejoinder.store.database import insert, upsert
 from rejoinder.store.schema import (
     ROLLUP_COUNTS,
     SCORE_UNITS,
-    from_bits,
     taggings,
     thread_hours,
-    to_bits,
 )
-from rejoinder.tagset import SIGNALS, TAG_NAMES
+from rejoinder.tagset import SIGNALS, TAG_NAMES, from_bits, to_bits
 
 
 @dataclass(frozen=True, slots=True)

@@ -53,6 +53,7 @@ posts = sa.Table(
     sa.Column("waiting_since", UtcTime),
     sa.Index("posts_by_link", "link"),
     sa.Index("posts_by_thread", "thread_id"),
+    sa.Index("posts_by_subreddit", "subreddit", "created_at"),
     sa.Index(
         "posts_due", "waiting_since", "thread_id", sqlite_where=_IS_DUE, postgresql_where=_IS_DUE
     ),
@@ -126,10 +127,38 @@ pseudonym_secret = sa.Table(
     "pseudonym_secret", metadata, sa.Column("fingerprint", sa.Text, primary_key=True)
 )
 
+# What the workers ask the ingestor to fetch: a missing post at once, a recent one again later.
+lookups = sa.Table(
+    "lookups",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("is_missing", sa.Boolean, nullable=False),
+    sa.Column("due_at", UtcTime, nullable=False),
+    sa.Index("lookups_due", "is_missing", "due_at"),
+)
 
-def to_bits(names: frozenset[str]) -> int:
-    return sum(1 << bit for bit, name in enumerate(TAG_NAMES) if name in names)
+gaps = sa.Table(
+    "gaps",
+    metadata,
+    sa.Column("subreddit", sa.Text, primary_key=True),  # in lower case; "*" is any
+    sa.Column("ended_at", UtcTime, primary_key=True),
+    sa.Column("cause", sa.Text, primary_key=True),
+    sa.Column("started_at", UtcTime),  # null where unknown
+)
 
+watched = sa.Table(
+    "watched",
+    metadata,
+    sa.Column("subreddit", sa.Text, primary_key=True),  # in lower case
+    sa.Column("polled_at", UtcTime),
+    sa.Column("problem", sa.Text),
+)
 
-def from_bits(bits: int) -> frozenset[str]:
-    return frozenset(name for bit, name in enumerate(TAG_NAMES) if bits >> bit & 1)
+workers = sa.Table(
+    "workers",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("seen_at", UtcTime, nullable=False),
+    sa.Column("latency_p95", sa.Double),
+    sa.Column("problem", sa.Text),
+)

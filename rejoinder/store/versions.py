@@ -4,11 +4,13 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
+from rejoinder.errors import OutageError
 from rejoinder.store.database import insert, lock
 from rejoinder.store.posts import Posts
 from rejoinder.store.schema import model_versions, posts, taggings
 
 ACTIVE_VERSION = sa.select(model_versions.c.version).where(model_versions.c.is_active)
+_LOCK = ["model versions"]
 _TAGGING_VERSION = sa.select(model_versions.c.version).where(model_versions.c.is_tagging)
 
 
@@ -18,7 +20,7 @@ class Versions:
 
     def adopt(self, version: str) -> bool:
         """Make this the tagging model. If it takes over from another, every post falls due."""
-        lock(self._connection, ["model versions"])
+        lock(self._connection, _LOCK)
         previous = self._connection.scalar(_TAGGING_VERSION)
         if previous == version:
             return False
@@ -35,6 +37,15 @@ class Versions:
         if previous is not None:
             Posts(self._connection).make_all_due()
         return previous is not None
+
+    def hold(self, version: str) -> None:
+        """Keep this the tagging model until the transaction ends."""
+        lock(self._connection, _LOCK, shared=True)
+        if (tagging := self._connection.scalar(_TAGGING_VERSION)) != version:
+            raise OutageError(
+                f"Another process has moved this store to model {tagging}. "
+                f"Use that model too, or stop that process and restart this one."
+            )
 
     def activate_when_caught_up(self) -> None:
         """Show the tagging model once it has been over every comment that the views show now."""

@@ -8,12 +8,16 @@ from typing import Self
 
 import sqlalchemy as sa
 
-from rejoinder.errors import RejoinderError
-from rejoinder.records import Bookmark, Rejection
+from rejoinder.errors import OtherSecretError
+from rejoinder.records import Rejection
+from rejoinder.store.bookmarks import Bookmarks
 from rejoinder.store.database import Database, lock, upsert
+from rejoinder.store.health import Health
+from rejoinder.store.lookups import Lookups
 from rejoinder.store.posts import Posts
 from rejoinder.store.results import Results
-from rejoinder.store.schema import bookmarks, pseudonym_secret, rejected
+from rejoinder.store.roles import grant_reader
+from rejoinder.store.schema import pseudonym_secret, rejected
 from rejoinder.store.versions import Versions
 
 
@@ -24,6 +28,9 @@ class Transaction:
         self._connection = connection
         self.posts = Posts(connection)
         self.versions = Versions(connection)
+        self.bookmarks = Bookmarks(connection)
+        self.lookups = Lookups(connection)
+        self.health = Health(connection)
 
     def lock_threads(self, threads: Collection[str]) -> None:
         lock(self._connection, list(threads))
@@ -33,9 +40,6 @@ class Transaction:
 
     def reject(self, rejections: Iterable[Rejection]) -> None:
         upsert(self._connection, rejected, [asdict(rejection) for rejection in set(rejections)])
-
-    def move_bookmark(self, bookmark: Bookmark) -> None:
-        upsert(self._connection, bookmarks, [asdict(bookmark)])
 
 
 class Store:
@@ -50,9 +54,12 @@ class Store:
             yield Transaction(connection)
 
     def position_in(self, source: str) -> int:
+        with self.transaction() as transaction:
+            return transaction.bookmarks.positions([source])[source]
+
+    def allow_reader(self, password: str) -> None:
         with self._database.transaction() as connection:
-            found = sa.select(bookmarks.c.position).where(bookmarks.c.source == source)
-            return connection.scalar(found) or 0
+            grant_reader(connection, password)
 
     def require_secret(self, fingerprint: str) -> None:
         """Two secrets in one store would split each author in two."""
@@ -62,7 +69,7 @@ class Store:
             if known is None:
                 connection.execute(pseudonym_secret.insert().values(fingerprint=fingerprint))
             elif known != fingerprint:
-                raise RejoinderError(
+                raise OtherSecretError(
                     f"The authors in {self._database.name} were pseudonymised with another secret. "
                     "Set REJOINDER_SECRET to that one, or give a new --db."
                 )

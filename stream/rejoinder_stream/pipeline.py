@@ -33,6 +33,11 @@ class Tally:
     skipped: Counter[str] = field(default_factory=Counter)
     rejected: Counter[str] = field(default_factory=Counter)
 
+    def count_read(self, posts: Sequence[Post], rejections: Sequence[Rejection]) -> None:
+        self.comments += sum(post.is_comment for post in posts)
+        self.submissions += sum(not post.is_comment for post in posts)
+        self.rejected.update(rejection.cause for rejection in rejections)
+
 
 class Pipeline:
     def __init__(self, store: Store, tagger: Tagger, batch_size: int = BATCH_SIZE) -> None:
@@ -46,7 +51,7 @@ class Pipeline:
         self,
         posts: Sequence[Post],
         rejections: Sequence[Rejection] = (),
-        bookmark: Bookmark | None = None,
+        bookmarks: Sequence[Bookmark] = (),
     ) -> None:
         with self.store.transaction() as transaction:
             # 1. Keep other writers out of these threads.
@@ -62,13 +67,10 @@ class Pipeline:
             # 4. Account for what could not be read, and only then move on in the source.
             rejections = [*rejections, *changes.rejections]
             transaction.reject(rejections)
-            if bookmark:
-                transaction.move_bookmark(bookmark)
+            transaction.bookmarks.move(bookmarks)
 
-        self.tally.comments += sum(post.is_comment for post in posts)
-        self.tally.submissions += sum(not post.is_comment for post in posts)
+        self.tally.count_read(posts, rejections)
         self.tally.skipped += changes.skipped
-        self.tally.rejected.update(rejection.cause for rejection in rejections)
 
     def tag_due(self, threads: Collection[str] | None = None) -> None:
         """Tag all that is due and not waiting for a parent, in these threads or in all."""
@@ -79,7 +81,8 @@ class Pipeline:
         """Tag one batch. False when there was nothing to do."""
         version = self._adopt_model()
         with self.store.transaction() as transaction:
-            # 1. Find threads with work, and keep other writers out of them.
+            # 1. Find threads with work, and keep other writers and other models out of them.
+            transaction.versions.hold(version)
             threads = transaction.posts.threads_with_ready(among, self._batch_size)
             if not threads:
                 transaction.versions.activate_when_caught_up()

@@ -87,7 +87,7 @@ def replay(
         after = pipeline.store.position_in(key)
         pipeline.tally.skipped[READ_EARLIER] += after
         for batch in batches(source, selection, after, pace):
-            pipeline.record(batch.posts, batch.rejections, Bookmark(key, batch.position))
+            pipeline.record(batch.posts, batch.rejections, [Bookmark(key, batch.position)])
             pipeline.tally.skipped[FILTERED_OUT] += batch.filtered_out
             tag_due(source.name, batch.progress)
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 import sqlalchemy as sa
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
@@ -14,6 +15,7 @@ from rejoinder.store.database import Database
 from rejoinder.store.writer import Store
 from rejoinder.tagset import SIGNALS, TAG_NAMES, TAGS
 from tests.invented import (
+    VIEWS,
     ContextHashTagger,
     all_views,
     comment,
@@ -156,3 +158,20 @@ def test_an_unreachable_server_is_an_outage_that_keeps_its_password():
     with pytest.raises(OutageError) as raised:
         Store(f"postgresql://me:hunter2@127.0.0.1:{free_port()}/store")
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_store_of_format_0001_opens_whole_after_its_migration(db, run, monkeypatch):
+    upgrade = command.upgrade
+    with monkeypatch.context() as older_release:
+        older_release.setattr(command, "upgrade", lambda config, _: upgrade(config, "0001"))
+        feed(db, [submission(), comment("a"), comment("b", "a")])
+    with closing(Database(db, read_only=True)) as database, database.transaction() as connection:
+        rows = {
+            v: connection.execute(sa.text(f"SELECT * FROM {v} ORDER BY {k}")).mappings().all()
+            for v, k in VIEWS.items()
+        }
+    assert len(rows["tagged_comments"]) == 2
+
+    assert "Run `rejoinder migrate`" in run("query", "SELECT 1", "--db", db).error
+    assert run("migrate", "--db", db).status == 0
+    assert all_views(db) == rows

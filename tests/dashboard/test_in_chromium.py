@@ -1,10 +1,13 @@
 import re
 import socket
 from contextlib import contextmanager
+from datetime import timedelta
 
 from playwright.sync_api import expect
 
-from tests.invented import comment, feed, select, submission
+from rejoinder.records import Gap
+from rejoinder.store.writer import Store
+from tests.invented import START, comment, feed, select, submission
 from tests.services.processes import Process, free_port, is_listening, rejoinder_command
 
 
@@ -40,6 +43,11 @@ def test_trends_fill_in_by_themselves_and_lead_to_the_thread(page, db, tmp_path)
         expect(page.get_by_text("Hollow points (3 of 3) have no interval")).to_be_visible()
         expect(page.get_by_text("Sneers, talks down")).to_be_visible()
         expect(page.get_by_test_id("stVegaLiteChart")).to_have_count(7)
+
+        with Store(db) as store, store.transaction() as transaction:
+            hour = START + timedelta(hours=1)
+            transaction.health.note_gaps([Gap("town", START, hour, "invented")])
+        expect(page.get_by_text("01 Mar 2024 12:00 to 01 Mar 2024 13:00 (UTC)")).to_be_visible()
 
         page.get_by_role("link", name="Should the town build a bridge?").first.click()
         expect(page.locator(".rj-body")).to_have_text([f"The words of {name}." for name in "abc"])

@@ -6,10 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rejoinder.errors import OutageError
 from rejoinder.records import Bookmark, Rejection
+from rejoinder.store.bookmarks import Bookmarks
 from rejoinder.store.posts import Posts
 from rejoinder.store.results import Results
-from rejoinder.store.writer import Store, Transaction
+from rejoinder.store.writer import Store
 from rejoinder_stream.pipeline import Pipeline
 from tests.invented import (
     ContextHashTagger,
@@ -192,7 +194,7 @@ def test_a_branch_5000_deep(tmp_path, step):
     ("owner", "step"),
     [
         (Posts, "links_above"),
-        (Transaction, "move_bookmark"),
+        (Bookmarks, "move"),
         (ContextHashTagger, "tag"),
         (Results, "save"),
         (Posts, "settle"),
@@ -210,7 +212,7 @@ def test_a_step_that_fails_leaves_no_trace_and_can_be_repeated(new_db, monkeypat
     def attempt(pipeline):
         if not pipeline.store.position_in("file"):
             pipeline.record(
-                branch(4), [Rejection("file", 6, "not valid JSON")], Bookmark("file", 6)
+                branch(4), [Rejection("file", 6, "not valid JSON")], [Bookmark("file", 6)]
             )
         pipeline.tag_due()
 
@@ -248,3 +250,13 @@ def test_a_new_model_shows_only_once_it_has_been_over_everything(new_db):
         pipeline.tag_due()
     assert all_views(db) == all_views(fresh)
     assert len(select(db, "SELECT * FROM taggings WHERE model_version = 'first'")) == 4
+
+
+def test_a_model_that_has_been_replaced_cannot_go_on_tagging(db):
+    with Store(db) as store:
+        replaced = Pipeline(store, ContextHashTagger("first"))
+        replaced.tag_due()
+        feed(db, tagger=ContextHashTagger("second"))
+        replaced.record(branch(1))
+        with pytest.raises(OutageError, match="model second"):
+            replaced.tag_due()

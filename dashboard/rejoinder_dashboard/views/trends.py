@@ -1,11 +1,12 @@
 """Trends: how one subreddit's discussions change over time."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pandas as pd
 import streamlit as st
 
 from rejoinder import trends
+from rejoinder.records import Gap
 from rejoinder.store.reader import Reader
 from rejoinder.tagset import SIGNALS, TAG_NAMES, TAGS
 from rejoinder.trends import MIN_EFFECTIVE_THREADS, RESPONSIVENESS, STANDARDISED
@@ -43,6 +44,7 @@ def page(reader: Reader, version: str, subreddits: pd.DataFrame) -> None:
     dates = f"{rollup['hour'].min():%d %b %Y} to {last_hour:%d %b %Y}, UTC"
     title.html(markup.heading(f"r/{subreddit}", f"{size} · {dates}"))
     st.html(markup.figures(_figure(rollup, measure) for measure in _LABELS))
+    _gaps(reader.gaps(subreddit), rollup["hour"].min())
     _responsiveness(rollup, volume, timeline)
     _signals(rollup, timeline)
     left, right = st.columns(2, border=True)
@@ -70,6 +72,18 @@ def _figure(rollup: pd.DataFrame, measure: str) -> tuple[str, str, str, str]:
         interval = f"95% interval {row['low']:{number}} to {row['high']:{number}}"
         note = "too few threads for an interval" if pd.isna(row["low"]) else interval
     return _LABELS[measure], value, note, COLOURS[measure]
+
+
+def _gaps(gaps: list[Gap], since: datetime) -> None:
+    def spell(gap: Gap) -> str:
+        start = f"{gap.started_at:%d %b %Y %H:%M} to" if gap.started_at else "before"
+        return f"{start} {gap.ended_at:%d %b %Y %H:%M}"
+
+    if shown := [gap for gap in gaps if gap.ended_at >= since]:
+        st.warning(
+            f"Collection has {counted(len(shown), 'gap')} in this period, where the charts rest on "
+            f"fewer comments than were written. Latest: {'; '.join(map(spell, shown[-3:]))} (UTC)."
+        )
 
 
 def _responsiveness(rollup: pd.DataFrame, volume: pd.DataFrame, timeline: Timeline) -> None:

@@ -1,0 +1,13 @@
+# The dashboard. It needs neither torch nor Kafka.
+FROM python:3.12.12-slim-bookworm AS build
+COPY . /source
+WORKDIR /source
+RUN deploy/install /opt/venv --prune torch --prune transformers
+
+FROM python:3.12.12-slim-bookworm
+COPY --from=build /opt/venv /opt/venv
+RUN useradd --create-home --uid 10001 rejoinder
+ENV PATH=/opt/venv/bin:$PATH PYTHONUNBUFFERED=1
+USER 10001
+WORKDIR /home/rejoinder
+ENTRYPOINT ["rejoinder"]

@@ -1,0 +1,8 @@
+# Gives Triton the GPUs: docker compose -f docker-compose.yml -f docker-compose.gpu.yml up -d
+services:
+  triton:
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - {driver: nvidia, count: all, capabilities: [gpu]}

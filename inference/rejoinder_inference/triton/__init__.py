@@ -1,0 +1,1 @@
+"""The tagger behind Triton: the model repository, its Python backend, and the client."""

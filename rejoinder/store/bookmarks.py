@@ -1,0 +1,23 @@
+"""How far each source has been read: a file's line, a partition's offset, a listing's time."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import asdict
+
+import sqlalchemy as sa
+
+from rejoinder.records import Bookmark
+from rejoinder.store.database import upsert
+from rejoinder.store.schema import bookmarks
+
+
+class Bookmarks:
+    def __init__(self, connection: sa.Connection) -> None:
+        self._connection = connection
+
+    def positions(self, sources: Collection[str]) -> dict[str, int]:
+        """0 for a source that has not been read."""
+        rows = self._connection.execute(bookmarks.select().where(bookmarks.c.source.in_(sources)))
+        return dict.fromkeys(sources, 0) | {row.source: row.position for row in rows}
+
+    def move(self, moved: Iterable[Bookmark]) -> None:
+        upsert(self._connection, bookmarks, [asdict(bookmark) for bookmark in moved])

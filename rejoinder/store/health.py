@@ -1,0 +1,115 @@
+"""What tells a quiet subreddit from a broken collector."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime, timedelta
+
+import sqlalchemy as sa
+
+from rejoinder.records import ANY_SUBREDDIT, Gap
+from rejoinder.store import schema
+from rejoinder.store.database import upsert
+from rejoinder.store.posts import is_orphan
+from rejoinder.store.schema import posts
+from rejoinder.store.versions import ACTIVE_VERSION
+
+_WORKER_SILENCE = timedelta(minutes=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Watch:
+    subreddit: str
+    polled_at: datetime | None  # when Reddit last answered for its comments
+    problem: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Heartbeat:
+    name: str
+    seen_at: datetime
+    latency_p95: float | None  # seconds from arrival to tags, over its latest comments
+    problem: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class SubredditStatus:
+    subreddit: str
+    tagged: int
+    last_comment_at: datetime | None
+    polled_at: datetime | None
+    problem: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    model_version: str | None
+    subreddits: list[SubredditStatus]
+    workers: list[Heartbeat]
+    due: int
+    waiting_orphans: int
+    lookups_due: int
+    rejected: int
+    gaps: list[Gap]
+
+
+class Health:
+    def __init__(self, connection: sa.Connection) -> None:
+        self._connection = connection
+
+    def note_gaps(self, gaps: Iterable[Gap]) -> None:
+        upsert(self._connection, schema.gaps, [asdict(gap) for gap in gaps])
+
+    def note_watches(self, watches: Iterable[Watch]) -> None:
+        upsert(self._connection, schema.watched, [asdict(watch) for watch in watches])
+
+    def note_heartbeat(self, heartbeat: Heartbeat) -> None:
+        upsert(self._connection, schema.workers, [asdict(heartbeat)])
+        long_gone = schema.workers.c.seen_at < heartbeat.seen_at - timedelta(days=1)
+        self._connection.execute(schema.workers.delete().where(long_gone))
+
+    def gaps(self, subreddit: str | None = None) -> list[Gap]:
+        found = schema.gaps.select().order_by(schema.gaps.c.ended_at)
+        if subreddit:
+            found = found.where(schema.gaps.c.subreddit.in_([subreddit.lower(), ANY_SUBREDDIT]))
+        return [Gap(**row) for row in self._connection.execute(found).mappings()]
+
+    def status(self) -> Status:
+        now = datetime.now(UTC)
+        alive = schema.workers.select().where(schema.workers.c.seen_at > now - _WORKER_SILENCE)
+        return Status(
+            model_version=self._connection.scalar(ACTIVE_VERSION),
+            subreddits=self._subreddits(),
+            workers=[Heartbeat(**row) for row in self._connection.execute(alive).mappings()],
+            due=self._count(posts, posts.c.due.is_not(None)),
+            waiting_orphans=self._count(posts, is_orphan(now)),
+            lookups_due=self._count(schema.lookups, schema.lookups.c.due_at <= now),
+            rejected=self._count(schema.rejected),
+            gaps=self.gaps(),
+        )
+
+    def _subreddits(self) -> list[SubredditStatus]:
+        hours = schema.thread_hours
+        last_comment = (
+            sa.select(posts.c.created_at)
+            .where(posts.c.subreddit == hours.c.subreddit, posts.c.parent.is_not(None))
+            .order_by(posts.c.created_at.desc())
+            .limit(1)
+            .scalar_subquery()
+        )
+        tagged = self._connection.execute(
+            sa.select(hours.c.subreddit, sa.func.sum(hours.c.comments), last_comment)
+            .where(hours.c.model_version == ACTIVE_VERSION.scalar_subquery())
+            .group_by(hours.c.subreddit)
+        ).all()
+        rows = self._connection.execute(schema.watched.select())
+        watches = {row.subreddit: (row.polled_at, row.problem) for row in rows}
+        silent = watches.keys() - {name.lower() for name, *_ in tagged}
+        found = [
+            SubredditStatus(name, int(count), last, *watches.get(name.lower(), (None, None)))
+            for name, count, last in [*tagged, *((name, 0, None) for name in silent)]
+        ]
+        return sorted(found, key=lambda status: status.subreddit.lower())
+
+    def _count(self, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> int:
+        counted = sa.select(sa.func.count()).select_from(table).where(*conditions)
+        return self._connection.execute(counted).scalar_one()

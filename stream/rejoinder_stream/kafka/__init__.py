@@ -1,0 +1,1 @@
+"""The stack's transport: Kafka, and the Faust workers that read it."""

@@ -1,0 +1,196 @@
+"""Kafka as plain, blocking calls, for everything but the workers' own consumer."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Coroutine, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+
+from rejoinder.errors import OutageError, RejoinderError
+from rejoinder.settings import Settings
+from rejoinder_stream.kafka.security import Security
+
+T = TypeVar("T")
+
+_ADDRESS = re.compile(r"[\w.\[\]:-]+:\d{1,5}")
+_TIMEOUT_SECONDS = 10
+_LARGEST_MESSAGE_BYTES = 4 * 1024 * 1024  # before compression
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Outgoing:
+    key: bytes | None
+    value: bytes | None
+    headers: Sequence[tuple[str, bytes]] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Received:
+    partition: int
+    offset: int
+    timestamp: float
+    key: bytes | None
+    value: bytes | None
+    headers: Sequence[tuple[str, bytes]] = ()
+
+
+class Broker:
+    """Publish from one thread only. The other calls each make their own connection."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.addresses = [address.strip() for address in (settings.kafka or "").split(",")]
+        if not all(map(_ADDRESS.fullmatch, self.addresses)):
+            raise RejoinderError(
+                "Kafka's address is needed, as HOST:PORT. Give --kafka or REJOINDER_KAFKA."
+            )
+        self.posts_topic = f"{settings.kafka_prefix}.posts"
+        self.dead_letter_topic = f"{settings.kafka_prefix}.dead-letters"
+        self.security = Security.from_settings(settings)
+        self._settings = settings
+        self._options = {
+            "bootstrap_servers": self.addresses,
+            "client_id": "rejoinder",
+            "request_timeout_ms": _TIMEOUT_SECONDS * 1000,
+            **self.security.client_options(),
+        }
+        self._publishing = asyncio.Runner()
+        self._producer: AIOKafkaProducer | None = None
+
+    def ensure_topics(self) -> None:
+        """Create those that are missing. One that exists is left as its operator set it."""
+        self._call(self._ensure_topics())
+
+    def publish(self, topic: str, messages: Iterable[Outgoing]) -> None:
+        """Returns once every replica in sync has them."""
+        with self._outages():
+            self._publishing.run(self._publish(topic, messages))
+
+    def offsets(self, topic: str) -> dict[int, range]:
+        """What each partition still holds."""
+        return self._call(self._offsets(topic))
+
+    def read(self, topic: str, partition: int, offsets: range) -> list[Received]:
+        return self._call(self._read(TopicPartition(topic, partition), offsets))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._producer:
+            with suppress(TimeoutError, errors.KafkaError):
+                self._publishing.run(asyncio.wait_for(self._producer.stop(), 3))
+        self._publishing.close()
+
+    def _call(self, call: Coroutine[Any, Any, T]) -> T:
+        with self._outages():
+            return asyncio.run(asyncio.wait_for(call, 3 * _TIMEOUT_SECONDS))
+
+    @contextmanager
+    def _outages(self) -> Iterator[None]:
+        try:
+            yield
+        except (errors.KafkaError, OSError) as error:
+            raise OutageError(
+                f"Kafka at {','.join(self.addresses)} is not available ({type(error).__name__}). "
+                "Check that it is up, and the REJOINDER_KAFKA_* settings for TLS and SASL."
+            ) from None
+
+    async def _ensure_topics(self) -> None:
+        settings = self._settings
+        retention = {
+            "retention.ms": str(settings.kafka_retention_hours * 3_600_000),
+            # Kafka deletes whole segments only, and by default lets one stay open for a week.
+            "segment.ms": str(3_600_000),
+        }
+        partitions = {self.posts_topic: settings.kafka_partitions, self.dead_letter_topic: 1}
+        admin = AIOKafkaAdminClient(**self._options)
+        try:
+            await admin.start()
+            for name in partitions.keys() - await admin.list_topics():
+                topic = NewTopic(
+                    name, partitions[name], settings.kafka_replicas, topic_configs=retention
+                )
+                ((_, code, *_),) = (await admin.create_topics([topic])).topic_errors
+                if code not in (0, errors.TopicAlreadyExistsError.errno):
+                    raise RejoinderError(
+                        f"Kafka refused to create {name} ({errors.for_code(code).__name__}). "
+                        "Check REJOINDER_KAFKA_REPLICAS and "
+                        "this user's rights, or create it yourself."
+                    )
+        finally:
+            await admin.close()
+
+    async def _publish(self, topic: str, messages: Iterable[Outgoing]) -> None:
+        producer = self._producer or await self._start_producer()
+        try:
+            pending = {
+                await producer.send(topic, m.value, m.key, headers=list(m.headers))
+                for m in messages
+            }
+            # An idempotent producer retries by itself, without end and without a word.
+            while pending:
+                sent, pending = await asyncio.wait(pending, timeout=_TIMEOUT_SECONDS)
+                await asyncio.gather(*sent)
+                if pending:
+                    log.warning("Kafka has not yet confirmed %d messages. Waiting.", len(pending))
+        except errors.KafkaError:
+            # Some errors leave a producer dead for good, so the next try starts another.
+            self._producer = None
+            with suppress(TimeoutError, errors.KafkaError):
+                await asyncio.wait_for(producer.stop(), 3)
+            await producer.client.close()
+            raise
+
+    async def _start_producer(self) -> AIOKafkaProducer:
+        producer = AIOKafkaProducer(
+            acks="all",
+            enable_idempotence=True,
+            compression_type="gzip",
+            max_request_size=_LARGEST_MESSAGE_BYTES,
+            **self._options,
+        )
+        try:
+            await asyncio.wait_for(producer.start(), 3 * _TIMEOUT_SECONDS)
+        except BaseException:
+            await producer.stop()
+            raise
+        self._producer = producer
+        return producer
+
+    async def _offsets(self, topic: str) -> dict[int, range]:
+        consumer = AIOKafkaConsumer(topic, **self._options)
+        try:
+            await consumer.start()
+            partitions = [
+                TopicPartition(topic, n) for n in consumer.partitions_for_topic(topic) or ()
+            ]
+            first = await consumer.beginning_offsets(partitions)
+            end = await consumer.end_offsets(partitions)
+        finally:
+            await consumer.stop()
+        return {each.partition: range(first[each], end[each]) for each in partitions}
+
+    async def _read(self, partition: TopicPartition, offsets: range) -> list[Received]:
+        found = []
+        consumer = AIOKafkaConsumer(auto_offset_reset="none", **self._options)
+        try:
+            await consumer.start()
+            consumer.assign([partition])
+            consumer.seek(partition, offsets.start)
+            while await consumer.position(partition) < offsets.stop:
+                records = (await consumer.getmany(timeout_ms=500)).get(partition, [])
+                found += [
+                    Received(r.partition, r.offset, r.timestamp / 1000, r.key, r.value, r.headers)
+                    for r in records
+                    if r.offset in offsets
+                ]
+        finally:
+            await consumer.stop()
+        return found

@@ -1,0 +1,62 @@
+"""Messages that a worker could not read, kept so that they can be inspected and sent again."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rejoinder.records import Bookmark
+from rejoinder.store.reader import Reader
+from rejoinder.store.writer import Store
+from rejoinder_stream.kafka.broker import Broker, Outgoing, Received
+
+_READ_AT_ONCE = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class DeadLetter:
+    origin: str
+    cause: str
+    received: Received
+
+
+def as_dead_letter(message: Received, cause: str) -> Outgoing:
+    origin = f"partition {message.partition}, offset {message.offset}"
+    return Outgoing(
+        message.key, message.value, [("origin", origin.encode()), ("cause", cause.encode())]
+    )
+
+
+def waiting(broker: Broker, reader: Reader) -> Iterator[list[DeadLetter]]:
+    """Those not yet replayed, a page at a time, up to the topic's present end."""
+    topic = broker.dead_letter_topic
+    for partition, held in broker.offsets(topic).items():
+        (replayed,) = reader.positions([_bookmark(broker, partition)]).values()
+        # A bookmark past the end is from a topic that has since been made anew.
+        offsets = range(
+            replayed if replayed in range(held.start, held.stop + 1) else held.start, held.stop
+        )
+        for start in range(0, len(offsets), _READ_AT_ONCE):
+            page = broker.read(topic, partition, offsets[start : start + _READ_AT_ONCE])
+            yield [DeadLetter(_header(m, "origin"), _header(m, "cause"), m) for m in page]
+
+
+def replay(broker: Broker, reader: Reader, store: Store) -> int:
+    """Send them back to the workers. One that still cannot be read becomes a dead letter again."""
+    count = 0
+    for page in filter(None, waiting(broker, reader)):
+        messages = [letter.received for letter in page]
+        broker.publish(broker.posts_topic, (Outgoing(m.key, m.value) for m in messages))
+        last = messages[-1]
+        with store.transaction() as transaction:
+            transaction.bookmarks.move(
+                [Bookmark(_bookmark(broker, last.partition), last.offset + 1)]
+            )
+        count += len(page)
+    return count
+
+
+def _bookmark(broker: Broker, partition: int) -> str:
+    return f"kafka {broker.dead_letter_topic}/{partition}"
+
+
+def _header(message: Received, name: str) -> str:
+    return (dict(message.headers).get(name) or b"").decode(errors="replace")

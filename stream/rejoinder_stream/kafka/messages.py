@@ -1,0 +1,84 @@
+"""What travels on the posts topic: JSON, versioned, and keyed by thread."""
+
+import re
+from datetime import UTC
+
+import msgspec
+
+from rejoinder.records import COMMENT, SUBMISSION, Post, Rejection
+from rejoinder_stream.sources.fields import Fields, UnreadableError
+
+SCHEMA = 1
+
+_POST_NAME = re.compile(f"({COMMENT}|{SUBMISSION}).+")
+_LARGEST_NUMBER = 2**63 - 1
+
+
+class Message(msgspec.Struct, frozen=True, omit_defaults=True):
+    schema: int
+    secret: str  # the fingerprint of the secret that made the pseudonyms
+    post: Post | None = None
+    rejection: Rejection | None = None
+
+
+class _Versioned(msgspec.Struct):
+    schema: int
+
+
+def encode(record: Post | Rejection, fingerprint: str) -> tuple[bytes, bytes]:
+    """The key and the value. One thread's posts share a partition, and so a worker."""
+    if isinstance(record, Post):
+        key, message = record.thread_id, Message(SCHEMA, fingerprint, post=record)
+    else:
+        key, message = record.source, Message(SCHEMA, fingerprint, rejection=record)
+    return key.encode(), msgspec.json.encode(message)
+
+
+def decode(value: bytes | None) -> Message:
+    """Whatever this lets through, the store can hold. Anything else would block its partition."""
+    try:
+        schema = msgspec.json.decode(value or b"", type=_Versioned).schema
+        if schema != SCHEMA:
+            raise UnreadableError(
+                f"schema {schema} is unknown; upgrade the workers, then replay it"
+            )
+        message = msgspec.json.decode(value or b"", type=Message)
+    except msgspec.ValidationError as error:
+        raise UnreadableError(f"not a Rejoinder message: {str(error)[:200]}") from None
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        raise UnreadableError("not valid JSON") from None
+
+    Fields({"secret": message.secret}).name("secret")
+    if message.post:
+        _check_post(message.post)
+    elif not message.rejection:
+        raise UnreadableError("holds neither a post nor a rejection")
+    if rejection := message.rejection:
+        is_storable = (
+            "\0" not in rejection.source + rejection.cause and len(rejection.source.encode()) < 2000
+        )
+        if not (is_storable and 0 <= rejection.position <= _LARGEST_NUMBER):
+            raise UnreadableError("its rejection is malformed")
+    return message
+
+
+def _check_post(post: Post) -> None:
+    """By the rules of the sources, since anyone with access can write to a topic."""
+    values = {name: getattr(post, name) for name in Post.__dataclass_fields__}
+    fields = Fields(values)
+    for key in ("name", "thread_id", "subreddit", "parent", "author"):
+        if values[key] is not None and fields.name(key) != values[key]:
+            raise UnreadableError(f"{key} is not a name or an id")
+    if not all(_POST_NAME.fullmatch(name) for name in (post.name, post.parent) if name):
+        raise UnreadableError("a name lacks its t1_ or t3_")
+    if post.is_comment != (post.parent is not None):
+        raise UnreadableError("a comment needs a parent, and a submission has none")
+    for key in ("title", "body"):
+        fields.text(key)
+        if "\0" in (values[key] or ""):
+            raise UnreadableError(f"{key} holds a NUL")
+    if post.created_at.tzinfo != UTC or post.created_at.microsecond:
+        raise UnreadableError("created_at is not in whole seconds of UTC")
+    Fields({"created_at": post.created_at.timestamp()}).time("created_at")
+    if any(fields.epoch(key) != values[key] for key in ("edited_at", "retrieved_at")):
+        raise UnreadableError("a revision time is not in seconds since 1970")

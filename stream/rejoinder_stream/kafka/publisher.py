@@ -1,0 +1,38 @@
+"""Posts into Kafka."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from rejoinder.records import Post, Rejection
+from rejoinder_stream.kafka import messages
+from rejoinder_stream.kafka.broker import Broker, Outgoing
+from rejoinder_stream.outages import wait_out
+from rejoinder_stream.pipeline import Tally
+from rejoinder_stream.replay import FILTERED_OUT, Pace, batches
+from rejoinder_stream.sources.source import Selection, Source
+
+
+class Publisher:
+    def __init__(self, broker: Broker, fingerprint: str) -> None:
+        self.tally = Tally()
+        self._broker = broker
+        self._fingerprint = fingerprint
+
+    def deliver(self, posts: Sequence[Post], rejections: Sequence[Rejection] = ()) -> None:
+        records: list[Post | Rejection] = [*posts, *rejections]
+        outgoing = (Outgoing(*messages.encode(record, self._fingerprint)) for record in records)
+        self._broker.publish(self._broker.posts_topic, outgoing)
+        self.tally.count_read(posts, rejections)
+
+    def replay(
+        self,
+        sources: Sequence[Source],
+        selection: Selection,
+        pace: Pace | None,
+        on_progress: Callable[[str, float], None],
+    ) -> None:
+        for source in sources:
+            for batch in batches(source, selection, 0, pace):
+                wait_out(partial(self.deliver, batch.posts, batch.rejections))
+                self.tally.skipped[FILTERED_OUT] += batch.filtered_out
+                on_progress(source.name, batch.progress)

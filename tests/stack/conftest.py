@@ -1,0 +1,41 @@
+import pytest
+
+from rejoinder_inference.triton.repository import write_repository
+from tests.services import triton as triton_service
+from tests.services.processes import require
+from tests.services.reddit import CLIENT_SECRET, TOKEN
+from tests.services.stack import Stack, kafka_broker
+
+
+@pytest.fixture(scope="session")
+def kafka():
+    with kafka_broker() as broker:
+        yield broker
+
+
+@pytest.fixture
+def own_kafka(kafka):
+    if not hasattr(kafka, "go_down"):
+        pytest.skip("TEST_KAFKA's broker is not the tests' to break")
+    return kafka
+
+
+@pytest.fixture(scope="session")
+def triton(tmp_path_factory):
+    server = require(triton_service.find_server(), triton_service.REMEDY)
+    folder = tmp_path_factory.mktemp("triton")
+    # Small batches, so that the client has to split.
+    write_repository(folder / "models", None, max_batch_size=48)
+    with triton_service.Triton(server, folder / "models", folder / "triton.log") as running:
+        yield running.wait_until_ready()
+
+
+@pytest.fixture
+def stack(tmp_path, postgres, kafka, triton):
+    quick = {"poll_seconds": 0.3, "reddit_requests_per_minute": 6000, "orphan_seconds": 20}
+    with Stack(tmp_path, postgres, kafka, triton, **quick) as running:
+        yield running
+    secrets = [CLIENT_SECRET, TOKEN, postgres.password]
+    secrets += [running.values["secret"], running.values["reader_password"]]
+    for process in running.processes:
+        assert [secret for secret in secrets if secret in process.output()] == []

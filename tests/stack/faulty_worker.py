@@ -1,0 +1,47 @@
+"""Runs the command line with one fault: faulty_worker.py FAULT worker ..."""
+
+import os
+import signal
+import sys
+
+from rejoinder.errors import OutageError
+from rejoinder.store.posts import Posts
+from rejoinder_cli.app import main
+from rejoinder_stream.kafka.intake import Intake
+
+fault = sys.argv.pop(1)
+handle, save, settle = Intake.handle, Posts.save, Posts.settle
+failed = set()
+
+
+def die_after(step):
+    def dying(*arguments):
+        step(*arguments)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    return dying
+
+
+def fail_each_batch_once(intake, batch):
+    if (batch[0].partition, batch[0].offset) not in failed:
+        failed.add((batch[0].partition, batch[0].offset))
+        raise OutageError(f"A batch of {len(batch)} failed on purpose.")
+    handle(intake, batch)
+
+
+def crash(*_):
+    raise ZeroDivisionError
+
+
+match fault:
+    case "killed before it commits posts":
+        Posts.save = die_after(save)
+    case "killed before it commits tags":
+        Posts.settle = die_after(settle)
+    case "killed after its commit":
+        Intake.handle = die_after(handle)
+    case "each batch fails once":
+        Intake.handle = fail_each_batch_once
+    case "a bug":
+        Intake.handle = crash
+main()

@@ -1,0 +1,214 @@
+"""Stand-in Reddit → PRAW → Kafka → Faust → Triton → PostgreSQL, with faults as comments flow."""
+
+import json
+import signal
+import threading
+import time
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from urllib.request import urlopen
+
+import psycopg
+import pytest
+from playwright.sync_api import expect
+
+from rejoinder_stream.kafka.broker import Broker, Outgoing
+from tests.invented import all_views, dump_discussions, select, write_dump
+from tests.services.processes import free_port, wait_until
+
+FAULTY = Path(__file__).with_name("faulty_worker.py")
+
+
+class Town:
+    """A subreddit on the stand-in, and all that has been posted in it."""
+
+    def __init__(self, stack, run):
+        self._stack, self._run = stack, run
+        start = datetime.now(UTC) - timedelta(hours=2)
+        records = dump_discussions(3000, threads=12, start=start, seconds_apart=2)
+        self.posted, self._to_come = records[:12], records[12:]
+        stack.reddit.post(self.posted)
+
+    def say(self, count, listed=True):
+        said, self._to_come = self._to_come[:count], self._to_come[count:]
+        self.posted += said
+        self._stack.reddit.post(said, listed)
+
+    @contextmanager
+    def talking(self):
+        """Comments flow before, during and after the block, and all are then tagged."""
+        stop = threading.Event()
+
+        def talk():
+            while not stop.wait(0.25):
+                self.say(1)
+
+        self.say(5)
+        talker = threading.Thread(target=talk)
+        talker.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            talker.join()
+        self.say(5)
+        self.wait_until_tagged()
+
+    def wait_until_tagged(self):
+        sql = "SELECT count(*), (SELECT count(due) FROM posts) AS due FROM tagged_comments"
+        settled = [{"count": len(self.posted) - 12, "due": 0}]
+        wait_until(
+            lambda: select(self._stack.db, sql) == settled, what=f"tags ({self._stack.folder})"
+        )
+
+    def assert_rows_equal_the_embedded_run(self):
+        """The rollup is summed, so a comment counted twice would show in hourly_trends."""
+        embedded = self._stack.postgres.new_database()
+        self._run("replay", write_dump(Path("posted.ndjson"), self.posted), "--db", embedded)
+        assert all_views(self._stack.db) == all_views(embedded)
+        assert select(self._stack.db, "SELECT * FROM gaps") == []
+
+
+@pytest.fixture
+def town(stack, run):
+    return Town(stack, run)
+
+
+def wait_for_line(process, text):
+    process.wait_for(lambda: text in process.output())
+
+
+def test_the_stack_gives_the_embedded_rows_from_reddit_to_the_dashboard(stack, town, page):
+    town.say(30, listed=False)  # older than the listing: these come only when a worker asks
+    old, town.posted = town.posted[12:], town.posted[:12]
+    town.say(80)
+    by_name = {f"t1_{record['id']}": record for record in old}
+    for record in town.posted:  # grows as it goes, to take in every ancestor
+        if parent := by_name.pop(record.get("parent_id"), None):
+            town.posted.append(parent)
+    assert len(by_name) < 30
+
+    port = free_port()
+    workers = stack.start_workers(2)
+    ingestor = stack.start("ingest", "town", "misspelt", "--metrics-port", port)
+    town.wait_until_tagged()
+    town.say(600)  # between two polls
+    town.wait_until_tagged()
+    town.assert_rows_equal_the_embedded_run()
+    tagged = len(town.posted) - 12
+
+    page.goto(stack.start_dashboard())
+    expect(page.get_by_text(f"{tagged} comments in 12 threads")).to_be_visible()
+    with psycopg.connect(stack.reader_db, autocommit=True) as researcher:
+        researcher.execute("SET default_transaction_read_only = off")
+        for write in ("DELETE FROM taggings", "CREATE TABLE mine (x int)"):
+            with pytest.raises(psycopg.errors.InsufficientPrivilege):
+                researcher.execute(write)
+
+    def both_have_worked():
+        status = json.loads(stack.run("status", "--json"))
+        is_idle = status["kafka_lag"] == 0
+        return (
+            is_idle and sum(w["latency_p95"] is not None for w in status["workers"]) == 2 and status
+        )
+
+    misspelt, followed = wait_until(both_have_worked)["subreddits"]
+    assert (followed["tagged"], followed["problem"]) == (tagged, None)
+    assert "does not exist" in misspelt["problem"]
+    assert "Kafka lag: " in stack.run("status")
+    metrics = urlopen(f"http://127.0.0.1:{port}/metrics").read().decode()
+    assert f'rejoinder_tagged_comments{{subreddit="town"}} {tagged}.0' in metrics
+    assert "\nrejoinder_kafka_lag " in metrics
+
+    for process in (ingestor, *workers):
+        assert process.stop() == 0
+        assert "Traceback" not in process.output()
+
+
+def test_workers_that_fail_die_and_join_lose_nothing_and_count_nothing_twice(stack, town):
+    stack.start("ingest", "town")
+    with town.talking():
+        # The very first batch, with nothing committed before it.
+        assert stack.start("worker", script=[FAULTY, "a bug"]).child.wait(120) == 1
+        for moment in ("before it commits posts", "before it commits tags", "after its commit"):
+            doomed = stack.start("worker", script=[FAULTY, f"killed {moment}"])
+            assert doomed.child.wait(120) == -signal.SIGKILL
+        stumbling = stack.start("worker", script=[FAULTY, "each batch fails once"])
+
+    town.say(1)
+    town.wait_until_tagged()
+    assert "A batch of 1 failed on purpose" in stumbling.output()
+
+    with town.talking():
+        stack.start_workers(1)
+    with town.talking():
+        assert stumbling.stop() == 0
+    town.assert_rows_equal_the_embedded_run()
+
+
+def test_restarts_of_triton_postgresql_and_the_ingestor_are_waited_out(stack, town):
+    ingestor = stack.start("ingest", "town")
+    workers = stack.start_workers(2)
+    with town.talking():
+        town.say(20)
+
+    with town.talking():
+        stack.triton.stop()
+        wait_for_line(workers[0], "Triton at")
+        stack.triton.start().wait_until_ready()
+    with town.talking():
+        stack.postgres.stop()
+        wait_for_line(workers[1], "The store")
+        wait_for_line(ingestor, "Polling goes on")
+        stack.postgres.start()
+    with town.talking():
+        ingestor.kill()
+        town.say(150)
+        ingestor.start()
+    assert all(process.is_running() for process in (ingestor, *workers))
+    town.assert_rows_equal_the_embedded_run()
+
+
+def test_an_unreachable_broker_is_waited_out(stack, town, own_kafka):
+    processes = [stack.start("ingest", "town"), *stack.start_workers(2)]
+    with town.talking():
+        town.say(20)
+    with town.talking():
+        own_kafka.go_down()
+        try:
+            time.sleep(stack.settings.kafka_session_seconds + 2)  # until the group has lost them
+            wait_until(lambda: "Kafka " in processes[0].output())
+        finally:
+            own_kafka.come_up()
+    assert all(process.is_running() for process in processes)
+    town.assert_rows_equal_the_embedded_run()
+
+
+def test_poison_costs_only_itself_and_a_dump_can_feed_the_stack(stack, run, tmp_path):
+    poison = [b"\xff\xfe", b'{"schema": 1}', b'{"schema": 99}', None]
+    with Broker(stack.settings) as broker:
+        broker.ensure_topics()
+        broker.publish(broker.posts_topic, [Outgoing(b"s0", value) for value in poison])
+    dump = write_dump(tmp_path / "RC.ndjson", [*dump_discussions(60), b"{cut"])
+    assert "60 published" in stack.run("replay", dump, "--kafka", stack.kafka.address)
+    stack.start_workers(1)
+
+    def count(table):
+        return select(stack.db, f"SELECT count(*) FROM {table}")[0]["count"]
+
+    wait_until(lambda: (count("tagged_comments"), count("rejected")) == (60, 5))
+    embedded = stack.postgres.new_database()
+    run("replay", dump, "--db", embedded)
+    assert all_views(stack.db) == all_views(embedded)
+
+    letters = json.loads(stack.run("dead-letters", "--json"))
+    assert [letter["cause"][:9] for letter in letters] == [
+        "not valid",
+        "not a Rej",
+        "schema 99",
+        "not valid",
+    ]
+    assert stack.run("dead-letters", "--replay") == "Replayed 4 dead letters.\n"
+    wait_until(lambda: count("rejected") == 9)
+    assert stack.run("dead-letters").count("offset") == 4
