@@ -1,6 +1,7 @@
 """Rewrites the pages that follow from the code: uv run scripts/reference_docs.py"""
 
 from collections.abc import Iterable, Iterator, Sequence
+from enum import EnumType
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +74,8 @@ def parameter_row(parameter: Any) -> tuple[str, str, str]:
     spellings = " / ".join([*parameter.opts, *parameter.secondary_opts])
     if parameter.param_type_name == "argument":
         spellings = spellings.upper() + "..." * (parameter.nargs == -1)
-    choices = ", ".join(getattr(parameter.type, "choices", ()))
+    kind = parameter.type_descriptor.annotation
+    choices = ", ".join(kind) if isinstance(kind, EnumType) else ""
     meaning = " ".join(filter(None, [parameter.help, choices and f"One of: {choices}."]))
     return f"`{spellings}`", "required" if parameter.required else spell(parameter.default), meaning
 

@@ -30,7 +30,9 @@ def save_tiny_backbone(folder):
         "num_attention_heads": 2,
         "intermediate_size": 32,
     }
-    BertModel(BertConfig(vocab_size=len(vocabulary), **shape)).save_pretrained(folder)
+    BertModel(
+        BertConfig(vocab_size=len(vocabulary), initializer_range=0.2, **shape)
+    ).save_pretrained(folder)
     return folder
 
 

@@ -47,7 +47,7 @@ class Timeline:
         )
 
     def label(self, starts: pd.Series) -> pd.Series:
-        return starts.dt.strftime(DATE_FORMATS[self.width])
+        return pd.Series(starts.dt.strftime(DATE_FORMATS[self.width]))
 
 
 def responsiveness(

@@ -28,11 +28,11 @@ def figures(cards: Iterable[tuple[str, str, str, str]]) -> str:
 
 
 def thread_table(
-    header: Sequence[str], rows: Iterable[tuple[Mapping[str, str], *tuple[str, ...]]]
+    header: Sequence[str], rows: Iterable[tuple[Mapping[str, str], str, Sequence[str]]]
 ) -> str:
     """Each row is the thread page's URL parameters, the thread's title, then further cells."""
     lines = ["".join(f"<th>{escape(name)}</th>" for name in header)]
-    for parameters, title, *cells in rows:
+    for parameters, title, cells in rows:
         link = (
             f'<a href="thread?{escape(urlencode(parameters))}" target="_self">{escape(title)}</a>'
         )

@@ -38,9 +38,9 @@ class Encoder(nn.Module):
         rows = [p.token_ids + [padding] * (length - len(p.token_ids)) for p in passages]
         ids = torch.tensor(rows, device=device)
         mask = ids != padding
-        states = self.backbone(input_ids=ids, attention_mask=mask).last_hidden_state  # [n, t, d]
+        output = self.backbone(input_ids=ids, attention_mask=mask)
+        states: Tensor = output.last_hidden_state  # [n, t, d]
 
-        vectors: Tensor
         if self.peak is None:
             vectors = states[:, 0]
         else:

@@ -36,7 +36,7 @@ class TagHeads(nn.Module):
         self.bias = nn.Parameter(torch.full((len(TAGS),), -1.0))  # most tags are rare
 
     def forward(self, z: Tensor) -> Tensor:
-        hidden = relu(self.first(z)).unflatten(-1, self.second.shape)  # [n, tags, hidden]
+        hidden = relu(self.first(z)).reshape(-1, *self.second.shape)  # [n, tags, hidden]
         return (hidden * self.second).sum(-1) + self.bias
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential_jitter
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
 from rejoinder.errors import OutageError
 
@@ -26,7 +26,7 @@ def wait_out(
 
     retrying = Retrying(
         retry=retry_if_exception_type(OutageError),
-        wait=wait_exponential_jitter(initial=0.5, max=10),
+        wait=wait_exponential(multiplier=1, max=10),
         before_sleep=report,
         sleep=sleep,
     )

@@ -4,10 +4,15 @@ It is a process of its own, driven by lines on its standard input. It keeps 5 MB
 memory, and cannot create topics over the wire.
 """
 
+import asyncio
 import ctypes
 import subprocess
 import sys
+import threading
+from contextlib import suppress
 from importlib.metadata import files
+
+_SYNC_GROUP = 14
 
 
 class Kafka:
@@ -42,6 +47,34 @@ class Kafka:
         assert self._child.stdout.readline().strip() == "done"
 
 
+def _serve_front(address):
+    """Passes every byte on, but holds a group leader's SyncGroup back for a moment.
+
+    Unlike Kafka, the test cluster refuses a follower's SyncGroup that comes after the leader's.
+    """
+
+    async def pipe(reader, writer, is_request):
+        with suppress(OSError, asyncio.IncompleteReadError):
+            while True:
+                size = await reader.readexactly(4)
+                frame = await reader.readexactly(int.from_bytes(size))
+                if is_request and int.from_bytes(frame[:2]) == _SYNC_GROUP and b".posts" in frame:
+                    await asyncio.sleep(1)
+                writer.write(size + frame)
+        writer.close()
+
+    async def connect(reader, writer):
+        with suppress(OSError):
+            back_reader, back_writer = await asyncio.open_connection(*address.split(":"))
+            await asyncio.gather(pipe(reader, back_writer, True), pipe(back_reader, writer, False))
+        writer.close()
+
+    loop = asyncio.new_event_loop()
+    server = loop.run_until_complete(asyncio.start_server(connect, "127.0.0.1", 0))
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return server.sockets[0].getsockname()[1]
+
+
 def _serve():
     library = next(
         f
@@ -58,7 +91,9 @@ def _serve():
     client = ctypes.c_void_p(rd.rd_kafka_new(0, settings, *errors))
     cluster = ctypes.c_void_p(rd.rd_kafka_mock_cluster_new(client, 1))
     rd.rd_kafka_mock_group_initial_rebalance_delay_ms(cluster, 500)
-    print(rd.rd_kafka_mock_cluster_bootstraps(cluster).decode(), flush=True)
+    front = _serve_front(rd.rd_kafka_mock_cluster_bootstraps(cluster).decode())
+    rd.rd_kafka_mock_broker_set_host_port(cluster, 1, b"127.0.0.1", front)
+    print(f"127.0.0.1:{front}", flush=True)
 
     for line in sys.stdin:
         match line.encode().split():

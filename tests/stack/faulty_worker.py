@@ -4,9 +4,12 @@ import os
 import signal
 import sys
 
+from aiokafka.consumer.group_coordinator import GroupCoordinator
+
 from rejoinder.errors import OutageError
 from rejoinder.store.posts import Posts
 from rejoinder_cli.app import main
+from rejoinder_stream.kafka import agents
 from rejoinder_stream.kafka.intake import Intake
 
 fault = sys.argv.pop(1)
@@ -44,4 +47,7 @@ match fault:
         Intake.handle = fail_each_batch_once
     case "a bug":
         Intake.handle = crash
+    case "never joins":
+        agents.JOIN_SECONDS = 2
+        GroupCoordinator._do_rejoin_group = crash
 main()

@@ -212,3 +212,9 @@ def test_poison_costs_only_itself_and_a_dump_can_feed_the_stack(stack, run, tmp_
     assert stack.run("dead-letters", "--replay") == "Replayed 4 dead letters.\n"
     wait_until(lambda: count("rejected") == 9)
     assert stack.run("dead-letters").count("offset") == 4
+
+
+def test_a_worker_that_cannot_join_its_group_says_so_and_ends(stack):
+    worker = stack.start("worker", script=[FAULTY, "never joins"])
+    assert worker.child.wait(120) == 1
+    assert "could not join the group" in worker.output()

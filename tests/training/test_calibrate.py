@@ -28,6 +28,7 @@ def simulated(n, seed):
         logits=logits,
         given=gold,
         gold=gold,
+        doubtful=np.zeros_like(gold),
         score=np.zeros(n),
         rating=rng.binomial(3, expit(1 - 4 * truth[:, SARCASM])).astype(float),
     )
@@ -40,7 +41,7 @@ def test_probabilities_shares_and_scores_come_out_right_on_new_data():
     probabilities = calibration.probabilities(new.logits)
     assert np.abs(probabilities - truth).mean() < 0.015
     given = sum(len(calibration.given_tags(row)) for row in probabilities)
-    assert 0.95 < given / new.gold.sum() < 1.25
+    assert 0.9 < given / new.gold.sum() < 1.1
     scores = [responsiveness(calibration.responsiveness, row, 20) for row in probabilities]
     assert np.abs(scores - expit(1 - 4 * truth[:, SARCASM])).mean() < 0.05
 

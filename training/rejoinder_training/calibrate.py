@@ -7,18 +7,18 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from rejoinder.scores import TERMS, terms
-from rejoinder.tagset import HOSTILE, TAG_NAMES, TAGS, Category
+from rejoinder.tagset import TAGS, Category
 from rejoinder_inference.calibration import UNCALIBRATED, Calibration, Floats, TagCalibration
 from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_training.corpus import Thread, assign_folds
-from rejoinder_training.predictions import Flags, Predictions, join, predict
+from rejoinder_training.predictions import Flags, Predictions, hostile_share, join, predict
 
 CROSS_FIT_FOLDS = 5
 
-_SHARE_FACTOR = 1.1  # a tag is given this much more often than it is expected
-_LOWEST_THRESHOLD = 0.05
+# Sure tags alone fall short of what people give, so a doubtful one counts for this much.
+_DOUBTFUL_WEIGHT = 0.4
+_THRESHOLD_RANGE = (0.05, 0.5)
 _FEW_EXAMPLES = 3
-_IS_HOSTILE = np.array([name in HOSTILE.tags for name in TAG_NAMES])
 
 
 def calibrate(tagger: LocalTagger, threads: Sequence[Thread]) -> Calibration:
@@ -40,33 +40,34 @@ def cross_fit(tagger: LocalTagger, threads: Sequence[Thread]) -> Predictions:
 
 
 def fit(dev: Predictions) -> Calibration:
-    shared = _logistic(_with_ones(dev.logits.ravel()), dev.gold.ravel(), np.array([0.0, 1.0]), 1.0)
+    targets = np.maximum(dev.gold, _DOUBTFUL_WEIGHT * dev.doubtful)
+    shared = _logistic(_with_ones(dev.logits.ravel()), targets.ravel(), np.array([0.0, 1.0]), 1.0)
     representative = _is_representative(dev)
     tags = {}
     for column, tag in enumerate(TAGS.values()):
         rows = representative if tag.category is Category.TONE else np.full(len(dev), True)
-        tags[tag.name] = _fit_tag(dev.logits[rows, column], dev.gold[rows, column], shared)
+        tags[tag.name] = _fit_tag(dev.logits[rows, column], targets[rows, column], shared)
     probabilities = Calibration(tags, UNCALIBRATED.responsiveness).probabilities(dev.logits)
     return Calibration(tags, _fit_responsiveness(probabilities, dev))
 
 
 def _is_representative(dev: Predictions) -> Flags:
     """False in a corpus that was picked for its hostility, and so says nothing of tone's priors."""
-    is_hostile = dev.gold[:, _IS_HOSTILE].any(1)
-    picked = [name for name in np.unique(dev.corpus) if is_hostile[dev.corpus == name].all()]
+    picked = [
+        name for name in np.unique(dev.corpus) if hostile_share(dev.gold[dev.corpus == name]) == 1
+    ]
     rows = ~np.isin(dev.corpus, picked)
     return rows if rows.any() else ~rows
 
 
-def _fit_tag(logits: Floats, gold: Flags, shared: Floats) -> TagCalibration:
+def _fit_tag(logits: Floats, targets: Floats, shared: Floats) -> TagCalibration:
     # Platt scaling, drawn toward the curve of all tags, which a rare tag then mostly keeps.
-    intercept, slope = _logistic(_with_ones(logits), gold, shared, 1.0)
+    intercept, slope = _logistic(_with_ones(logits), targets, shared, 1.0)
     probabilities = expit(intercept + slope * logits)
     # Trends are counts, so the threshold matches the tag's share, where best F1 would inflate it.
-    expected = _SHARE_FACTOR * probabilities.mean()
-    threshold = max(np.quantile(probabilities, max(1 - expected, 0)), _LOWEST_THRESHOLD)
-    if gold.sum() < _FEW_EXAMPLES:
-        threshold = 0.5
+    threshold = np.quantile(probabilities, 1 - probabilities.mean()).clip(*_THRESHOLD_RANGE)
+    if targets.sum() < _FEW_EXAMPLES:
+        threshold = _THRESHOLD_RANGE[1]
     return TagCalibration(*(round(float(x), 4) for x in (slope, intercept, threshold)))
 
 
@@ -84,7 +85,7 @@ def _with_ones(values: Floats) -> Floats:
     return np.column_stack([np.ones(len(values)), values])
 
 
-def _logistic(features: Floats, targets: Floats | Flags, prior: Floats, pull: float) -> Floats:
+def _logistic(features: Floats, targets: Floats, prior: Floats, pull: float) -> Floats:
     """Logistic regression on targets from 0 to 1, with a Gaussian prior on the weights."""
 
     def cost(weights: Floats) -> tuple[float, Floats]:

@@ -3,9 +3,9 @@
 import msgspec
 import numpy as np
 
-from rejoinder.tagset import HOSTILE, TAG_NAMES, TAGS, Category
+from rejoinder.tagset import TAG_NAMES, TAGS, Category
 from rejoinder_training.metrics import Estimate, TagScores, estimate, resample_weights, spearman
-from rejoinder_training.predictions import Flags, Predictions
+from rejoinder_training.predictions import Flags, Predictions, hostile_share
 
 MIN_EXAMPLES = 3  # a tag with fewer is listed, and left out of the means
 
@@ -60,7 +60,6 @@ def _corpus(rows: Predictions) -> CorpusReport:
         if subset.any():
             groups[name] = _group(rows[subset], everything)
 
-    is_hostile = np.array([name in HOSTILE.tags for name in TAG_NAMES])
     return CorpusReport(
         threads=len(np.unique(rows.thread)),
         groups=groups,
@@ -72,8 +71,8 @@ def _corpus(rows: Predictions) -> CorpusReport:
             )
             for column, name in enumerate(TAG_NAMES)
         },
-        hostile_given=float(rows.given[:, is_hostile].any(1).mean()),
-        hostile_labelled=float(rows.gold[:, is_hostile].any(1).mean()),
+        hostile_given=hostile_share(rows.given),
+        hostile_labelled=hostile_share(rows.gold),
         responsiveness=_responsiveness(rows[~np.isnan(rows.rating)]),
     )
 

@@ -162,8 +162,10 @@ def _labelled_nodes(path: Path, rows: Sequence[_Row], posts: Mapping[str, Post])
         if post.text:
             nodes[post.name] = _node(post, label)
         # Unlabelled ancestors come along as context.
-        while (post := posts.get(post.parent or "")) and post.text and post.name not in nodes:
-            nodes[post.name] = _node(post, None)
+        above = posts.get(post.parent or "")
+        while above and above.text and above.name not in nodes:
+            nodes[above.name] = _node(above, None)
+            above = posts.get(above.parent or "")
     return grouped
 
 

@@ -41,7 +41,7 @@ def estimate(values: Floats) -> Estimate | None:
 
 
 def ratio(above: Floats, below: Floats) -> Floats:
-    return np.divide(above, below, out=np.full(np.shape(above), np.nan), where=below > 0)
+    return above / np.where(below > 0, below, np.nan)
 
 
 class TagScores:
@@ -56,7 +56,7 @@ class TagScores:
         self.f1 = ratio(2 * hits, self.support + self.predicted)
 
     def macro(self, tags: Flags) -> Floats:
-        return self._mean(tags * (self.support > 0))
+        return self._mean(tags * np.sign(self.support))
 
     def weighted(self, tags: Flags) -> Floats:
         return self._mean(tags * self.support)

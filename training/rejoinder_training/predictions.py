@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import NDArray
 
-from rejoinder.tagset import TAG_NAMES
+from rejoinder.tagset import HOSTILE, TAG_NAMES
 from rejoinder_inference.calibration import Calibration, Floats
 from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_training.corpus import Thread
@@ -27,6 +27,7 @@ class Predictions:
     logits: Floats  # [n, tags]
     given: Flags  # [n, tags]
     gold: Flags  # [n, tags]
+    doubtful: Flags  # [n, tags]
     score: Floats
     rating: Floats  # NaN where unrated, or where the parent is unknown
 
@@ -35,6 +36,10 @@ class Predictions:
 
     def __getitem__(self, rows: Flags) -> "Predictions":
         return Predictions(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+def hostile_share(tags: Flags) -> float:
+    return float(tags[:, [name in HOSTILE.tags for name in TAG_NAMES]].any(1).mean())
 
 
 def join(parts: Sequence[Predictions]) -> Predictions:
@@ -63,6 +68,7 @@ def predict(
                     logits,
                     [name in tagging.tags for name in TAG_NAMES],
                     [name in label.tags for name in TAG_NAMES],
+                    [name in label.doubtful for name in TAG_NAMES],
                     tagging.responsiveness,
                     np.nan if label.rating is None or turn.parent is None else label.rating,
                 )

@@ -145,9 +145,7 @@ def _movers(reader: Reader, subreddit: str, rollup: pd.DataFrame, timeline: Time
         (
             {"subreddit": subreddit, "thread": row["thread_id"]},
             titles.get(row["thread_id"], f"Thread {row['thread_id']}"),
-            row["when"],
-            f"{row['comments']:,}",
-            f"{row['pull']:+{number}}",
+            (row["when"], f"{row['comments']:,}", f"{row['pull']:+{number}}"),
         )
         for row in movers.assign(when=timeline.label(movers["start"])).to_dict("records")
     )

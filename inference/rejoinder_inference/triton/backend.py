@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import torch
 import triton_python_backend_utils as pb
+from torch.utils.dlpack import from_dlpack
 
 from rejoinder.tagging import Turn
 from rejoinder_inference.bundle import load_bundle
@@ -26,7 +27,7 @@ class TritonPythonModel:
         turns: list[Turn] = []
         outcomes: list[range | str] = []
         for request in requests:
-            rows = torch.from_dlpack(pb.get_input_tensor_by_name(request, wire.INPUT).to_dlpack())
+            rows = from_dlpack(pb.get_input_tensor_by_name(request, wire.INPUT).to_dlpack())
             start = len(turns)
             try:
                 turns += wire.unpack_turns(rows.numpy(), start)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import signal
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -21,8 +22,10 @@ from rejoinder_stream.kafka.security import Security
 from rejoinder_stream.live import LivePipeline
 from rejoinder_stream.outages import wait_out
 
+JOIN_SECONDS = 180
+
 _SWEEP_CHECK_SECONDS = 0.25
-_SHUTDOWN_SECONDS = 20
+_SHUTDOWN_SECONDS = 15
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +44,7 @@ class Worker:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="pipeline")
         self._stopping = threading.Event()
         self._ended = asyncio.Event()
+        self._in_group_at = time.monotonic()
         self._failure: BaseException | None = None
 
     def run(self) -> None:
@@ -62,7 +66,8 @@ class Worker:
         running = asyncio.create_task(self._run_app(app))
         await self._ended.wait()
         self._stopping.set()
-        # Faust lets the batch in hand finish, commits its offsets and leaves the group.
+        # The batch in hand finishes first. Faust then commits its offsets and leaves the group.
+        await asyncio.wrap_future(self._thread.submit(lambda: None))
         with suppress(TimeoutError):
             await asyncio.wait_for(app.stop(), _SHUTDOWN_SECONDS)
         running.cancel()
@@ -90,6 +95,9 @@ class Worker:
             # Back-pressure: Faust stops fetching when this many messages wait.
             stream_buffer_maxsize=4 * settings.batch_size,
             stream_recovery_delay=0,
+            # A batch can be waiting out an outage, which must not hold up the whole group.
+            # The store's locks cover two workers on one thread, and a repeat changes nothing.
+            stream_wait_empty=False,
             table_standby_replicas=0,
             topic_allow_declare=False,
             topic_disable_leader=True,
@@ -99,6 +107,7 @@ class Worker:
         posts = app.topic(self._broker.posts_topic, key_serializer="raw", value_serializer="raw")
         app.agent(posts, name="tagger", concurrency=1)(self._consume)
         app.timer(_SWEEP_CHECK_SECONDS)(self._sweep)
+        app.timer(1.0)(self._watch_group)
         app.on_partitions_assigned.connect(_log_assignment)
         return app
 
@@ -109,16 +118,25 @@ class Worker:
             if await self._in_thread(partial(wait_out, handle, self._sleep, self._live.report)):
                 for event in events:
                     await stream.ack(event)
-            else:
-                stream.app.conf.stream_wait_empty = False  # these will never be acknowledged
 
     async def _sweep(self, _: faust.App) -> None:
-        if not self._stopping.is_set():
-            await self._in_thread(self._live.sweep)
+        await self._in_thread(self._live.sweep)
+
+    async def _watch_group(self, app: faust.App) -> None:
+        """When joining the group fails, Faust waits for ever and says nothing."""
+        if app.consumer_generation_id and not app.rebalancing:
+            self._in_group_at = time.monotonic()
+        elif time.monotonic() - self._in_group_at > JOIN_SECONDS:
+            self._fail(
+                RejoinderError(
+                    f"The worker could not join the group {app.conf.id} in {JOIN_SECONDS} s. "
+                    "Check the broker, and this user's rights to the group."
+                )
+            )
 
     async def _in_thread(self, work: Callable[[], None]) -> bool:
         """Never raises: Faust would restart the agent and could then commit past the batch."""
-        if self._failure:
+        if self._ended.is_set():
             return False
         try:
             await asyncio.get_running_loop().run_in_executor(self._thread, work)
@@ -158,5 +176,5 @@ def _received(event: EventT[Any]) -> Received:
     )
 
 
-async def _log_assignment(_: Any, assigned: Any, **__: Any) -> None:
+async def _log_assignment(_: Any, assigned: Any, /, *__: Any, **___: Any) -> None:
     log.info("This worker has partitions %s.", sorted(each.partition for each in assigned))
