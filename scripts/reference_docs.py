@@ -24,7 +24,7 @@ def tags_page() -> Iterator[str]:
     yield "# Tags"
     yield (
         "A tag says what a comment does in reply to its parent, and a comment can have several. "
-        "The scheme and its four categories are those of Zakharov et al. (2021); the wording is ours. "
+        "The scheme and its four categories are those of Zakharov et al. (2021). "
         "[The model card](tagger.md) says how far each tag can be trusted."
     )
     yield table(

@@ -25,7 +25,7 @@ class Town:
 
     def __init__(self, stack, run):
         self._stack, self._run = stack, run
-        start = datetime.now(UTC) - timedelta(hours=2)
+        start = datetime.now(UTC) - timedelta(hours=5)  # between two rechecks
         records = dump_discussions(3000, threads=12, start=start, seconds_apart=2)
         self.posted, self._to_come = records[:12], records[12:]
         stack.reddit.post(self.posted)
@@ -58,9 +58,10 @@ class Town:
     def wait_until_tagged(self):
         sql = "SELECT count(*), (SELECT count(due) FROM posts) AS due FROM tagged_comments"
         settled = [{"count": len(self.posted) - 12, "due": 0}]
-        wait_until(
-            lambda: select(self._stack.db, sql) == settled, what=f"tags ({self._stack.folder})"
-        )
+        try:
+            wait_until(lambda: select(self._stack.db, sql) == settled, 60)
+        except TimeoutError:
+            pytest.fail(f"Expected {settled}. Logs: {self._stack.folder}\n{self._stack.run('status')}")
 
     def assert_rows_equal_the_embedded_run(self):
         """The rollup is summed, so a comment counted twice would show in hourly_trends."""

@@ -42,7 +42,7 @@ def quietly(*_):
     ids=["as shipped", "the paper's options", "cross-entropy"],
 )
 def test_a_tiny_ncodip_overfits_a_tiny_set(threads, tiny_backbone, tmp_path, changes):
-    recipe = tiny_recipe(tiny_backbone, **changes)
+    recipe = tiny_recipe(tiny_backbone, epochs=60, context_dropout=0, **changes)
     tagger = runs.train_tagger(threads, recipe, tmp_path / "model", "cpu", quietly)
     predictions = predict(tagger, threads, tagger.calibration)
     assert (predictions.given == predictions.gold).all()

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from rejoinder.scores import TERMS, terms
-from rejoinder.tagset import TAGS, Category
+from rejoinder.tagset import HOSTILE, TAG_NAMES, TAGS, Category
 from rejoinder_inference.calibration import UNCALIBRATED, Calibration, Floats, TagCalibration
 from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_training.corpus import Thread, assign_folds
@@ -15,8 +15,9 @@ from rejoinder_training.predictions import Flags, Predictions, hostile_share, jo
 
 CROSS_FIT_FOLDS = 5
 
-# Sure tags alone fall short of what people give, so a doubtful one counts for this much.
-_DOUBTFUL_WEIGHT = 0.4
+# Sure tags alone fall short of what people give, so a doubtful one counts in part. Not so for
+# hostile tone, where that would flag one in six comments of a joke thread.
+_DOUBTFUL_WEIGHTS = np.array([0.0 if name in HOSTILE.tags else 0.4 for name in TAG_NAMES])
 _THRESHOLD_RANGE = (0.05, 0.5)
 _FEW_EXAMPLES = 3
 
@@ -40,7 +41,7 @@ def cross_fit(tagger: LocalTagger, threads: Sequence[Thread]) -> Predictions:
 
 
 def fit(dev: Predictions) -> Calibration:
-    targets = np.maximum(dev.gold, _DOUBTFUL_WEIGHT * dev.doubtful)
+    targets = np.maximum(dev.gold, _DOUBTFUL_WEIGHTS * dev.doubtful)
     shared = _logistic(_with_ones(dev.logits.ravel()), targets.ravel(), np.array([0.0, 1.0]), 1.0)
     representative = _is_representative(dev)
     tags = {}
