@@ -57,13 +57,14 @@ _NOTICES = NoticeHandler()
 
 
 def main() -> None:
-    for package in ("rejoinder", "rejoinder_stream"):
+    for package in ("rejoinder", "rejoinder_stream", "rejoinder_training"):
         logging.getLogger(package).addHandler(_NOTICES)
         logging.getLogger(package).setLevel(logging.INFO)
     # These log a line for every retry. Outages are reported once, with their remedy.
     for library in ("aiokafka", "prawcore"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
         app()
     except RejoinderError as error:

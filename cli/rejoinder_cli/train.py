@@ -81,7 +81,8 @@ def tagger(
     with progress_bar() as show:
 
         def on_step(done: int, steps: int, last_loss: float) -> None:
-            show(f"Step {done:,} of {steps:,}, loss {last_loss:.2f}", done / steps)
+            step = f"Step {done:,} of {steps:,}, loss {last_loss:.2f}"
+            show(step if done < steps else "Calibrating", done / steps)
 
         if folds:
             predictions = cross_validate(threads, recipe, folds, out, device, on_step)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from safetensors.torch import load, save_file
+from safetensors.torch import load, save
 from tokenizers import Tokenizer
 from torch import nn
 from transformers import AutoConfig, AutoModel
@@ -57,8 +57,8 @@ def save_model(
     backbone = {
         name: weights.pop(name) for name in list(weights) if name.startswith(_BACKBONE_PREFIX)
     }
-    save_file(backbone, folder / _BACKBONE)
-    save_file(weights, folder / _HEADS)
+    (folder / _BACKBONE).write_bytes(save(backbone))
+    (folder / _HEADS).write_bytes(save(weights))
     reader.tokenizer.save(str(folder / _TOKENIZER), pretty=False)
     save_calibration(folder, calibration)
     config = json.loads(model.encoder.backbone.config.to_json_string())

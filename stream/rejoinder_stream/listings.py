@@ -12,6 +12,7 @@ COMMENTS, SUBMISSIONS = "comments", "new"
 _OVERLAP_SECONDS = 10  # Reddit can list a post a little after a younger one
 _MOST_PAGES = 20  # a listing holds about ten
 _TAIL = 5
+_WAS_EMPTY = 1  # a watermark older than any post
 _QUIET_RATE = 0.001  # posts a second
 
 
@@ -47,27 +48,21 @@ class Listing:
             pages.append(reddit.listing(self.subreddit, self.kind, pages[-1].after))
 
         posts = [post for page in pages for post in page.posts]
-        gap = None
-        # A listing of one page is a small subreddit's whole, not one that Reddit has cut short.
-        if self.watermark and len(posts) > PAGE_SIZE:
-            reached = max(post.created_at for post in posts[-_TAIL:])
-            oldest = min(post.created_at for post in posts[-_TAIL:])
-            if oldest.timestamp() >= self.watermark:
-                what = "comments" if self.kind == COMMENTS else "submissions"
-                started_at = datetime.fromtimestamp(self.watermark, UTC)
-                gap = Gap(
-                    self.subreddit, started_at, reached, f"Reddit no longer lists these {what}"
-                )
-
-        now = datetime.now(UTC)
-        newest = min(max((post.created_at for post in posts), default=now), now)
-        watermark = (
-            max(int(newest.timestamp()), self.watermark)
-            if posts or not self.watermark
-            else self.watermark
-        )
         rejections = [rejection for page in pages for rejection in page.rejections]
-        return Haul(posts[::-1], rejections, watermark, gap)
+        newest = max((int(post.created_at.timestamp()) for post in posts), default=_WAS_EMPTY)
+        return Haul(posts[::-1], rejections, max(newest, self.watermark), self._gap(posts))
+
+    def _gap(self, posts: list[Post]) -> Gap | None:
+        # A listing of one page is a small subreddit's whole, not one that Reddit has cut short.
+        if not self.watermark or len(posts) <= PAGE_SIZE:
+            return None
+        tail = [post.created_at for post in posts[-_TAIL:]]
+        reached = datetime.fromtimestamp(self.watermark, UTC)
+        if min(tail) <= reached:
+            return None
+        what = "comments" if self.kind == COMMENTS else "submissions"
+        started_at = None if self.watermark == _WAS_EMPTY else reached
+        return Gap(self.subreddit, started_at, max(tail), f"Reddit no longer lists these {what}")
 
     def _is_behind(self, page: Page) -> bool:
         if not self.watermark:

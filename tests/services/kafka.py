@@ -12,7 +12,7 @@ import threading
 from contextlib import suppress
 from importlib.metadata import files
 
-_SYNC_GROUP = 14
+_FETCH, _SYNC_GROUP = 1, 14
 
 
 class Kafka:
@@ -48,9 +48,10 @@ class Kafka:
 
 
 def _serve_front(address):
-    """Passes every byte on, but holds a group leader's SyncGroup back for a moment.
+    """Passes requests on, and makes up for two ways in which the test cluster is not Kafka.
 
-    Unlike Kafka, the test cluster refuses a follower's SyncGroup that comes after the leader's.
+    It refuses a follower's SyncGroup that comes after the leader's, so the leader's is held back.
+    It sleeps through a fetch's whole wait although messages arrive, so that wait is cut to 100 ms.
     """
 
     async def pipe(reader, writer, is_request):
@@ -58,8 +59,12 @@ def _serve_front(address):
             while True:
                 size = await reader.readexactly(4)
                 frame = await reader.readexactly(int.from_bytes(size))
-                if is_request and int.from_bytes(frame[:2]) == _SYNC_GROUP and b".posts" in frame:
+                kind = int.from_bytes(frame[:2]) if is_request else None
+                if kind == _SYNC_GROUP and b".posts" in frame:
                     await asyncio.sleep(1)
+                if kind == _FETCH and int.from_bytes(frame[2:4]) < 12:
+                    wait = 14 + int.from_bytes(frame[8:10])  # past the header and the replica's id
+                    frame = frame[:wait] + (100).to_bytes(4) + frame[wait + 4 :]
                 writer.write(size + frame)
         writer.close()
 

@@ -61,7 +61,9 @@ class Town:
         try:
             wait_until(lambda: select(self._stack.db, sql) == settled, 60)
         except TimeoutError:
-            pytest.fail(f"Expected {settled}. Logs: {self._stack.folder}\n{self._stack.run('status')}")
+            pytest.fail(
+                f"Expected {settled}. Logs: {self._stack.folder}\n{self._stack.run('status')}"
+            )
 
     def assert_rows_equal_the_embedded_run(self):
         """The rollup is summed, so a comment counted twice would show in hourly_trends."""

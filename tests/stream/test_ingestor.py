@@ -106,6 +106,14 @@ def test_what_the_listing_no_longer_reaches_is_a_recorded_gap(reddit, start, clo
     assert len(comments_in(db)) == 1010
 
 
+def test_a_subreddit_that_was_empty_loses_nothing_of_its_first_burst(reddit, start, clock):
+    run_for = start()
+    run_for(3)
+    reddit.post(comments(range(250)))
+    run_for(10)
+    assert len(comments_in("live.db")) == 250
+
+
 def test_the_watermark_waits_for_delivery(reddit, start, clock):
     reddit.post(comments(range(5)))
     start()(3)

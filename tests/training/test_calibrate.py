@@ -6,7 +6,8 @@ from scipy.special import expit
 
 from rejoinder.scores import responsiveness
 from rejoinder.tagset import TAG_NAMES
-from rejoinder_training.calibrate import fit
+from rejoinder_inference.calibration import UNCALIBRATED, Calibration
+from rejoinder_training.calibrate import fit_responsiveness, fit_tags
 from rejoinder_training.predictions import Predictions, join
 
 SARCASM, SOURCES = TAG_NAMES.index("Sarcasm"), TAG_NAMES.index("Sources")
@@ -36,26 +37,28 @@ def simulated(n, seed):
 
 
 def test_probabilities_shares_and_scores_come_out_right_on_new_data():
-    calibration = fit(simulated(3000, 0)[0])
+    known, _ = simulated(3000, 0)
+    calibration = Calibration(fit_tags(known), UNCALIBRATED.responsiveness)
+    weights = fit_responsiveness(known, calibration)
     new, truth = simulated(3000, 1)
     probabilities = calibration.probabilities(new.logits)
     assert np.abs(probabilities - truth).mean() < 0.015
     given = sum(len(calibration.given_tags(row)) for row in probabilities)
     assert 0.9 < given / new.gold.sum() < 1.1
-    scores = [responsiveness(calibration.responsiveness, row, 20) for row in probabilities]
+    scores = [responsiveness(weights, row, 20) for row in probabilities]
     assert np.abs(scores - expit(1 - 4 * truth[:, SARCASM])).mean() < 0.05
 
 
 def test_a_tag_without_dev_examples_is_given_only_when_more_likely_than_not():
     dev, _ = simulated(500, 0)
     dev.gold[:, SOURCES] = False
-    assert fit(dev).tags["Sources"].threshold == 0.5
+    assert fit_tags(dev)["Sources"].threshold == 0.5
 
 
 def test_a_corpus_picked_for_hostility_does_not_move_the_tone_thresholds():
     dev, picked = simulated(2000, 0)[0], simulated(500, 1)[0]
     picked.gold[:, SARCASM] = True
     both = join([dev, replace(picked, corpus=np.full(500, "hostile"))])
-    alone, pooled = fit(dev).tags["Sarcasm"], fit(both).tags["Sarcasm"]
+    alone, pooled = fit_tags(dev)["Sarcasm"], fit_tags(both)["Sarcasm"]
     assert pooled.intercept == pytest.approx(alone.intercept, abs=0.02)
     assert pooled.threshold == pytest.approx(alone.threshold, abs=0.005)

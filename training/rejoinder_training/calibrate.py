@@ -1,8 +1,9 @@
-"""Fits probabilities, thresholds and the responsiveness weights on dev threads."""
+"""Fits probabilities and thresholds on dev threads, and responsiveness on training threads."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -23,10 +24,11 @@ _FEW_EXAMPLES = 3
 
 
 def calibrate(tagger: LocalTagger, threads: Sequence[Thread]) -> Calibration:
-    calibration = UNCALIBRATED
+    """The tagger's calibration, with each tag's part fitted anew."""
+    calibration = replace(tagger.calibration, tags=UNCALIBRATED.tags)
     # Thresholds decide the context tags, which move the scores a little: so fit twice.
     for _ in range(2):
-        calibration = fit(predict(tagger, threads, calibration))
+        calibration = replace(calibration, tags=fit_tags(predict(tagger, threads, calibration)))
     return calibration
 
 
@@ -40,16 +42,24 @@ def cross_fit(tagger: LocalTagger, threads: Sequence[Thread]) -> Predictions:
     return join(parts)
 
 
-def fit(dev: Predictions) -> Calibration:
+def fit_tags(dev: Predictions) -> dict[str, TagCalibration]:
     targets = np.maximum(dev.gold, _DOUBTFUL_WEIGHTS * dev.doubtful)
-    shared = _logistic(_with_ones(dev.logits.ravel()), targets.ravel(), np.array([0.0, 1.0]), 1.0)
+    shared = _logistic(_with_ones(dev.logits.ravel()), targets.ravel(), np.array([0.0, 1.0]))
     representative = _is_representative(dev)
     tags = {}
     for column, tag in enumerate(TAGS.values()):
         rows = representative if tag.category is Category.TONE else np.full(len(dev), True)
         tags[tag.name] = _fit_tag(dev.logits[rows, column], targets[rows, column], shared)
-    probabilities = Calibration(tags, UNCALIBRATED.responsiveness).probabilities(dev.logits)
-    return Calibration(tags, _fit_responsiveness(probabilities, dev))
+    return tags
+
+
+def fit_responsiveness(training: Predictions, calibration: Calibration) -> dict[str, float]:
+    """On training threads: dev has too few ratings for 33 weights, and stays free to test them."""
+    rated = training[~np.isnan(training.rating)]
+    rows = zip(calibration.probabilities(rated.logits), rated.words, strict=True)
+    features = np.array([terms(*row) for row in rows]).reshape(-1, len(TERMS))
+    weights = _logistic(features, rated.rating / 3, np.zeros(len(TERMS)))
+    return {term: round(float(weight), 3) for term, weight in zip(TERMS, weights, strict=True)}
 
 
 def _is_representative(dev: Predictions) -> Flags:
@@ -63,7 +73,7 @@ def _is_representative(dev: Predictions) -> Flags:
 
 def _fit_tag(logits: Floats, targets: Floats, shared: Floats) -> TagCalibration:
     # Platt scaling, drawn toward the curve of all tags, which a rare tag then mostly keeps.
-    intercept, slope = _logistic(_with_ones(logits), targets, shared, 1.0)
+    intercept, slope = _logistic(_with_ones(logits), targets, shared)
     probabilities = expit(intercept + slope * logits)
     # Trends are counts, so the threshold matches the tag's share, where best F1 would inflate it.
     threshold = np.quantile(probabilities, 1 - probabilities.mean()).clip(*_THRESHOLD_RANGE)
@@ -72,28 +82,18 @@ def _fit_tag(logits: Floats, targets: Floats, shared: Floats) -> TagCalibration:
     return TagCalibration(*(round(float(x), 4) for x in (slope, intercept, threshold)))
 
 
-def _fit_responsiveness(probabilities: Floats, dev: Predictions) -> dict[str, float]:
-    rated = ~np.isnan(dev.rating)
-    values = [
-        terms(p, words) for p, words in zip(probabilities[rated], dev.words[rated], strict=True)
-    ]
-    features = np.array(values).reshape(-1, len(TERMS))
-    weights = _logistic(features, dev.rating[rated] / 3, np.zeros(len(TERMS)), 0.3)
-    return {term: round(float(weight), 3) for term, weight in zip(TERMS, weights, strict=True)}
-
-
 def _with_ones(values: Floats) -> Floats:
     return np.column_stack([np.ones(len(values)), values])
 
 
-def _logistic(features: Floats, targets: Floats, prior: Floats, pull: float) -> Floats:
-    """Logistic regression on targets from 0 to 1, with a Gaussian prior on the weights."""
+def _logistic(features: Floats, targets: Floats, prior: Floats) -> Floats:
+    """Logistic regression on targets from 0 to 1, with a unit Gaussian prior on the weights."""
 
     def cost(weights: Floats) -> tuple[float, Floats]:
         z = features @ weights
         away = weights - prior
-        value = (np.logaddexp(0, z) - targets * z).sum() + pull * away @ away / 2
-        return value, features.T @ (expit(z) - targets) + pull * away
+        value = (np.logaddexp(0, z) - targets * z).sum() + away @ away / 2
+        return value, features.T @ (expit(z) - targets) + away
 
     weights: Floats = minimize(cost, prior, jac=True, method="L-BFGS-B").x
     return weights

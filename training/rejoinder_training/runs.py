@@ -1,5 +1,6 @@
 """From labelled threads to a calibrated model in a folder, and the k-fold form of that."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,15 +9,17 @@ import torch
 
 from rejoinder.errors import RejoinderError
 from rejoinder_inference.bundle import load_bundle, save_calibration, save_model
-from rejoinder_inference.calibration import UNCALIBRATED
+from rejoinder_inference.calibration import UNCALIBRATED, Calibration
 from rejoinder_inference.local_tagger import LocalTagger
-from rejoinder_training.calibrate import calibrate
+from rejoinder_training.calibrate import calibrate, fit_responsiveness
 from rejoinder_training.corpus import Thread, assign_folds, split_off_dev
 from rejoinder_training.predictions import Predictions, join, predict
 from rejoinder_training.recipes import Recipe
 from rejoinder_training.trainer import OnStep, train
 
 CHECKPOINT = "checkpoint.pt"
+
+log = logging.getLogger(__name__)
 
 
 def choose_device(name: str | None) -> str:
@@ -37,7 +40,15 @@ def train_tagger(
     model, reader = train(training, recipe, out / CHECKPOINT, torch.device(device), on_step)
     # Calibrate the weights as they will be served: rounded, and read back from their files.
     save_model(out, model, reader, UNCALIBRATED)
-    save_calibration(out, calibrate(LocalTagger(load_bundle(out), device), dev))
+    tagger = LocalTagger(load_bundle(out), device)
+    calibration = calibrate(tagger, dev)
+    rated = [t for t in training if any(label.rating is not None for label in t.labels.values())]
+    if rated:
+        weights = fit_responsiveness(predict(tagger, rated, calibration), calibration)
+    else:
+        log.warning("These labels hold no ratings, so responsiveness uses the shipped weights.")
+        weights = load_bundle().calibration.responsiveness
+    save_calibration(out, Calibration(calibration.tags, weights))
     return LocalTagger(load_bundle(out), device)
 
 
