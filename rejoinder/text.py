@@ -17,6 +17,7 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False})
 _LINK = "[link]"
 _URL = re.compile(r"(?:https?://|www\.)\S+", re.IGNORECASE)
 _MENTION = re.compile(r"(?<![\w/])/?u/[\w-]+")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _SPOILER = re.compile(r">!|!<")
 
 
@@ -59,9 +60,15 @@ def normalise(markdown: str) -> Utterance:
     return Utterance(" ".join(everything), " ".join(own), quotes)
 
 
+def storable(text: str) -> str:
+    """Without NULs and lone surrogates, which neither a database nor a tokeniser takes."""
+    return _SURROGATE.sub("\ufffd", text).replace("\0", "")
+
+
 def _words(block: Token) -> list[str]:
     text = "".join(_inline_text(block.children)) if block.children else block.content
-    return _MENTION.sub("user", _URL.sub(_LINK, text)).split()
+    # Markdown can spell a lone surrogate in plain ASCII, as punycode in an address.
+    return _MENTION.sub("user", _URL.sub(_LINK, storable(text))).split()
 
 
 def _inline_text(tokens: list[Token]) -> Iterator[str]:

@@ -23,6 +23,7 @@ WIDTHS = {"hour": "h", "day": "D", "week": "W", "month": "M", "quarter": "Q", "y
 
 _MOST_BUCKETS = 120
 _FEWEST_BUCKETS = 3
+_STRAGGLER_SHARE = 0.05
 _SCORED = [f"scored_{band}" for band in range(len(LENGTH_BANDS))]
 _SCORE_UNITS = [f"score_units_{band}" for band in range(len(LENGTH_BANDS))]
 
@@ -39,6 +40,17 @@ def choose_width(rollup: pd.DataFrame) -> str:
         if points["comments"][points["low"].notna()].sum() >= points["comments"].sum() / 2:
             return width
     return usable[-1] if usable else drawable[0]
+
+
+def without_stragglers(rollup: pd.DataFrame) -> pd.DataFrame:
+    """Leaves out a few comments from long before the rest, which would squeeze all into a point.
+
+    Live collection fetches such comments whenever someone replies in an old thread.
+    """
+    share = rollup.groupby("hour")["comments"].sum().cumsum() / rollup["comments"].sum()
+    first, bulk, last = share.index[0], share.index[share > _STRAGGLER_SHARE][0], share.index[-1]
+    span = max(last - bulk, pd.Timedelta(hours=1))
+    return rollup[rollup["hour"] >= bulk - span] if bulk - first > 3 * span else rollup
 
 
 def trend(rollup: pd.DataFrame, measure: str, width: str) -> pd.DataFrame:

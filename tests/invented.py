@@ -133,7 +133,7 @@ class ContextHashTagger:
         return taggings
 
     def judge(self, turn, context):
-        rng = random.Random(repr((self.version, turn.text, turn.speaker, context)))
+        rng = random.Random(repr((self.version, turn.text, context)))
         # Few sets of tags, so that a change of context leaves them alone as often as not.
         given = rng.choice([frozenset({"CounterArgument", "Sarcasm"}), frozenset({"Alternative"})])
         probabilities = tuple(round(rng.random(), 4) for _ in TAG_NAMES)

@@ -14,7 +14,8 @@ def closing_count(tally: Tally, as_json: bool, published: bool = False) -> Itera
         yield
     except KeyboardInterrupt:
         _print(tally, as_json, published)
-        notices.print("Stopped. Nothing is lost: run the same command to go on.")
+        again = "starts over, and nothing is counted twice" if published else "resumes from here"
+        notices.print(f"Stopped. The same command {again}.")
         raise
     _print(tally, as_json, published)
 

@@ -1,5 +1,6 @@
 """What every page has: the store, a refresh, and choices that live in the URL."""
 
+import time
 from collections.abc import Callable, Sequence
 from functools import wraps
 
@@ -21,9 +22,12 @@ def _reader() -> Reader:
 def live_page(draw: Callable[[Reader, str, pd.DataFrame], None]) -> Callable[[], None]:
     """Redraws by itself. `draw` gets the store, one model version and that version's subreddits."""
 
-    @st.fragment(run_every=REFRESH_SECONDS)
     @wraps(draw)
     def page() -> None:
+        st.fragment(redraw, run_every=st.session_state.setdefault("refresh", REFRESH_SECONDS))()
+
+    def redraw() -> None:
+        started = time.thread_time()
         try:
             reader = _reader()
             version = _version(reader)
@@ -38,6 +42,11 @@ def live_page(draw: Callable[[Reader, str, pd.DataFrame], None]) -> Callable[[],
         except rejoinder.RejoinderError as error:
             st.error("The store cannot be read. This page keeps trying.")
             st.text(str(error))
+        # On a large store, an open tab must not keep a core busy.
+        spent = time.thread_time() - started
+        if spent > st.session_state["refresh"] / 2:
+            st.session_state["refresh"] = 4 * spent
+            st.rerun()
 
     return page
 

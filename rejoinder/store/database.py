@@ -1,6 +1,7 @@
 """Connections to SQLite and PostgreSQL, set up to behave alike."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -125,12 +126,17 @@ def cause_of(error: sa.exc.DBAPIError) -> str:
 
 def _parse_url(db: str) -> sa.URL:
     remedy = "Give a file path, or a URL such as postgresql://user:password@host/database."
+    # Taken for a path, a mistyped URL would be printed in errors, password and all.
+    if "://" not in db and re.search(r"^postgres[\w+]*:|password\s*=|:.*@", db, re.IGNORECASE):
+        raise RejoinderError(f"--db is neither a path nor a URL. {remedy}")
     try:
         url = sa.make_url(db) if "://" in db else sa.URL.create("sqlite", database=db)
     except (sa.exc.ArgumentError, ValueError):
         raise RejoinderError(f"--db is not a valid URL. {remedy}") from None
     if url.get_backend_name() in ("postgresql", "postgres"):
-        if "@" in (url.host or ""):  # the rest of a password, which errors would then print
+        if (
+            "@" in f"{url.host}{url.database}"
+        ):  # the rest of a password, which errors would then print
             raise RejoinderError("The password in --db holds an @. Write it as %40.")
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):

@@ -102,13 +102,21 @@ class Posts:
             [{"key": s.post.name, "depth": s.depth, "due": s.due} for s in settled],
         )
 
-    def threads_with_orphans(self, since_before: datetime, limit: int) -> list[str]:
-        orphans = sa.select(posts.c.thread_id).where(is_orphan(since_before)).limit(limit)
+    def threads_with_orphans(self, since_before: datetime) -> list[str]:
+        orphans = sa.select(posts.c.thread_id).where(is_orphan(since_before))
         return list(set(self._connection.scalars(orphans)))
 
     def release_orphans(self, threads: Collection[str], since_before: datetime) -> None:
-        orphans = posts.update().where(is_orphan(since_before), posts.c.thread_id.in_(threads))
-        self._connection.execute(orphans.values(waiting_since=None))
+        # By thread first: a plan that began with the waiting posts would scan them all each time.
+        columns = sa.select(posts.c.name, is_orphan(since_before))
+        rows = self._connection.execute(columns.where(posts.c.thread_id.in_(threads)))
+        self.release([name for name, has_waited in rows if has_waited])
+
+    def release(self, names: Collection[str]) -> None:
+        """End the wait of those whose parent is missing."""
+        if names:
+            orphan = posts.update().where(posts.c.name == sa.bindparam("key"), ~_has_parent)
+            self._connection.execute(orphan.values(waiting_since=None), [{"key": n} for n in names])
 
     def make_all_due(self) -> None:
         waits = sa.case((_has_parent, _now()))

@@ -41,6 +41,8 @@ class Branches:
             post = self._known[self._spoken[place]].post
             has_parent = self.turns[place].parent is not None
             score = tagging.responsiveness if has_parent and not post.is_notice else None
+            if self._has_lost_its_parent(post.name):
+                has_parent, score = True, self._earlier[post.name].responsiveness
             results[post] = Result(
                 tagging.probabilities, tagging.tags, tagging.words, score, has_parent
             )
@@ -75,11 +77,16 @@ class Branches:
         post = stored.post
         parent = self._places.get(stored.link or "")
         earlier = self._earlier.get(post.name)
-        # Retagging a reply whose parent has since been deleted would take its score away.
-        keeps_score = bool(stored.due and earlier and earlier.context_complete and parent is None)
-        if post.name in self._due and self._is_within_reach(stored, stored.due) and not keeps_score:
+        # Without its parent, only an edit of its own is worth tagging a reply again for.
+        keeps_tags = stored.due != 0 and self._has_lost_its_parent(post.name)
+        if post.name in self._due and self._is_within_reach(stored, stored.due) and not keeps_tags:
             return Turn(post.text, parent, post.author)
         return Turn(post.text, parent, post.author, earlier.tags if earlier else frozenset())
+
+    def _has_lost_its_parent(self, name: str) -> bool:
+        """Such a reply keeps its score, so that removing the parent cannot flatter a trend."""
+        had_parent = name in self._earlier and self._earlier[name].context_complete
+        return had_parent and self._known[name].link not in self._places
 
     def _is_within_reach(self, stored: StoredPost, distance: int | None) -> bool:
         is_speech = stored.post.is_comment and bool(stored.post.text)

@@ -32,6 +32,7 @@ class LivePipeline:
         self._latencies: deque[float] = deque(maxlen=_LATENCIES_KEPT)
         self._problem: str | None = None
         self._next_sweep = 0.0
+        self._has_backlog = False
 
     def process(
         self,
@@ -50,20 +51,23 @@ class LivePipeline:
 
     def sweep(self) -> None:
         """Tag the orphans whose wait is over, and whatever else is due. Call it often."""
-        if time.monotonic() < self._next_sweep:
+        is_time = time.monotonic() >= self._next_sweep
+        if not (is_time or self._has_backlog):
             return
+        if is_time:
+            self._next_sweep = time.monotonic() + _SWEEP_SECONDS
         try:
-            self._pipeline.release_orphans(self._orphan_wait)
+            if is_time and not self._has_backlog:
+                self._pipeline.release_orphans(self._orphan_wait)
             # One batch at a time, so that a backlog does not hold up new comments.
-            has_more = self._pipeline.tag_batch()
+            self._has_backlog = self._pipeline.tag_batch()
         except OutageError as error:
             if str(error) != self._problem:
                 log.warning("%s Trying again.", error)
+            self._has_backlog = False
             self.report(str(error))
-            has_more = False
         else:
             self.report(None)
-        self._next_sweep = 0 if has_more else time.monotonic() + _SWEEP_SECONDS
 
     def report(self, problem: str | None) -> None:
         """Tell `status` that this process is alive, and what it is waiting out."""

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 
+from cachetools.func import ttl_cache
 from prometheus_client import REGISTRY, Histogram, start_http_server
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from rejoinder.errors import OutageError, RejoinderError
 from rejoinder.store.health import Status
+
+_STATUS_SECONDS = 60
 
 LATENCY = Histogram(
     "rejoinder_latency_seconds",
@@ -19,7 +22,8 @@ LATENCY = Histogram(
 
 class StatusCollector(Collector):
     def __init__(self, status: Callable[[], Status], lag: Callable[[], int] | None) -> None:
-        self._status = status
+        # It sums the whole rollup, and health checks ask often.
+        self._status = ttl_cache(maxsize=1, ttl=_STATUS_SECONDS)(status)
         self._lag = lag
 
     def describe(self) -> list[GaugeMetricFamily]:

@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from rejoinder.records import Bookmark, Post, Rejection
+from rejoinder.records import SUBMISSION, Bookmark, Post, Rejection
 from rejoinder.store.posts import StoredPost
 from rejoinder.store.writer import Store, Transaction
 from rejoinder.tagging import Tagger
@@ -109,13 +109,20 @@ class Pipeline:
     def release_orphans(self, waited: timedelta = timedelta(0)) -> None:
         """Stop waiting for parents that have been missing this long."""
         since_before = datetime.now(UTC) - waited
-        while True:
+        with self.store.transaction() as transaction:
+            threads = transaction.posts.threads_with_orphans(since_before)
+        for start in range(0, len(threads), self._batch_size):
+            some = threads[start : start + self._batch_size]
             with self.store.transaction() as transaction:
-                threads = transaction.posts.threads_with_orphans(since_before, self._batch_size)
-                if not threads:
-                    return
-                transaction.lock_threads(threads)
-                transaction.posts.release_orphans(threads, since_before)
+                transaction.lock_threads(some)
+                transaction.posts.release_orphans(some, since_before)
+
+    def release_top_level(self, posts: Sequence[Post]) -> None:
+        """Stop waiting for these comments' submissions."""
+        top_level = [post for post in posts if post.parent == SUBMISSION + post.thread_id]
+        with self.store.transaction() as transaction:
+            transaction.lock_threads({post.thread_id for post in top_level})
+            transaction.posts.release({post.name for post in top_level})
 
     def _adopt_model(self) -> str:
         version = self._tagger.version
@@ -124,7 +131,8 @@ class Pipeline:
                 if transaction.versions.adopt(version):
                     log.warning(
                         "Another model tagged this store, so model %s is going over it all. "
-                        "The views show the earlier results until that is done.",
+                        "The views show the earlier results until that is done. "
+                        "Deleted comments cannot be read again, and stay with those results.",
                         version,
                     )
             self._adopted = version

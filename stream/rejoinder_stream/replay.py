@@ -89,6 +89,9 @@ def replay(
         for batch in batches(source, selection, after, pace):
             pipeline.record(batch.posts, batch.rejections, [Bookmark(key, batch.position)])
             pipeline.tally.skipped[FILTERED_OUT] += batch.filtered_out
+            if not pipeline.tally.submissions:
+                # Submissions are read first, so there are none to wait for.
+                pipeline.release_top_level(batch.posts)
             tag_due(source.name, batch.progress)
 
     # The input has ended, so no missing parent is on its way.

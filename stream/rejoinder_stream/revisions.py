@@ -59,7 +59,7 @@ def _revise(current: StoredPost, copy: Post) -> StoredPost:
 
 
 def _what_is_tagged(post: Post) -> tuple[object, ...]:
-    return post.text, post.author, post.is_notice
+    return post.text, post.is_notice  # an author changes only by being deleted
 
 
 def find_loops(links: Mapping[str, str | None]) -> Iterator[list[str]]:

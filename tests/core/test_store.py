@@ -175,3 +175,18 @@ def test_a_store_of_format_0001_opens_whole_after_its_migration(db, run, monkeyp
     assert "Run `rejoinder migrate`" in run("query", "SELECT 1", "--db", db).error
     assert run("migrate", "--db", db).status == 0
     assert all_views(db) == rows
+
+
+@pytest.mark.parametrize(
+    "mistyped",
+    [
+        "postgresql:/me:hunter2@127.0.0.1/store",
+        "host=127.0.0.1 password=hunter2",
+        "postgresql://me:x@hunter2@127.0.0.1/store",
+        "postgresql://me:x@127.0.0.1/hunter2@127.0.0.1/store",
+    ],
+)
+def test_a_mistyped_url_keeps_its_password(mistyped):
+    with pytest.raises(RejoinderError, match="--db") as raised:
+        rejoinder.open(mistyped)
+    assert "hunter2" not in str(raised.value)

@@ -97,3 +97,11 @@ def test_the_pulls_of_a_buckets_threads_add_up_to_its_distance_from_the_mean():
     movers = trends.movers(rollup, "responsiveness", "day")
     assert movers["thread_id"][0] == "row"
     assert list(movers.groupby("start")["pull"].sum()) == pytest.approx([0.8 - 0.6, 0.3 - 0.6])
+
+
+def test_a_fetched_ancestor_from_long_ago_does_not_squeeze_the_chart():
+    recent = [cell((hour, n), 2, hour=hour) for hour, n in np.ndindex(12, 25)]
+    shown = trends.without_stragglers(pd.DataFrame([cell("old", 1, day=-150), *recent]))
+    assert (len(shown), trends.choose_width(shown)) == (300, "hour")
+    steady = pd.DataFrame(cell(day, 2, day=day) for day in range(400))
+    assert len(trends.without_stragglers(steady)) == 400

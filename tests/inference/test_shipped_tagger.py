@@ -2,6 +2,8 @@ import json
 import shutil
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from rejoinder.errors import RejoinderError
 from rejoinder.tagging import Turn
@@ -125,3 +127,14 @@ def test_the_weights_fit_in_a_repository():
     sizes = [file.stat().st_size for file in SHIPPED.iterdir()]
     assert max(sizes) < 48e6
     assert sum(sizes) < 70e6
+
+
+PIECES = [*"<>[]()*_`#!\\\n \t«", "&#xD800;", "&#0;", "[PAD]", "http://xn--", "%ff", "    ", "1. "]
+
+
+@example("<mailto:a@xn--a-rc4g.com>")  # punycode for a lone surrogate
+@example(">" * 5000 + "[" * 5000)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join))
+def test_any_text_can_be_tagged(tagger, text):
+    tagging = reply_to(tagger, text, text)
+    assert all(0 <= p <= 1 for p in (*tagging.probabilities, tagging.responsiveness))

@@ -6,7 +6,7 @@ import rejoinder
 from rejoinder.settings import Settings
 from rejoinder.store.writer import Store
 from rejoinder_stream.kafka import dead_letters
-from rejoinder_stream.kafka.broker import Broker
+from rejoinder_stream.kafka.broker import Broker, Received
 from rejoinder_stream.kafka.intake import Intake, lag
 from rejoinder_stream.kafka.publisher import Publisher
 from rejoinder_stream.live import LivePipeline
@@ -86,3 +86,10 @@ def test_pseudonyms_from_another_secret_stay_out_of_the_store(broker, intake, st
         causes = {letter.cause for page in dead_letters.waiting(broker, reader) for letter in page}
     assert causes == {"sent with a REJOINDER_SECRET that is not the store's"}
     assert comments_in(db) == {}
+
+
+def test_poison_too_large_to_keep_whole_does_not_block_its_partition(broker, intake, db):
+    intake.handle([Received(0, 0, 0.0, b"s", b"x" * 5_000_000)])
+    with rejoinder.open(db) as reader:
+        ((letter,),) = dead_letters.waiting(broker, reader)
+    assert letter.cause == "not valid JSON; cut from 5,000,000 bytes"

@@ -114,6 +114,16 @@ def test_a_reply_keeps_its_score_when_its_parent_is_edited_and_then_deleted(db):
     assert comments_in(db)["c1"] == before
 
 
+def test_a_reply_to_a_deleted_parent_keeps_its_score_whatever_happens_to_it(db):
+    feed(db, branch(2))
+    before = all_views(db)
+    feed(db, [comment("c0", body=None, author=None)], [comment("c1", "c0", author=None)])
+    assert all_views(db)["tag_probabilities"] == before["tag_probabilities"]
+    feed(db, [comment("c1", "c0", body="Edited.", edited_at=5)])
+    assert comments_in(db)["c1"]["body"] == "Edited."
+    assert comments_in(db)["c1"]["responsiveness"] == before["tagged_comments"][1]["responsiveness"]
+
+
 def test_only_a_reply_to_known_text_is_scored(db):
     posts = [
         submission(),

@@ -27,13 +27,18 @@ def page(reader: Reader, version: str, subreddits: pd.DataFrame) -> None:
     with boxes[0]:
         subreddit = choose("Subreddit", "subreddit", list(subreddits["subreddit"]))
     with boxes[1]:
-        period = choose("Period", "period", ["all", *_PERIOD_DAYS], _spell_period)
+        period = choose("Period", "period", ["automatic", "all", *_PERIOD_DAYS], _spell_period)
     with boxes[2]:
         width = choose("A point for each", "width", ["automatic", *trends.WIDTHS], str.capitalize)
 
     last_hour = subreddits.set_index("subreddit")["last_hour"][subreddit]
-    since = None if period == "all" else last_hour + timedelta(days=-_PERIOD_DAYS[period], hours=1)
+    days = _PERIOD_DAYS.get(period)
+    since = last_hour + timedelta(days=-days, hours=1) if days else None
     rollup = reader.rollup(subreddit, since, version)
+    if period == "automatic":
+        everything, rollup = rollup, trends.without_stragglers(rollup)
+        if left_out := everything["comments"].sum() - rollup["comments"].sum():
+            st.caption(f"Left out: {counted(left_out, 'much older comment')}. All time shows them.")
     if width == "automatic":
         width = trends.choose_width(rollup)
     volume = trends.trend(rollup, SIGNALS[0].name, width)
@@ -58,7 +63,7 @@ def page(reader: Reader, version: str, subreddits: pd.DataFrame) -> None:
 
 
 def _spell_period(period: str) -> str:
-    return "All time" if period == "all" else f"Latest {period}"
+    return {"automatic": "Automatic", "all": "All time"}.get(period, f"Latest {period}")
 
 
 def _number(measure: str) -> str:

@@ -9,6 +9,7 @@ from rejoinder.store.writer import Store
 from rejoinder_stream.kafka.broker import Broker, Outgoing, Received
 
 _READ_AT_ONCE = 1000
+_LARGEST_BYTES = 900_000  # a broker refuses a megabyte, and that would block the partition
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,9 +21,11 @@ class DeadLetter:
 
 def as_dead_letter(message: Received, cause: str) -> Outgoing:
     origin = f"partition {message.partition}, offset {message.offset}"
-    return Outgoing(
-        message.key, message.value, [("origin", origin.encode()), ("cause", cause.encode())]
-    )
+    value = message.value
+    if value and len(value) > _LARGEST_BYTES:
+        value, cause = value[:_LARGEST_BYTES], f"{cause}; cut from {len(value):,} bytes"
+    headers = [("origin", origin.encode()), ("cause", cause.encode())]
+    return Outgoing(message.key and message.key[:1000], value, headers)
 
 
 def waiting(broker: Broker, reader: Reader) -> Iterator[list[DeadLetter]]:

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from rejoinder.pseudonyms import Pseudonyms
+from rejoinder.text import storable
 
 MAX_TEXT_CHARACTERS = 100_000  # Reddit allows 40,000
 
 _LAST_EPOCH = 4_102_444_800  # the year 2100
 _NAME = re.compile(r"(?!t[13]_$)[^\s\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,128}")
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _DELETED = re.compile(r"\[\s*(deleted|removed)( by [\w ]+?)?\s*\]", re.IGNORECASE)
 _BOT_NAME = re.compile(r"AutoModerator|.*(-ModTeam|[a-z0-9]Bot|[-_][Bb]ot|[-_]BOT)")
 _BOT_FOOTER = re.compile(r"I am a bot, and this action was performed automatically")
@@ -51,13 +51,12 @@ class Fields:
         return str(value).strip()
 
     def text(self, *keys: str) -> str:
-        """Without NULs and lone surrogates, which neither a database nor a tokeniser takes."""
         value = self.get(*keys)
         if not isinstance(value, str | None):
             raise UnreadableError(f"{keys[0]} is not text")
         if len(value or "") > MAX_TEXT_CHARACTERS:
             raise UnreadableError(f"{keys[0]} is longer than {MAX_TEXT_CHARACTERS:,} characters")
-        return _SURROGATE.sub("\ufffd", value or "").replace("\0", "").strip()
+        return storable(value or "").strip()
 
     def time(self, *keys: str) -> datetime:
         if not (seconds := _epoch(self.required(*keys))):
