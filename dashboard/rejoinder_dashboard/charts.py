@@ -34,17 +34,16 @@ class Timeline:
 
     def x(self, field: str, ticks: int, labels: bool = True) -> alt.X:
         first, last = self.starts.min(), self.starts.max()
-        domain = [_milliseconds(first - self.bucket / 2), _milliseconds(last + self.bucket / 2)]
+        domain = [_instant(first - self.bucket / 2), _instant(last + self.bucket / 2)]
+        scale = alt.Scale(type="utc", domain=domain)
         axis = alt.Axis(
             format=DATE_FORMATS[self.width], labels=labels, grid=False, labelOverlap=True
         )
         if (last - first) / self.bucket < 2 * ticks:
-            axis["values"] = [_milliseconds(start) for start in self.starts]
+            axis["values"] = [_instant(start) for start in self.starts]
         else:
             axis["tickCount"] = ticks
-        return alt.X(
-            f"{field}:T", title=None, axis=axis, scale=alt.Scale(type="utc", domain=domain)
-        )
+        return alt.X(f"{field}:T", title=None, axis=axis, scale=scale)
 
     def label(self, starts: pd.Series) -> pd.Series:
         return pd.Series(starts.dt.strftime(DATE_FORMATS[self.width]))
@@ -63,7 +62,7 @@ def responsiveness(
     )
     scale = alt.Scale(domain=[RAW, LIKE_FOR_LIKE], range=[COLOURS["responsiveness"], NEUTRAL])
     legend = alt.Legend(
-        title=None, orient="top", symbolOpacity=1, symbolType="circle", symbolDash=[1, 0]
+        title=None, orient="top", symbolOpacity=1, symbolType="circle", symbolStrokeWidth=0
     )
     colour = alt.Color("series:N", scale=scale, legend=legend)
     # A tight axis would make noise look like news.
@@ -149,5 +148,7 @@ def _value_axis(number: str, ticks: int) -> alt.Axis:
     return alt.Axis(format=number, tickCount=ticks, minExtent=_AXIS_ROOM, maxExtent=_AXIS_ROOM)
 
 
-def _milliseconds(moment: pd.Timestamp) -> int:
-    return int(moment.timestamp() * 1000)
+def _instant(moment: pd.Timestamp) -> alt.DateTime:
+    """Spelled out, because Streamlit's Vega takes a count of milliseconds for a year."""
+    year, month, day, hour, minute = moment.timetuple()[:5]
+    return alt.DateTime(year=year, month=month, date=day, hours=hour, minutes=minute, utc=True)

@@ -22,7 +22,8 @@ _OPTIONS = {
     "logger.level": "warning",
     "runner.magicEnabled": False,
     "global.developmentMode": False,
-    "theme.primaryColor": "#0072B2",
+    "theme.light.primaryColor": "#0072B2",
+    "theme.dark.primaryColor": "#56B4E9",
 }
 
 

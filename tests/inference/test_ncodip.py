@@ -30,7 +30,7 @@ def test_ancestors_tags_are_averaged_with_a_stand_in_for_the_untagged():
     rows = [31, TAG_NAMES.index("BAD"), TAG_NAMES.index("Answer")]
     labels = decoder.label_embeddings[rows].mean(0)
     expected = decoder.heads(decoder.reply_grn(u, decoder.context_grn(c, labels)))
-    torch.testing.assert_close(decode(decoder, [reply], {passage: u, context: c})[0], expected)
+    torch.testing.assert_close(decode(decoder, [reply], {passage: u, context: c}), expected)
 
 
 def test_speaker_turns_number_speakers_and_keep_deleted_authors_apart():

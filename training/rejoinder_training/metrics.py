@@ -56,7 +56,7 @@ class TagScores:
         self.f1 = ratio(2 * hits, self.support + self.predicted)
 
     def macro(self, tags: Flags) -> Floats:
-        return self._mean(tags * np.sign(self.support))
+        return self._mean(np.where(tags, np.sign(self.support), 0.0))
 
     def weighted(self, tags: Flags) -> Floats:
         return self._mean(tags * self.support)

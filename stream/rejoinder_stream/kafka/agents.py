@@ -108,7 +108,7 @@ class Worker:
         app.agent(posts, name="tagger", concurrency=1)(self._consume)
         app.timer(_SWEEP_CHECK_SECONDS)(self._sweep)
         app.timer(1.0)(self._watch_group)
-        app.on_partitions_assigned.connect(_log_assignment)
+        app.on_partitions_assigned.connect(_log_assignment)  # type: ignore[arg-type]
         return app
 
     async def _consume(self, stream: Any) -> None:
@@ -176,5 +176,5 @@ def _received(event: EventT[Any]) -> Received:
     )
 
 
-async def _log_assignment(_: Any, assigned: Any, /, *__: Any, **___: Any) -> None:
+async def _log_assignment(_: Any, assigned: Any, **__: Any) -> None:
     log.info("This worker has partitions %s.", sorted(each.partition for each in assigned))
