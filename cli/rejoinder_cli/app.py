@@ -1,5 +1,6 @@
 """The `rejoinder` command. Commands import their parts when run, so `--help` answers at once."""
 
+import io
 import logging
 import os
 import sys
@@ -57,6 +58,8 @@ _NOTICES = NoticeHandler()
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # comments hold what no other encoding can
     for package in ("rejoinder", "rejoinder_stream", "rejoinder_training"):
         logging.getLogger(package).addHandler(_NOTICES)
         logging.getLogger(package).setLevel(logging.INFO)

@@ -66,7 +66,7 @@ def _show(found: "Status", lag: int | None) -> None:
     )
     print()
     if not found.workers:
-        print("No worker or `watch` has been heard from in the last minute.")
+        print("Nothing is tagging live: no worker or `watch` has reported in the last minute.")
         return
     print_table(
         ("Worker", "Heard from", "Latency (95%)", "Waiting out"),

@@ -30,6 +30,7 @@ def _print(tally: Tally, as_json: bool, published: bool) -> None:
                 "submissions": tally.submissions,
                 verb: count,
                 "retagged": tally.retagged,
+                "without_parent": tally.without_parent,
                 "skipped": skipped.total(),
                 "rejected": rejected.total(),
                 "skipped_because": dict(skipped),
@@ -47,5 +48,9 @@ def _print(tally: Tally, as_json: bool, published: bool) -> None:
     for outcome, causes in (("skipped", skipped), ("rejected", rejected)):
         for cause, times in causes.most_common():
             print(f"  {times:,} {outcome}: {cause}")
+    if tally.without_parent:
+        print(
+            f"  {tally.without_parent:,} tagged without a parent's text, so without responsiveness"
+        )
     if rejected:
-        print('To see where: rejoinder query "SELECT * FROM rejected"')
+        print('To see where, query this store with "SELECT * FROM rejected".')

@@ -8,7 +8,7 @@ import pandas as pd
 from rejoinder_dashboard.palette import COLOURS, NEUTRAL
 
 DATE_FORMATS = {
-    "hour": "%d %b %H:00",
+    "hour": "%d %b %Y %H:00",
     "day": "%d %b %Y",
     "week": "%d %b %Y",
     "month": "%b %Y",
@@ -87,7 +87,7 @@ def volume(points: pd.DataFrame, timeline: Timeline) -> alt.Chart:
     )
     chart: alt.Chart = (
         alt.Chart(bars, height=80)
-        .mark_rect(color=NEUTRAL, opacity=0.4)
+        .mark_rect(color=NEUTRAL, stroke=NEUTRAL, opacity=0.4)
         .encode(
             timeline.x("left", ticks=8, labels=False),
             alt.X2("right:T"),

@@ -60,7 +60,9 @@ def choose(label: str, key: str, options: Sequence[str], spell: Callable[[str], 
     def remember() -> None:
         st.query_params[key] = st.session_state[key]
 
-    return st.selectbox(label, options, key=key, format_func=spell, on_change=remember)
+    return st.selectbox(
+        label, options, key=key, format_func=spell, on_change=remember, persist_state="session"
+    )
 
 
 def _version(reader: Reader) -> str | None:

@@ -30,6 +30,7 @@ class Tally:
     submissions: int = 0
     tagged: int = 0
     retagged: int = 0
+    without_parent: int = 0  # of those first tagged
     skipped: Counter[str] = field(default_factory=Counter)
     rejected: Counter[str] = field(default_factory=Counter)
 
@@ -103,6 +104,8 @@ class Pipeline:
 
         retagged = sum(post.name in earlier for post in results)
         self.tally.retagged += retagged
+        first = (result for post, result in results.items() if post.name not in earlier)
+        self.tally.without_parent += sum(not result.context_complete for result in first)
         self.tally.tagged += len(results) - retagged
         return True
 

@@ -103,6 +103,8 @@ def test_the_demo_streams_three_communities_that_differ_and_draws_intervals(page
         expect(page.get_by_text("Hollow points")).to_have_count(0)
         line = page.get_by_test_id("stVegaLiteChart").first.locator(".mark-line path").first
         assert line.bounding_box()["width"] > 500
+        page.get_by_role("link", name="Thread", exact=True).click()
+        expect(page.get_by_text("r/DemoTownHall · 7 tagged comments")).to_be_visible()
 
     hostility = "SELECT subreddit FROM hourly_trends GROUP BY 1 ORDER BY sum(hostile * comments)"
     ranked = [row["subreddit"] for row in select("demo.db", hostility)]

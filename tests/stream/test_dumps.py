@@ -10,7 +10,7 @@ from backports import zstd
 from rejoinder.errors import RejoinderError
 from rejoinder.records import Post, Rejection
 from rejoinder_stream.sources.discovery import find_sources
-from rejoinder_stream.sources.json_lines import MAX_LINE_BYTES
+from rejoinder_stream.sources.json_lines import CUT_OFF, DAMAGED, MAX_LINE_BYTES
 from tests.invented import (
     PSEUDONYMS,
     dump_comment,
@@ -75,6 +75,13 @@ def test_a_cut_off_download_keeps_what_was_read_and_says_so(tmp_path, name, pack
     assert len(posts) > 1000
     assert [post.id for post in posts] == [record["id"] for record in records[: len(posts)]]
     assert "cut off" in rejection.cause
+
+
+def test_a_download_that_failed_before_its_first_line_is_still_counted(tmp_path):
+    (tmp_path / "RC_1.zst").write_bytes(zstd.compress(ndjson([dump_comment("a")]))[:-9])
+    (tmp_path / "RC_2.bz2").write_bytes(b"<html>404</html>")
+    assert [rejection.cause for rejection in read(tmp_path)] == [CUT_OFF, DAMAGED]
+    assert [rejection.cause for rejection in read(tmp_path / "RC_1.zst")] == [CUT_OFF]
 
 
 def without(key):

@@ -10,7 +10,7 @@ from rejoinder.errors import RejoinderError
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.records import Post, Rejection
 from rejoinder_stream.sources.convokit import UTTERANCES, UtteranceParser
-from rejoinder_stream.sources.json_lines import DECOMPRESSORS, JsonLines
+from rejoinder_stream.sources.json_lines import CUT_OFF, DAMAGED, DECOMPRESSORS, JsonLines
 from rejoinder_stream.sources.reddit_json import parse_post
 
 _SUFFIXES = (".ndjson", ".jsonl", ".json", *DECOMPRESSORS)
@@ -25,19 +25,20 @@ log = logging.getLogger(__name__)
 
 def find_sources(paths: Iterable[Path], pseudonyms: Pseudonyms) -> list[JsonLines]:
     """Checked before any is read, with submissions first so that their comments need not wait."""
-    first_posts: dict[Path, tuple[JsonLines, Post]] = {}
+    found: dict[Path, tuple[JsonLines, bool]] = {}
     for path in paths:
         if not (path.is_dir() or path.is_file()):
             cause = "is not a regular file" if path.exists() else "does not exist"
             raise RejoinderError(f"{path} {cause}. {_REMEDY}")
-        found = dict(_readable(path, pseudonyms))
-        if not found:
+        dumps = {entry[0].path.resolve(): entry for entry in _dumps_in(path, pseudonyms)}
+        if not dumps:
             raise RejoinderError(f"{path} holds no dump. {_REMEDY}")
-        first_posts |= {source.path.resolve(): (source, post) for source, post in found.items()}
-    return [source for source, _ in sorted(first_posts.values(), key=lambda e: e[1].is_comment)]
+        found |= dumps
+    return [source for source, _ in sorted(found.values(), key=lambda entry: not entry[1])]
 
 
-def _readable(path: Path, pseudonyms: Pseudonyms) -> Iterator[tuple[JsonLines, Post]]:
+def _dumps_in(path: Path, pseudonyms: Pseudonyms) -> Iterator[tuple[JsonLines, bool]]:
+    """Each source, and whether it starts with a submission."""
     for file in _files_under(path) if path.is_dir() else [path]:
         if file.name.lower() == UTTERANCES:
             source = JsonLines(file, UtteranceParser(file.parent, pseudonyms))
@@ -45,11 +46,16 @@ def _readable(path: Path, pseudonyms: Pseudonyms) -> Iterator[tuple[JsonLines, P
             source = JsonLines(file, partial(parse_post, pseudonyms=pseudonyms))
         first = _first_post(source)
         if isinstance(first, Post):
-            yield source, first
+            yield source, not first.is_comment
+            continue
+        cause = f"line {first.position}: {first.cause}" if first else "it is empty"
+        if first and first.cause in ((CUT_OFF, DAMAGED) if path.is_dir() else (CUT_OFF,)):
+            yield source, False  # a download that failed is counted and recorded, like any fault
         elif path.is_dir():
-            log.warning("Passing over %s, which is not a dump (%s).", file, first)
+            log.warning("Passing over %s, which is not a dump (%s).", file, cause)
         else:
-            raise RejoinderError(f"{file} is not a dump ({first}). {_REMEDY}")
+            array = " A JSON array converts with jq -c '.[]'." * ("JSON" in cause)
+            raise RejoinderError(f"{file} is not a dump ({cause}). {_REMEDY}{array}")
 
 
 def _files_under(folder: Path) -> Iterator[Path]:
@@ -68,11 +74,11 @@ def _files_under(folder: Path) -> Iterator[Path]:
             yield entry
 
 
-def _first_post(source: JsonLines) -> Post | str:
+def _first_post(source: JsonLines) -> Post | Rejection | None:
     """Or else what was wrong with the first line."""
     fault: Rejection | None = None
     for entry in islice(source.read(), _LINES_TRIED):
         if isinstance(entry.record, Post):
             return entry.record
         fault = fault or entry.record
-    return f"line {fault.position}: {fault.cause}" if fault else "it is empty"
+    return fault

@@ -19,6 +19,9 @@ from rejoinder_stream.sources.source import Entry
 
 MAX_LINE_BYTES = 4 * 1024 * 1024
 
+CUT_OFF = "the compressed file is cut off here; download it again for the rest"
+DAMAGED = "the file is damaged here, or not compressed as its name says"
+
 DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     # Pushshift's files declare a window of 2 GiB.
     ".zst": partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31}),
@@ -55,8 +58,7 @@ class JsonLines:
                 if isinstance(error, OSError) and error.errno:
                     raise  # the disk failed, not the file: do not bookmark past it
                 if number >= after:
-                    fault = "cut off" if isinstance(error, EOFError) else "damaged"
-                    cause = f"the compressed file is {fault} here; download it again for the rest"
+                    cause = CUT_OFF if isinstance(error, EOFError) else DAMAGED
                     yield Entry(Rejection(self._full_name, number + 1, cause), number + 1, 1.0)
 
     def _record(self, line: bytes, number: int) -> Post | Rejection:
