@@ -96,8 +96,9 @@ def tiny_backbone(tmp_path_factory):
     return save_tiny_backbone(tmp_path_factory.mktemp("backbone"))
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def browser():
+    """One for each test, since Playwright holds the thread's event loop while it is open."""
     program = require(shutil.which("chromium"), "Chromium is not installed, or not on PATH")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:

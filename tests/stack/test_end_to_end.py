@@ -125,7 +125,9 @@ def test_the_stack_gives_the_embedded_rows_from_reddit_to_the_dashboard(stack, t
     assert "\nrejoinder_kafka_lag " in metrics
 
     for process in (ingestor, *workers):
-        assert process.stop() == 0
+        process.child.terminate()
+    for process in (ingestor, *workers):
+        assert process.child.wait(30) == 0
         assert "Traceback" not in process.output()
 
 

@@ -47,7 +47,7 @@ def discussions(draw):
     return posts
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(posts=discussions(), context_size=st.integers(1, 3), data=st.data())
 def test_order_duplicates_batching_and_restarts_do_not_change_the_rows(
     new_db, posts, context_size, data

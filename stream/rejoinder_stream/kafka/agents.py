@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import signal
 import threading
 import time
@@ -26,6 +27,7 @@ JOIN_SECONDS = 180
 
 _SWEEP_CHECK_SECONDS = 0.25
 _SHUTDOWN_SECONDS = 15
+_EXIT_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -44,13 +46,16 @@ class Worker:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="pipeline")
         self._stopping = threading.Event()
         self._ended = asyncio.Event()
-        self._in_group_at = time.monotonic()
         self._failure: BaseException | None = None
 
     def run(self) -> None:
         """Until SIGTERM or Ctrl-C. A failure ends it too, with nothing acknowledged."""
         with self._thread:
             asyncio.run(self._serve())
+        # Stopped in mid-rebalance, Faust can leave a thread that would keep the process alive.
+        last_resort = threading.Timer(_EXIT_SECONDS, os._exit, [int(bool(self._failure))])
+        last_resort.daemon = True
+        last_resort.start()
         if isinstance(self._failure, RejoinderError):
             raise self._failure
         if self._failure:
@@ -63,14 +68,15 @@ class Worker:
         app = self._app()
         for stop in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(stop, self._ended.set)
-        running = asyncio.create_task(self._run_app(app))
+        tasks = [asyncio.create_task(job(app)) for job in (self._run_app, self._watch_group)]
         await self._ended.wait()
         self._stopping.set()
         # The batch in hand finishes first. Faust then commits its offsets and leaves the group.
         await asyncio.wrap_future(self._thread.submit(lambda: None))
         with suppress(TimeoutError):
             await asyncio.wait_for(app.stop(), _SHUTDOWN_SECONDS)
-        running.cancel()
+        for task in tasks:
+            task.cancel()
 
     async def _run_app(self, app: faust.App) -> None:
         try:
@@ -107,7 +113,6 @@ class Worker:
         posts = app.topic(self._broker.posts_topic, key_serializer="raw", value_serializer="raw")
         app.agent(posts, name="tagger", concurrency=1)(self._consume)
         app.timer(_SWEEP_CHECK_SECONDS)(self._sweep)
-        app.timer(1.0)(self._watch_group)
         app.on_partitions_assigned.connect(_log_assignment)  # type: ignore[arg-type]
         return app
 
@@ -124,15 +129,17 @@ class Worker:
 
     async def _watch_group(self, app: faust.App) -> None:
         """When joining the group fails, Faust waits for ever and says nothing."""
-        if app.consumer_generation_id and not app.rebalancing:
-            self._in_group_at = time.monotonic()
-        elif time.monotonic() - self._in_group_at > JOIN_SECONDS:
-            self._fail(
-                RejoinderError(
-                    f"The worker could not join the group {app.conf.id} in {JOIN_SECONDS} s. "
-                    "Check the broker, and this user's rights to the group."
-                )
+        in_group_at = time.monotonic()
+        while time.monotonic() - in_group_at < JOIN_SECONDS:
+            await asyncio.sleep(1)
+            if app.consumer_generation_id and not app.rebalancing:
+                in_group_at = time.monotonic()
+        self._fail(
+            RejoinderError(
+                f"The worker could not join the group {app.conf.id} in {JOIN_SECONDS} s. "
+                "Check the broker, and this user's rights to the group."
             )
+        )
 
     async def _in_thread(self, work: Callable[[], None]) -> bool:
         """Never raises: Faust would restart the agent and could then commit past the batch."""
