@@ -7,6 +7,10 @@ COMMENT = "t1_"
 SUBMISSION = "t3_"
 
 
+def bare_id(name: str) -> str:
+    return name.removeprefix(COMMENT).removeprefix(SUBMISSION)
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Post:
     """A comment or a submission. Names carry Reddit's prefix, since the two kinds share ids."""
@@ -25,7 +29,7 @@ class Post:
 
     @property
     def id(self) -> str:
-        return self.name.removeprefix(COMMENT).removeprefix(SUBMISSION)
+        return bare_id(self.name)
 
     @property
     def is_comment(self) -> bool:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+VERSION_LENGTH = 12  # hex digits in a model's version
+
 
 @dataclass(frozen=True, slots=True)
 class Turn:

@@ -13,6 +13,7 @@ from torch import nn
 from transformers import AutoConfig, AutoModel
 
 from rejoinder.errors import RejoinderError
+from rejoinder.tagging import VERSION_LENGTH
 from rejoinder.text import NORMALISER_VERSION
 from rejoinder_inference.architecture import Architecture
 from rejoinder_inference.calibration import Calibration
@@ -95,7 +96,7 @@ def load_bundle(folder: Path | None = None) -> Bundle:
     model = NCoDiP(backbone, manifest.architecture)
     _fill(model, files)
     tokenizer = Tokenizer.from_buffer(files[_TOKENIZER])
-    version = _sha256(msgspec.json.encode([manifest, calibration], order="sorted"))[:12]
+    version = _sha256(msgspec.json.encode([manifest, calibration], order="sorted"))[:VERSION_LENGTH]
     return Bundle(
         model, PassageReader(tokenizer, manifest.architecture.max_tokens), calibration, version
     )

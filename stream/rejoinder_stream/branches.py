@@ -29,7 +29,8 @@ class Branches:
         self._known = {**ancestors, **due}
         self._earlier = earlier
         self._context_size = context_size
-        self._order = list(_parents_first(self._known))
+        links = {name: stored.link for name, stored in self._known.items()}
+        self._order = [name for path in _upward_paths(links) for name in reversed(path)]
         # A post without text is no context, so its replies start branches of their own.
         self._spoken = [name for name in self._order if self._known[name].post.text]
         self._places = {name: place for place, name in enumerate(self._spoken)}
@@ -99,13 +100,22 @@ def _depth(stored: StoredPost, parent: StoredPost | None) -> int | None:
     return None if parent is None or parent.depth is None else parent.depth + 1
 
 
-def _parents_first(known: Mapping[str, StoredPost]) -> Iterator[str]:
-    placed: set[str] = set()
-    for start in known:
-        chain = []
+def find_loops(links: Mapping[str, str | None]) -> Iterator[list[str]]:
+    """The groups of posts that are their own ancestors."""
+    for path in _upward_paths(links):
+        if (above := links[path[-1]]) in path:
+            yield path[path.index(above) :]
+
+
+def _upward_paths(links: Mapping[str, str | None]) -> Iterator[list[str]]:
+    """Every post once. A path ends below a post that is unknown or already visited."""
+    visited: set[str] = set()
+    for start in links:
+        path: list[str] = []
         name: str | None = start
-        while name is not None and name in known and name not in placed:
-            placed.add(name)
-            chain.append(name)
-            name = known[name].link
-        yield from reversed(chain)
+        while name is not None and name in links and name not in visited:
+            visited.add(name)
+            path.append(name)
+            name = links[name]
+        if path:
+            yield path

@@ -14,8 +14,8 @@ from rejoinder.records import SUBMISSION, Bookmark, Post, Rejection
 from rejoinder.store.posts import StoredPost
 from rejoinder.store.writer import Store, Transaction
 from rejoinder.tagging import Tagger
-from rejoinder_stream.branches import Branches, Settled
-from rejoinder_stream.revisions import apply_copies, find_loops
+from rejoinder_stream.branches import Branches, Settled, find_loops
+from rejoinder_stream.revisions import apply_copies
 
 BATCH_SIZE = 256
 
@@ -102,11 +102,10 @@ class Pipeline:
             # 4. Pass each change on to the replies, as far as it reaches.
             _settle(transaction, branches.settle(results))
 
-        retagged = sum(post.name in earlier for post in results)
-        self.tally.retagged += retagged
-        first = (result for post, result in results.items() if post.name not in earlier)
+        first = [result for post, result in results.items() if post.name not in earlier]
+        self.tally.tagged += len(first)
+        self.tally.retagged += len(results) - len(first)
         self.tally.without_parent += sum(not result.context_complete for result in first)
-        self.tally.tagged += len(results) - retagged
         return True
 
     def release_orphans(self, waited: timedelta = timedelta(0)) -> None:

@@ -1,7 +1,7 @@
 """What arriving copies of posts change in the store."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from rejoinder.records import Post, Rejection, merge
@@ -60,17 +60,3 @@ def _revise(current: StoredPost, copy: Post) -> StoredPost:
 
 def _what_is_tagged(post: Post) -> tuple[object, ...]:
     return post.text, post.is_notice  # an author changes only by being deleted
-
-
-def find_loops(links: Mapping[str, str | None]) -> Iterator[list[str]]:
-    """The groups of posts that are their own ancestors."""
-    visited: set[str] = set()
-    for start in links:
-        path: list[str] = []
-        name: str | None = start
-        while name is not None and name in links and name not in visited:
-            visited.add(name)
-            path.append(name)
-            name = links[name]
-        if name in path:
-            yield path[path.index(name) :]

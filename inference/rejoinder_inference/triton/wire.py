@@ -12,11 +12,10 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from rejoinder.tagging import Tagging, Turn
+from rejoinder.tagging import VERSION_LENGTH, Tagging, Turn
 from rejoinder.tagset import TAGS, from_bits, to_bits
 
 MODEL = "tagger"
-VERSION_LENGTH = 12
 
 INPUT = "turns"  # UINT8: each row is a turn as JSON, padded with spaces
 

@@ -6,7 +6,7 @@ from xml.sax.saxutils import unescape
 from numpy import base_repr
 
 from rejoinder.pseudonyms import Pseudonyms
-from rejoinder.records import COMMENT, SUBMISSION, Post
+from rejoinder.records import COMMENT, SUBMISSION, Post, bare_id
 from rejoinder_stream.sources.fields import (
     Fields,
     UnreadableError,
@@ -20,11 +20,11 @@ def parse_post(
     fields: Fields, pseudonyms: Pseudonyms, decode: Callable[[str], str] = unescape
 ) -> Post:
     """`decode` undoes the source's escaping: dumps escape &, < and >."""
-    post_id = _bare(fields.name("id"))
+    post_id = bare_id(fields.name("id"))
     # Comments from some listings carry their thread's title, so ask for a comment's keys first.
     if any(key in fields for key in ("body", "parent_id", "link_id")) or "title" not in fields:
         fields.required("body")
-        thread_id = _bare(_reference(fields, "link_id"))
+        thread_id = bare_id(_reference(fields, "link_id"))
         name, parent = COMMENT + post_id, _parent(fields, thread_id)
         title, body = None, unless_deleted(decode(fields.text("body")))
     else:
@@ -66,7 +66,3 @@ def _reference(fields: Fields, key: str) -> str:
     """Pushshift sometimes wrote the number that a base 36 id stands for."""
     name = fields.name(key)
     return base_repr(int(name), 36).lower() if isinstance(fields.get(key), int) else name
-
-
-def _bare(name: str) -> str:
-    return name.removeprefix(COMMENT).removeprefix(SUBMISSION)
