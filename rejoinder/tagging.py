@@ -4,6 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from rejoinder.records import Post
+from rejoinder.rst import Tree
+from rejoinder.stances import Position, Stance
+
 VERSION_LENGTH = 12  # hex digits in a model's version
 
 
@@ -15,6 +19,27 @@ class Turn:
     parent: int | None = None  # the parent's place in the batch
     speaker: str | None = None  # None is a stranger to everyone, other Nones included
     tags: frozenset[str] | None = None  # given for a turn that is only context
+    title: str | None = None  # the thread's, which is the claim; None while it is unknown
+    is_opener: bool = False  # whether the speaker is the thread's original poster
+    is_submission: bool = False
+
+
+def turn_of(
+    post: Post,
+    submission: Post | None,
+    parent: int | None = None,
+    tags: frozenset[str] | None = None,
+) -> Turn:
+    title, opener = (submission.title, submission.author) if submission else (None, None)
+    is_opener = opener is not None and post.author == opener
+    return Turn(post.text, parent, post.author, tags, title, is_opener, not post.is_comment)
+
+
+@dataclass(frozen=True, slots=True)
+class Rhetoric:
+    tree: Tree  # over the normalised text
+    position: Position | None = None  # None while the title is unknown
+    unit_stances: tuple[Stance, ...] = ()  # empty unless the title makes a claim
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +48,7 @@ class Tagging:
     tags: frozenset[str]
     words: int
     responsiveness: float  # meaningful only when the parent was known
+    rhetoric: Rhetoric | None = None  # None from a model without a parser
 
 
 class Tagger(Protocol):

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-# Part of every model version: raise it with any change to what `normalise` returns.
+# Part of every model version: raise it with any change to the text that `normalise` returns.
+# Stored RST trees are offsets into that text, so such a change needs a migration too.
 NORMALISER_VERSION = 1
 
 # A quote is someone else's speech. Its start is enough to show what is being answered.
@@ -21,6 +24,11 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _SPOILER = re.compile(r">!|!<")
 
 
+class Paragraph(NamedTuple):
+    start: int
+    is_verbatim: bool = False  # a quote or a block of code: not the writer's own prose
+
+
 @dataclass(frozen=True, slots=True)
 class Utterance:
     """A post on one line, with quotes shortened inside « » and addresses replaced by a word."""
@@ -28,6 +36,7 @@ class Utterance:
     text: str
     own_text: str
     quotes: int
+    paragraphs: tuple[Paragraph, ...]
 
     @property
     def words(self) -> int:
@@ -40,7 +49,7 @@ class Utterance:
 
 
 def normalise(markdown: str) -> Utterance:
-    everything: list[str] = []
+    blocks: list[tuple[str, bool]] = []
     own: list[str] = []
     quoted: list[str] = []
     quotes = nesting = 0
@@ -48,16 +57,17 @@ def normalise(markdown: str) -> Utterance:
         if token.type.startswith("blockquote"):
             nesting += token.nesting
             if nesting == 0 and quoted:
-                everything += ["«", *quoted[:QUOTE_WORDS], "»"]
+                blocks.append((" ".join(["«", *quoted[:QUOTE_WORDS], "»"]), True))
                 quotes += 1
                 quoted = []
         elif nesting:
             quoted += _words(token)
-        else:
-            words = _words(token)
-            everything += words
+        elif words := _words(token):
+            blocks.append((" ".join(words), token.tag == "code"))
             own += words
-    return Utterance(" ".join(everything), " ".join(own), quotes)
+    starts = accumulate((len(text) + 1 for text, _ in blocks), initial=0)
+    paragraphs = tuple(map(Paragraph, starts, (is_verbatim for _, is_verbatim in blocks)))
+    return Utterance(" ".join(text for text, _ in blocks), " ".join(own), quotes, paragraphs)
 
 
 def storable(text: str) -> str:

@@ -7,9 +7,12 @@ from datetime import UTC, datetime, timedelta
 import rejoinder
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.records import Post
+from rejoinder.rst import Join, Tree
+from rejoinder.stances import ON_TOPIC, Position
 from rejoinder.store.writer import Store
-from rejoinder.tagging import Tagging, ancestors
+from rejoinder.tagging import Rhetoric, Tagging, ancestors
 from rejoinder.tagset import TAG_NAMES
+from rejoinder.text import normalise
 from rejoinder_stream.pipeline import Pipeline
 
 SECRET = "an invented secret for tests"
@@ -137,7 +140,18 @@ class ContextHashTagger:
         # Few sets of tags, so that a change of context leaves them alone as often as not.
         given = rng.choice([frozenset({"CounterArgument", "Sarcasm"}), frozenset({"Alternative"})])
         probabilities = tuple(round(rng.random(), 4) for _ in TAG_NAMES)
-        return Tagging(probabilities, given, len(turn.text.split()), round(rng.random(), 4))
+        words, score = len(turn.text.split()), round(rng.random(), 4)
+        return Tagging(probabilities, given, words, score, self.rhetoric(turn, context))
+
+    def rhetoric(self, turn, context):
+        text = normalise(turn.text).text
+        edges = [*sorted({0, text.find(" ") + 1}), len(text)]
+        tree = Tree.of(edges, [Join(0, 1, 2, "elaboration", "NS")][: len(edges) - 2])
+        if turn.title is None:
+            return Rhetoric(tree)
+        parent = [said for said, _ in context[-1:]]
+        rng = random.Random(repr((self.version, turn.text, turn.title, parent)))
+        return Rhetoric(tree, Position(*rng.choices(ON_TOPIC, k=2)), ON_TOPIC[: tree.size])
 
 
 def feed(db, *batches, tagger=None, batch_size=256):

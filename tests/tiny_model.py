@@ -21,7 +21,17 @@ def save_tiny_backbone(folder):
     words = {
         w for branch in BRANCHES for text, _ in branch for w in re.findall(r"\w+|\S", text.lower())
     }
-    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(words)]
+    vocabulary = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        "[MASK]",
+        *sorted(words),
+        "because",
+        "if",
+        ",",
+    ]
     BertTokenizer(vocab={word: n for n, word in enumerate(vocabulary)}).save_pretrained(folder)
     torch.manual_seed(0)
     shape = {

@@ -11,9 +11,8 @@ Db = Annotated[
         help="The store: a file path or a SQLAlchemy URL. Default: REJOINDER_DB, or rejoinder.db."
     ),
 ]
-Model = Annotated[
-    Path | None, Option(help="A folder from `train tagger`. Default: the shipped weights.")
-]
+Model = Annotated[Path | None, Option(help="A folder from `train`. Default: the shipped weights.")]
+TextFile = Annotated[Path | None, Argument(help="A text file. Default: standard input.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Port = Annotated[int, Option(min=1, max=65535, help="The dashboard's port.")]
 Device = Annotated[
@@ -23,6 +22,17 @@ Labels = Annotated[list[Path], Argument(help="Label files, or folders of them.")
 Posts = Annotated[
     list[Path] | None,
     Option(help="A dump or corpus that holds the labelled comments' text. Can be repeated."),
+]
+Treebanks = Annotated[
+    list[Path],
+    Argument(help="Folders or tar archives of .rs3 files, or of GUM's .dis and .conllu."),
+]
+ParserModel = Annotated[
+    Path | None,
+    Option(
+        "--parser",
+        help="A folder from `train parser`. Default: the model's own, or the shipped one.",
+    ),
 ]
 Kafka = Annotated[str | None, Option(help="Brokers, as HOST:PORT. Default: REJOINDER_KAFKA.")]
 PublishTo = Annotated[

@@ -1,20 +1,13 @@
-import sys
-from pathlib import Path
-from typing import Annotated
-
-from typer import Argument
-
-from rejoinder.errors import RejoinderError
 from rejoinder.tagging import Tagging, Turn
 from rejoinder.tagset import TAG_NAMES, TAGS
-from rejoinder_cli.options import Json, Model
-from rejoinder_cli.terminal import notices, print_json, printable, results
+from rejoinder_cli.options import Json, Model, TextFile
+from rejoinder_cli.terminal import print_json, printable, read_text, results
 
 _SHOWN_CHARACTERS = 200
 
 
 def tag(
-    file: Annotated[Path | None, Argument(help="A text file. Default: standard input.")] = None,
+    file: TextFile = None,
     model: Model = None,
     as_json: Json = False,
 ) -> None:
@@ -26,7 +19,9 @@ def tag(
     from rejoinder.settings import load_settings
     from rejoinder_stream.sources.exchange import parse_exchange
 
-    turns = parse_exchange(_read(file))
+    turns = parse_exchange(
+        read_text(file, "Paste the posts with --- between them, then press Ctrl-D.")
+    )
 
     from rejoinder_inference.bundle import load_bundle
     from rejoinder_inference.local_tagger import LocalTagger
@@ -38,17 +33,6 @@ def tag(
     else:
         for place, turn in enumerate(turns):
             _show(place + 1, turn, taggings[place])
-
-
-def _read(file: Path | None) -> str:
-    is_piped = file is None or str(file) == "-"
-    if is_piped and sys.stdin.isatty():
-        notices.print("Paste the posts with --- between them, then press Ctrl-D.")
-    try:
-        content = file.read_bytes() if file and not is_piped else sys.stdin.buffer.read()
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise RejoinderError("The exchange is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def _record(turn: Turn, tagging: Tagging, version: str) -> dict[str, object]:

@@ -2,8 +2,10 @@
 
 import logging
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import msgspec
 from rich import box
@@ -11,12 +13,26 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
+from rejoinder.errors import RejoinderError
+
 # Markup is off because comments pass through here.
 results = Console(markup=False, emoji=False, highlight=False)
 notices = Console(markup=False, emoji=False, highlight=False, stderr=True, soft_wrap=True)
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 _LOGGED_PROGRESS_SECONDS = 15
+
+
+def read_text(file: Path | None, prompt: str) -> str:
+    """The file's text, or else standard input's."""
+    is_piped = file is None or str(file) == "-"
+    if is_piped and sys.stdin.isatty():
+        notices.print(prompt)
+    try:
+        content = file.read_bytes() if file and not is_piped else sys.stdin.buffer.read()
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise RejoinderError("The input is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def printable(text: str) -> str:

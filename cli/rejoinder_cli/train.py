@@ -1,14 +1,34 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 from typer import Option, Typer
 
-from rejoinder_cli.options import Device, Json, Labels, Posts
+from rejoinder_cli.options import Device, Json, Labels, ParserModel, Posts, Treebanks
 from rejoinder_cli.terminal import notices, progress_bar
 
+if TYPE_CHECKING:
+    from rejoinder_training.recipes import Recipe
+    from rejoinder_training.runs import Run
+
 app = Typer(help="Train a model.", no_args_is_help=True, rich_markup_mode=None)
+
+Out = Annotated[Path, Option(help="The folder for the model and its checkpoint.")]
+Backbone = Annotated[str | None, Option(help="A Hugging Face encoder, or its folder.")]
+Epochs = Annotated[int | None, Option(min=1, help="Passes over the training split.")]
+BatchSize = Annotated[int | None, Option(min=1, help="Comments in a step.")]
+Seed = Annotated[int | None, Option(min=0, help="Seeds the weights and the batches.")]
+NonCommercial = Annotated[bool, Option(help="Also learn from GUM's non-commercial genres.")]
+Titles = Annotated[
+    list[Path] | None,
+    Option(help="A table of further titles, with columns title and makes_claim. Can be repeated."),
+]
+
+_Settings = TypeVar("_Settings", bound=Struct)
 
 
 class Preset(StrEnum):
@@ -24,7 +44,7 @@ class Loss(StrEnum):
 @app.command()
 def tagger(
     labels: Labels,
-    out: Annotated[Path, Option(help="The folder for the model and its checkpoint.")],
+    out: Out,
     posts: Posts = None,
     preset: Annotated[
         Preset, Option(help="The recipe that other options change.")
@@ -32,9 +52,9 @@ def tagger(
     folds: Annotated[
         int | None, Option(min=2, help="Cross-validate in this many folds, split by thread.")
     ] = None,
-    backbone: Annotated[str | None, Option(help="A Hugging Face encoder, or its folder.")] = None,
-    epochs: Annotated[int | None, Option(min=1, help="Passes over the training split.")] = None,
-    batch_size: Annotated[int | None, Option(min=1, help="Comments in a step.")] = None,
+    backbone: Backbone = None,
+    epochs: Epochs = None,
+    batch_size: BatchSize = None,
     context_size: Annotated[
         int | None, Option(min=0, help="Ancestors read with a reply: k.")
     ] = None,
@@ -47,27 +67,28 @@ def tagger(
     next_message_weight: Annotated[
         float | None, Option(min=0, max=1, help="The next-message loss's share, such as 0.03.")
     ] = None,
-    seed: Annotated[int | None, Option(min=0, help="Seeds the weights and the batches.")] = None,
+    seed: Seed = None,
     device: Device = None,
     as_json: Json = False,
 ) -> None:
-    """Train and calibrate N-CoDiP. Run it again to resume."""
-    from rejoinder_cli.labelled import labelled_threads, print_report
+    """Train and calibrate N-CoDiP alone. Run it again to resume."""
+    from rejoinder_cli.labelled import labelled_threads
+    from rejoinder_cli.reports import print_tagger
+    from rejoinder_inference.local_tagger import LocalTagger
     from rejoinder_training.corpus import split_off_dev
-    from rejoinder_training.predictions import predict
     from rejoinder_training.recipes import PRESETS
-    from rejoinder_training.runs import choose_device, cross_validate, train_tagger
+    from rejoinder_training.tagger.predictions import predict
 
-    recipe = PRESETS[preset]
     architecture = _with(
-        recipe.architecture,
+        PRESETS[preset].architecture,
         context_size=context_size,
         max_tokens=max_tokens,
         label_embeddings=label_embeddings,
         speaker_turns=speaker_turns,
     )
-    recipe = _with(
-        replace(recipe, backbone=backbone, revision=None) if backbone else recipe,
+    recipe = _recipe(
+        preset,
+        backbone,
         architecture=architecture,
         epochs=epochs,
         batch_size=batch_size,
@@ -76,27 +97,149 @@ def tagger(
         seed=seed,
     )
     threads = labelled_threads(labels, posts)
-    device = choose_device(device)
+    with _run(recipe, out, device) as run:
+        if folds:
+            predictions = run.cross_validate_tagger(threads, folds)
+            version, method = None, f"{folds} folds by thread."
+        else:
+            trained = LocalTagger(run.train_tagger(threads))
+            predictions = predict(trained, split_off_dev(threads)[1], trained.calibration)
+            version = trained.version
+            method = "Dev threads, which also set its thresholds; `evaluate tagger` cross-fits."
+    print_tagger(predictions, version, method, as_json)
+
+
+@app.command()
+def parser(
+    treebanks: Treebanks,
+    out: Out,
+    non_commercial: NonCommercial = False,
+    backbone: Backbone = None,
+    epochs: Epochs = None,
+    seed: Seed = None,
+    device: Device = None,
+    as_json: Json = False,
+) -> None:
+    """Train the RST segmenter and parser on an encoder of their own. Run it again to resume."""
+    from rejoinder_cli.reports import print_parser
+    from rejoinder_training.parser.evaluation import report
+    from rejoinder_training.parser.treebanks import read_treebank, trainable
+
+    documents = read_treebank(treebanks)
+    with _run(
+        _recipe(Preset.SHIPPED, backbone, treebank_epochs=epochs, seed=seed), out, device
+    ) as run:
+        trained = run.train_parser(trainable(documents, non_commercial))
+    if any(document.split == "dev" for document in documents):
+        print_parser(report(trained, documents, "dev"), trained.version, "dev", as_json)
+
+
+@app.command()
+def stance(
+    labels: Labels,
+    out: Out,
+    posts: Posts = None,
+    parser_model: ParserModel = None,
+    titles: Titles = None,
+    folds: Annotated[
+        int | None, Option(min=2, help="Cross-validate in this many folds, with the ablations.")
+    ] = None,
+    single_pass: Annotated[
+        bool, Option(help="Pool nodes from one encoding. Off, each is encoded, as in the paper.")
+    ] = True,
+    tree_share: Annotated[
+        float | None,
+        Option(
+            min=0, max=0.9, help="Threads kept from the base for the Tree-LSTM. The paper's is 0."
+        ),
+    ] = None,
+    backbone: Backbone = None,
+    epochs: Epochs = None,
+    batch_size: BatchSize = None,
+    seed: Seed = None,
+    device: Device = None,
+    as_json: Json = False,
+) -> None:
+    """Train the base classifier and RST-LSTM on an encoder of their own. Run it again to resume."""
+    from rejoinder_cli.labelled import labelled_threads
+    from rejoinder_cli.reports import print_stance
+    from rejoinder_inference.bundle import load_bundle
+    from rejoinder_inference.reading import parse_texts
+    from rejoinder_inference.rst_lstm import RstLstmShape
+    from rejoinder_training.corpus import split_off_dev
+    from rejoinder_training.stance.cases import labelled_texts
+    from rejoinder_training.stance.experiments import score
+    from rejoinder_training.stance.fitting import read_titles
+
+    recipe = _recipe(
+        Preset.SHIPPED,
+        backbone,
+        epochs=epochs,
+        batch_size=batch_size,
+        tree_share=tree_share,
+        seed=seed,
+    )
+    threads, further_titles = labelled_threads(labels, posts), read_titles(titles or [])
+    with _run(recipe, out, device) as run:
+        trees = parse_texts(load_bundle(parser_model, run.device), labelled_texts(threads))
+        if folds:
+            answers, version = run.cross_validate_stance(threads, trees, folds), None
+        else:
+            training, dev = split_off_dev(threads)
+            shape = RstLstmShape(single_pass=single_pass)
+            trained = run.train_stance(training, trees, further_titles, shape)
+            answers, version = score(trained, dev, trees), trained.version
+    print_stance(answers, version, as_json)
+
+
+@app.command("all")
+def all_models(
+    labels: Labels,
+    treebank: Annotated[list[Path], Option(help="As `train parser` takes. Can be repeated.")],
+    out: Out,
+    posts: Posts = None,
+    titles: Titles = None,
+    non_commercial: NonCommercial = False,
+    backbone: Backbone = None,
+    epochs: Epochs = None,
+    seed: Seed = None,
+    device: Device = None,
+) -> None:
+    """Train tagger, parser and stance model on one encoder, as shipped. Run it again to resume."""
+    from rejoinder_cli.labelled import labelled_threads
+    from rejoinder_training.parser.treebanks import read_treebank, trainable
+    from rejoinder_training.stance.fitting import read_titles
+
+    threads, further_titles = labelled_threads(labels, posts), read_titles(titles or [])
+    documents = trainable(read_treebank(treebank), non_commercial)
+    with _run(_recipe(Preset.SHIPPED, backbone, epochs=epochs, seed=seed), out, device) as run:
+        trained = run.train_all(threads, documents, further_titles)
+    notices.print(f"Model {trained.version}. `rejoinder evaluate` scores each of its parts.")
+
+
+@contextmanager
+def _run(recipe: "Recipe", out: Path, device: str | None) -> Iterator["Run"]:
+    from rejoinder_training.runs import Run, choose_device
 
     with progress_bar() as show:
 
         def on_step(done: int, steps: int, last_loss: float) -> None:
             step = f"Step {done:,} of {steps:,}, loss {last_loss:.2f}"
-            show(step if done < steps else "Calibrating", done / steps)
+            show(step if done < steps else "Fitting what stands on the encoder", done / steps)
 
-        if folds:
-            predictions = cross_validate(threads, recipe, folds, out, device, on_step)
-            version, method = None, f"{folds} folds by thread."
-        else:
-            trained = train_tagger(threads, recipe, out, device, on_step)
-            predictions = predict(trained, split_off_dev(threads)[1], trained.calibration)
-            version = trained.version
-            method = "Dev threads, which also set its thresholds; `evaluate tagger` cross-fits."
-    print_report(predictions, version, method, as_json)
+        yield Run(recipe, out, choose_device(device), on_step)
     notices.print(f"Saved in {out}.")
 
 
-def _with(settings: Any, **options: object) -> Any:
-    return replace(
-        settings, **{name: value for name, value in options.items() if value is not None}
+def _recipe(preset: Preset, backbone: str | None, **options: object) -> "Recipe":
+    from rejoinder_training.recipes import PRESETS
+
+    recipe = PRESETS[preset]
+    return _with(
+        replace(recipe, backbone=backbone, revision=None) if backbone else recipe, **options
     )
+
+
+def _with(settings: _Settings, **options: object) -> _Settings:
+    given = {name: value for name, value in options.items() if value is not None}
+    return replace(settings, **given)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from rejoinder_dashboard.views import thread, trends
+from rejoinder_dashboard.views import comment, thread, trends
 
 ASSETS = Path(__file__).parent / "assets"
 
@@ -15,6 +15,7 @@ st.navigation(
     [
         st.Page(trends.page, title="Trends", url_path="trends", default=True),
         st.Page(thread.page, title="Thread", url_path="thread"),
+        st.Page(comment.page, title="Comment", url_path="comment", visibility="hidden"),
     ],
     position="top",
 ).run()

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import altair as alt
 import pandas as pd
 
-from rejoinder_dashboard.palette import COLOURS, NEUTRAL
+from rejoinder.stances import ON_TOPIC
+from rejoinder_dashboard.markup import STANCE_LABELS
+from rejoinder_dashboard.palette import COLOURS, NEUTRAL, STANCE_COLOURS
 
 DATE_FORMATS = {
     "hour": "%d %b %Y %H:00",
@@ -18,6 +20,8 @@ DATE_FORMATS = {
 RAW, LIKE_FOR_LIKE = "Raw", "Length-standardised"
 
 _AXIS_ROOM = 40  # the same in every chart, so that stacked charts line up
+_COMMENTS_A_STRETCH, _MOST_STRETCHES = 5, 10
+_STACKED = ("for", "other", "against")
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +98,38 @@ def volume(points: pd.DataFrame, timeline: Timeline) -> alt.Chart:
             alt.Y("comments:Q", title=None, axis=_value_axis("~s", ticks=2)),
             alt.Y2Datum(0),
             tooltip=["when:N", "comments:Q", "threads:Q"],
+        )
+    )
+    return chart
+
+
+def stances(comments: pd.DataFrame) -> alt.Chart:
+    """The mix of stances in each stretch of a thread. Stretches hold equal numbers of comments."""
+    stretches = min(max(len(comments) // _COMMENTS_A_STRETCH, 1), _MOST_STRETCHES)
+    ordered = comments.sort_values("created_at", ignore_index=True)
+    ordered["stretch"] = ordered.index * stretches // len(ordered)
+    starts = ordered.groupby("stretch")["created_at"].transform("min")
+    ordered["when"] = (ordered["stretch"] + 1).astype(str) + starts.dt.strftime(". %d %b %H:%M")
+    counts = ordered.value_counts(["stretch", "when", "stance"]).reset_index(name="comments")
+    counts["order"] = counts["stance"].map(_STACKED.index)
+    counts["stance"] = counts["stance"].map(STANCE_LABELS)
+    scale = alt.Scale(
+        domain=[STANCE_LABELS[s] for s in ON_TOPIC], range=[STANCE_COLOURS[s] for s in ON_TOPIC]
+    )
+    chart: alt.Chart = (
+        alt.Chart(counts, height=220)
+        .mark_bar()
+        .encode(
+            alt.X(
+                "when:N",
+                title=None,
+                sort=alt.SortField("stretch"),
+                axis=alt.Axis(labelAngle=0, labelOverlap=True),
+            ),
+            alt.Y("comments:Q", title=None, stack="normalize", axis=_value_axis(".0%", ticks=4)),
+            alt.Color("stance:N", scale=scale, legend=alt.Legend(title=None, orient="top")),
+            alt.Order("order:Q"),
+            tooltip=["when:N", "stance:N", "comments:Q"],
         )
     )
     return chart

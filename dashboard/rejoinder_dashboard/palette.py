@@ -14,6 +14,7 @@ COLOURS = {
     "convergence": "#009e73",
     "squabbling": "#cc79a7",
 }
+STANCE_COLOURS = {"for": "#0072b2", "against": "#e69f00", "other": NEUTRAL, "irrelevant": "#8883"}
 
 
 def tag_colour(tag: str) -> str:

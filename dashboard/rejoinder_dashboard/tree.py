@@ -8,19 +8,22 @@ from typing import Any
 
 import pandas as pd
 
-from rejoinder.records import SUBMISSION
+from rejoinder.records import SUBMISSION, bare_id
+from rejoinder.stances import Position
 
 Row = Mapping[Hashable, Any]
 
 
 @dataclass(frozen=True, slots=True)
 class Node:
+    comment_id: str | None  # None for the opening post
     level: int
     speaker: str
     created_at: datetime
     body: str | None
     tags: Mapping[str, float]
     responsiveness: float | None
+    position: Position | None
     notes: Sequence[str]
 
 
@@ -40,12 +43,22 @@ def reading_order(thread: pd.DataFrame) -> list[Node]:
         level, row = stack.pop()
         stack += [(level + 1, reply) for reply in replies[row["name"]][::-1]]
         if _is_comment(row) or row["body"] != "":
-            speaker = speakers.get(row["author"], "Unknown speaker")
-            tags, score = row["tags"] or {}, row["responsiveness"]
-            nodes.append(
-                Node(level, speaker, row["created_at"], row["body"], tags, score, _notes(row))
-            )
+            nodes.append(_node(row, level, speakers.get(row["author"], "Unknown speaker")))
     return nodes
+
+
+def _node(row: Row, level: int, speaker: str) -> Node:
+    return Node(
+        bare_id(row["name"]) if _is_comment(row) else None,
+        level,
+        speaker,
+        row["created_at"],
+        row["body"],
+        row["tags"] or {},
+        row["responsiveness"],
+        row["stance"] and Position(row["stance"], row["premise"]),
+        _notes(row),
+    )
 
 
 def _is_comment(row: Row) -> bool:

@@ -1,10 +1,10 @@
-"""A trained tagger as a folder: complete, offline, and free of pickles."""
+"""Trained models as a folder: complete, offline, and free of pickles."""
 
 import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from safetensors.torch import load, save
@@ -17,12 +17,14 @@ from rejoinder.tagging import VERSION_LENGTH
 from rejoinder.text import NORMALISER_VERSION
 from rejoinder_inference.architecture import Architecture
 from rejoinder_inference.calibration import Calibration
-from rejoinder_inference.ncodip import NCoDiP
+from rejoinder_inference.models import Models
 from rejoinder_inference.passages import PassageReader
+from rejoinder_inference.rst.network import ParserShape
+from rejoinder_inference.rst_lstm import BaseShape, RstLstmShape
 
 SHIPPED = Path(__file__).parent / "weights"
 
-_FORMAT = 1
+_FORMAT = 2  # 1 is a tagger alone, which the defaults below describe
 _MANIFEST = "tagger.json"
 _TOKENIZER = "tokenizer.json"
 _BACKBONE = "backbone.safetensors"
@@ -32,25 +34,41 @@ FILES = (_MANIFEST, _CALIBRATION, _TOKENIZER, _BACKBONE, _HEADS)
 
 _BACKBONE_PREFIX = "encoder.backbone."
 
+_Part = TypeVar("_Part", bound=nn.Module)
 
-class _Manifest(msgspec.Struct, frozen=True):
+
+class _Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
     format: int
     normaliser: int
     architecture: Architecture
     backbone: dict[str, Any]
     sha256: dict[str, str]
+    tagger: bool = True
+    parser: ParserShape | None = None
+    base: BaseShape | None = None
+    rst_lstm: RstLstmShape | None = None
+    claim_gate: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Bundle:
-    model: NCoDiP
+    folder: Path
+    model: Models
     reader: PassageReader
     calibration: Calibration
     version: str
 
+    def require(self, part: _Part | None, name: str) -> _Part:
+        if part is None:
+            raise RejoinderError(
+                f"The model in {self.folder} has no {name}. "
+                "Give a folder from `rejoinder train all`, or none for the shipped weights."
+            )
+        return part
+
 
 def save_model(
-    folder: Path, model: NCoDiP, reader: PassageReader, calibration: Calibration
+    folder: Path, model: Models, reader: PassageReader, calibration: Calibration
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     # Half precision keeps the files small. They are widened again on loading.
@@ -67,7 +85,18 @@ def save_model(
     digests = {
         name: _sha256((folder / name).read_bytes()) for name in (_BACKBONE, _HEADS, _TOKENIZER)
     }
-    manifest = _Manifest(_FORMAT, NORMALISER_VERSION, model.architecture, config, digests)
+    manifest = _Manifest(
+        _FORMAT,
+        NORMALISER_VERSION,
+        model.architecture,
+        config,
+        digests,
+        tagger=model.decoder is not None,
+        parser=model.parser.shape if model.parser else None,
+        base=model.base.shape if model.base else None,
+        rst_lstm=model.rst_lstm.shape if model.rst_lstm else None,
+        claim_gate=model.claim_gate is not None,
+    )
     _write_json(folder / _MANIFEST, manifest)
 
 
@@ -75,7 +104,7 @@ def save_calibration(folder: Path, calibration: Calibration) -> None:
     _write_json(folder / _CALIBRATION, calibration)
 
 
-def load_bundle(folder: Path | None = None) -> Bundle:
+def load_bundle(folder: Path | None = None, device: str = "cpu") -> Bundle:
     folder = folder or SHIPPED
     try:
         manifest = msgspec.json.decode((folder / _MANIFEST).read_bytes(), type=_Manifest)
@@ -83,23 +112,29 @@ def load_bundle(folder: Path | None = None) -> Bundle:
         files = {name: (folder / name).read_bytes() for name in (_BACKBONE, _HEADS, _TOKENIZER)}
     except (OSError, msgspec.MsgspecError) as error:
         raise RejoinderError(
-            f"{folder} is not a usable model ({error}). "
-            "Give a folder from `rejoinder train tagger`."
+            f"{folder} is not a usable model ({error}). Give a folder from `rejoinder train`."
         ) from None
-    if (manifest.format, manifest.normaliser) != (_FORMAT, NORMALISER_VERSION):
+    if manifest.format > _FORMAT or manifest.normaliser != NORMALISER_VERSION:
         raise RejoinderError(f"The model in {folder} is from a later release. Upgrade Rejoinder.")
     for name, content in files.items():
         if _sha256(content) != manifest.sha256.get(name):
             raise RejoinderError(f"{folder / name} is damaged. Copy or install the model again.")
 
     backbone = AutoModel.from_config(AutoConfig.for_model(**manifest.backbone))
-    model = NCoDiP(backbone, manifest.architecture)
+    model = Models(
+        backbone,
+        manifest.architecture,
+        tagger=manifest.tagger,
+        parser=manifest.parser,
+        base=manifest.base,
+        rst_lstm=manifest.rst_lstm,
+        claim_gate=manifest.claim_gate,
+    )
     _fill(model, files)
     tokenizer = Tokenizer.from_buffer(files[_TOKENIZER])
     version = _sha256(msgspec.json.encode([manifest, calibration], order="sorted"))[:VERSION_LENGTH]
-    return Bundle(
-        model, PassageReader(tokenizer, manifest.architecture.max_tokens), calibration, version
-    )
+    reader = PassageReader(tokenizer, manifest.architecture.max_tokens)
+    return Bundle(folder, model.serve_on(device), reader, calibration, version)
 
 
 def _fill(model: nn.Module, files: dict[str, bytes]) -> None:

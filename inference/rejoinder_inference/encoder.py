@@ -1,8 +1,9 @@
-"""The encoder: one vector for each passage."""
+"""The encoder that every model reads: a vector for each passage, and a state for each token."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +13,13 @@ from rejoinder_inference.architecture import Architecture
 from rejoinder_inference.passages import SURFACE_FEATURES, PassageInput
 
 _TOKENS_A_PASS = 2048
+_PADDING_WORTH_A_PASS = 200  # in training, where each pass adds to every weight's gradient
+
+
+class Encoded(NamedTuple):
+    vector: Tensor  # [width]: what the tagger reads
+    mean: Tensor  # [width]: of the first window's tokens
+    tokens: Tensor  # [tokens, width]
 
 
 class Encoder(nn.Module):
@@ -19,27 +27,46 @@ class Encoder(nn.Module):
         super().__init__()
         self.width: int = backbone.config.hidden_size
         self.backbone = backbone
+        self.uses_bfloat16 = False  # twice as fast where the hardware has it, and less exact
         pools_peaks = architecture.pooling == "mean_and_peak"
         self.peak = nn.Linear(self.width, self.width) if pools_peaks else None
         self.surface = (
             nn.Linear(SURFACE_FEATURES, self.width) if architecture.surface_features else None
         )
 
-    def forward(self, passages: Sequence[PassageInput]) -> Tensor:
-        """[passages, width], computed in groups of like length so that little is padding."""
-        groups = list(_by_length(passages))
-        vectors = [self._encode([passages[i] for i in group], length) for length, group in groups]
-        places = torch.tensor([i for _, group in groups for i in group])
-        return torch.cat(vectors)[places.argsort()]
+    def forward(self, passages: Sequence[PassageInput]) -> list[Encoded]:
+        """Windows are encoded in groups of like length, so that little is padding."""
+        windows = {
+            (place, number): window
+            for place, passage in enumerate(passages)
+            for number, window in enumerate(passage.windows)
+        }
+        vectors: dict[tuple[int, int], Tensor] = {}
+        states: dict[tuple[int, int], Tensor] = {}
+        for length, keys in _by_length(windows, merges=self.training):
+            surface = [passages[place].surface for place, _ in keys]
+            pooled, by_token = self._encode([windows[key] for key in keys], surface, length)
+            vectors.update(zip(keys, pooled, strict=True))
+            states.update(zip(keys, by_token, strict=True))
+        return [
+            Encoded(
+                vectors[place, 0],
+                states[place, 0][1 : max(len(passage.windows[0]) - 1, 2)].mean(0),
+                torch.cat([states[place, w][i:j] for w, i, j in passage.stretches]),
+            )
+            for place, passage in enumerate(passages)
+        ]
 
-    def _encode(self, passages: list[PassageInput], length: int) -> Tensor:
+    def _encode(
+        self, windows: list[list[int]], surface: list[list[float]], length: int
+    ) -> tuple[Tensor, Tensor]:
         device = self.backbone.device
         padding = self.backbone.config.pad_token_id
-        rows = [p.token_ids + [padding] * (length - len(p.token_ids)) for p in passages]
-        ids = torch.tensor(rows, device=device)
+        ids = torch.tensor([w + [padding] * (length - len(w)) for w in windows], device=device)
         mask = ids != padding
-        output = self.backbone(input_ids=ids, attention_mask=mask)
-        states: Tensor = output.last_hidden_state  # [n, t, d]
+        with torch.autocast(device.type, torch.bfloat16, enabled=self.uses_bfloat16):
+            output = self.backbone(input_ids=ids, attention_mask=mask)
+        states: Tensor = output.last_hidden_state.to(self.backbone.dtype)  # [n, t, d]
 
         if self.peak is None:
             vectors = states[:, 0]
@@ -49,24 +76,35 @@ class Encoder(nn.Module):
             mean = (states * is_text).sum(1) / is_text.sum(1)
             vectors = mean + self.peak(states).masked_fill(~is_text, -torch.inf).amax(1)
         if self.surface is not None:
-            surface = vectors.new_tensor([passage.surface for passage in passages])
             # Spelled out, because a product of so few rows rounds differently for each count.
-            weighted = (surface.unsqueeze(1) * self.surface.weight).sum(-1)
+            weighted = (vectors.new_tensor(surface).unsqueeze(1) * self.surface.weight).sum(-1)
             vectors = vectors + weighted + self.surface.bias
-        return vectors
+        return vectors, states
 
 
-def _by_length(passages: Sequence[PassageInput]) -> Iterator[tuple[int, list[int]]]:
-    groups: dict[int, list[int]] = defaultdict(list)
-    for place, passage in enumerate(passages):
-        groups[_padded(len(passage.token_ids))].append(place)
-    for length, places in groups.items():
+def _by_length(
+    windows: dict[tuple[int, int], list[int]], merges: bool
+) -> Iterator[tuple[int, list[tuple[int, int]]]]:
+    groups: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    length = padding = 0
+    for key, window in sorted(windows.items(), key=lambda item: -len(item[1])):
+        padding += length - _padded(len(window))
+        if not (merges and 0 <= padding <= _PADDING_WORTH_A_PASS):
+            length, padding = _padded(len(window)), 0
+        groups[length].append(key)
+    for length, keys in groups.items():
         rows = max(_TOKENS_A_PASS // length, 1)
-        for start in range(0, len(places), rows):
-            yield length, places[start : start + rows]
+        for start in range(0, len(keys), rows):
+            yield length, keys[start : start + rows]
 
 
 def _padded(tokens: int) -> int:
-    """Set by the passage alone, so that its vector does not depend on its batch."""
+    """Set by the window alone, so that its states do not depend on its batch."""
     step = max(8, 2 ** (tokens - 1).bit_length() // 8)
     return max(16, math.ceil(tokens / step) * step)
+
+
+def span_means(rows: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
+    """[spans, width]: the mean of each span's rows, at a cost that does not grow with its size."""
+    sums = torch.cat([rows.new_zeros(1, rows.shape[1]), rows.cumsum(0)])
+    return (sums[ends] - sums[starts]) / (ends - starts).unsqueeze(-1)

@@ -3,11 +3,9 @@
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import elu, glu, relu
-from transformers import PreTrainedModel
 
 from rejoinder.tagset import TAGS
 from rejoinder_inference.architecture import Architecture
-from rejoinder_inference.encoder import Encoder
 
 
 class GatedResidualNetwork(nn.Module):
@@ -65,11 +63,3 @@ class Decoder(nn.Module):
             z = torch.cat([z, turns], dim=-1)
         logits: Tensor = self.heads(z)  # [n, tags]
         return logits
-
-
-class NCoDiP(nn.Module):
-    def __init__(self, backbone: PreTrainedModel, architecture: Architecture) -> None:
-        super().__init__()
-        self.architecture = architecture
-        self.encoder = Encoder(backbone, architecture)
-        self.decoder = Decoder(self.encoder.width, architecture)

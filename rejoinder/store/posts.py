@@ -9,9 +9,10 @@ import sqlalchemy as sa
 
 from rejoinder.records import Post
 from rejoinder.store.database import upsert
-from rejoinder.store.schema import posts
+from rejoinder.store.schema import model_versions, posts, taggings
 
 _POST_FIELDS = [field.name for field in fields(Post)]
+_OUT_OF_REACH = 1_000_000  # as `due`: further up than any tagger looks
 _parents = posts.alias("parents")
 _is_due = posts.c.due.is_not(None)
 _is_ready = sa.and_(_is_due, posts.c.waiting_since.is_(None))
@@ -117,6 +118,18 @@ class Posts:
         if names:
             orphan = posts.update().where(posts.c.name == sa.bindparam("key"), ~_has_parent)
             self._connection.execute(orphan.values(waiting_since=None), [{"key": n} for n in names])
+
+    def ask_for_positions(self, threads: Collection[str]) -> None:
+        """These threads have new titles. Their tagged comments fall due for a stance alone."""
+        spoken = posts.c.thread_id.in_(threads), posts.c.parent.is_not(None), posts.c.body != ""
+        tagging_version = sa.select(model_versions.c.version).where(model_versions.c.is_tagging)
+        self._connection.execute(
+            taggings.update()
+            .where(taggings.c.name.in_(sa.select(posts.c.name).where(*spoken)))
+            .where(taggings.c.model_version == tagging_version.scalar_subquery())
+            .values(stance=None, premise=None)
+        )
+        self._connection.execute(posts.update().where(*spoken, ~_is_due).values(due=_OUT_OF_REACH))
 
     def make_all_due(self) -> None:
         waits = sa.case((_has_parent, _now()))

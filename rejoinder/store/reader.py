@@ -6,17 +6,20 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, Self
 
+import msgspec
 import pandas as pd
 import sqlalchemy as sa
 
 from rejoinder.errors import RejoinderError
-from rejoinder.records import SUBMISSION, Gap
+from rejoinder.records import COMMENT, SUBMISSION, Gap
 from rejoinder.store.bookmarks import Bookmarks
 from rejoinder.store.database import Database, cause_of
 from rejoinder.store.health import Health, Status
-from rejoinder.store.schema import model_versions, posts, taggings, thread_hours
+from rejoinder.store.schema import model_versions, posts, taggings, thread_hours, trees
 from rejoinder.store.versions import ACTIVE_VERSION
+from rejoinder.tagging import Rhetoric
 from rejoinder.tagset import TAG_NAMES, from_bits
+from rejoinder.text import normalise
 
 _VIEWS = "tagged_comments, comment_tags, tag_probabilities and hourly_trends"
 
@@ -100,7 +103,14 @@ class Reader:
     def thread(self, thread_id: str, version: str | None = None) -> pd.DataFrame:
         """A thread's posts, oldest first. `tags` maps each given tag to its probability."""
         shown = ("name", "link", "subreddit", "created_at", "author", "title", "body", "is_notice")
-        results = ("context_complete", "responsiveness", "tag_bits", *TAG_NAMES)
+        results = (
+            "context_complete",
+            "responsiveness",
+            "stance",
+            "premise",
+            "tag_bits",
+            *TAG_NAMES,
+        )
         tagged = sa.and_(taggings.c.name == posts.c.name, _of_version(taggings, version))
         frame = self._frame(
             sa.select(*posts.c[shown], *taggings.c[results])
@@ -117,6 +127,22 @@ class Reader:
         return frame.drop(columns=["tag_bits", *TAG_NAMES]).assign(
             tags=pd.Series(tags, dtype=object)
         )
+
+    def rhetoric(self, comment_id: str, version: str | None = None) -> tuple[str, Rhetoric] | None:
+        """A comment's normalised text, and its RST tree over that. None where either is lacking."""
+        found = (
+            sa.select(posts.c.body, trees.c.rhetoric)
+            .join_from(posts, trees)
+            .where(posts.c.name == COMMENT + comment_id, _of_version(trees, version))
+            .where(posts.c.body.is_not(None), posts.c.due.is_distinct_from(0))
+        )
+        with self._database.transaction() as connection:
+            row = connection.execute(found).first()
+        if row is None:
+            return None
+        text, rhetoric = normalise(row.body).text, msgspec.json.decode(row.rhetoric, type=Rhetoric)
+        # An earlier model's tree may be of the text before an edit.
+        return (text, rhetoric) if rhetoric.tree.edges[-1] == len(text) else None
 
     def gaps(self, subreddit: str) -> list[Gap]:
         """The times for which some of a subreddit's posts may be missing."""

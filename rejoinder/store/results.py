@@ -6,17 +6,21 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+import msgspec
 import sqlalchemy as sa
 
 from rejoinder.records import Post
 from rejoinder.scores import length_band
+from rejoinder.stances import Position
 from rejoinder.store.database import insert, upsert
 from rejoinder.store.schema import (
     ROLLUP_COUNTS,
     SCORE_UNITS,
     taggings,
     thread_hours,
+    trees,
 )
+from rejoinder.tagging import Rhetoric
 from rejoinder.tagset import SIGNALS, TAG_NAMES, from_bits, to_bits
 
 
@@ -27,6 +31,7 @@ class Result:
     words: int
     responsiveness: float | None
     context_complete: bool
+    position: Position | None = None
 
 
 class Results:
@@ -72,6 +77,17 @@ class Results:
             ],
         )
 
+    def save_trees(self, rhetoric: Mapping[str, Rhetoric]) -> None:
+        rows = [
+            {
+                "name": name,
+                "model_version": self._version,
+                "rhetoric": msgspec.json.encode(r).decode(),
+            }
+            for name, r in rhetoric.items()
+        ]
+        upsert(self._connection, trees, rows)
+
     def _row(self, post: Post, result: Result) -> dict[str, Any]:
         return {
             "name": post.name,
@@ -80,6 +96,8 @@ class Results:
             "words": result.words,
             "responsiveness": result.responsiveness,
             "tag_bits": to_bits(result.tags),
+            "stance": result.position and result.position.stance,
+            "premise": result.position and result.position.premise,
             **dict(zip(TAG_NAMES, result.probabilities, strict=True)),
         }
 
@@ -91,6 +109,7 @@ def _result(row: sa.RowMapping) -> Result:
         row["words"],
         row["responsiveness"],
         row["context_complete"],
+        row["stance"] and Position(row["stance"], row["premise"]),
     )
 
 

@@ -86,6 +86,16 @@ taggings = sa.Table(
     sa.Column("responsiveness", sa.Double),
     sa.Column("tag_bits", sa.Integer, nullable=False),
     *(sa.Column(name, sa.Double, nullable=False) for name in TAG_NAMES),
+    sa.Column("stance", sa.Text),
+    sa.Column("premise", sa.Text),
+)
+
+trees = sa.Table(
+    "trees",
+    metadata,
+    sa.Column("name", sa.Text, sa.ForeignKey("posts.name"), primary_key=True),
+    sa.Column("model_version", sa.Text, sa.ForeignKey("model_versions.version"), primary_key=True),
+    sa.Column("rhetoric", sa.Text, nullable=False),  # `tagging.Rhetoric` as JSON
 )
 
 # Scores are summed as whole numbers, so that a total does not depend on the order of its parts.

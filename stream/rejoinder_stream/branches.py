@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from rejoinder.records import SUBMISSION, Post
+from rejoinder.stances import Position
 from rejoinder.store.posts import StoredPost
 from rejoinder.store.results import Result
-from rejoinder.tagging import Tagging, Turn
+from rejoinder.tagging import Rhetoric, Tagging, Turn, turn_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,11 +23,13 @@ class Branches:
         self,
         due: Mapping[str, StoredPost],
         ancestors: Mapping[str, StoredPost],
+        submissions: Mapping[str, StoredPost],
         earlier: Mapping[str, Result],
         context_size: int,
     ) -> None:
         self._due = due
         self._known = {**ancestors, **due}
+        self._submissions = {stored.post.thread_id: stored.post for stored in submissions.values()}
         self._earlier = earlier
         self._context_size = context_size
         links = {name: stored.link for name, stored in self._known.items()}
@@ -35,19 +38,39 @@ class Branches:
         self._spoken = [name for name in self._order if self._known[name].post.text]
         self._places = {name: place for place, name in enumerate(self._spoken)}
         self.turns = [self._turn(self._known[name]) for name in self._spoken]
+        # A comment that needs only a stance goes twice, so that its replies see the tags it keeps.
+        waiting = [place for place in range(len(self.turns)) if self._lacks_position(place)]
+        self.turns += [replace(self.turns[place], tags=None) for place in waiting]
+        self._names = [*self._spoken, *(self._spoken[place] for place in waiting)]
 
     def results(self, taggings: Mapping[int, Tagging]) -> dict[Post, Result]:
         results = {}
         for place, tagging in taggings.items():
+            if place >= len(self._spoken):
+                continue
             post = self._known[self._spoken[place]].post
             has_parent = self.turns[place].parent is not None
             score = tagging.responsiveness if has_parent and not post.is_notice else None
             if self._has_lost_its_parent(post.name):
                 has_parent, score = True, self._earlier[post.name].responsiveness
+            position = self._position(post.name, tagging)
             results[post] = Result(
-                tagging.probabilities, tagging.tags, tagging.words, score, has_parent
+                tagging.probabilities, tagging.tags, tagging.words, score, has_parent, position
             )
         return results
+
+    def positions(self, taggings: Mapping[int, Tagging]) -> dict[Post, Result]:
+        """The earlier results of the comments that needed only a stance, with that stance."""
+        return {
+            self._known[name].post: replace(
+                self._earlier[name], position=self._position(name, taggings[place])
+            )
+            for place, name in enumerate(self._names)
+            if place >= len(self._spoken)
+        }
+
+    def rhetoric(self, taggings: Mapping[int, Tagging]) -> dict[str, Rhetoric]:
+        return {self._names[place]: t.rhetoric for place, t in taggings.items() if t.rhetoric}
 
     def settle(self, results: Mapping[Post, Result]) -> list[Settled]:
         """Each due post's depth, and what its replies must do about it, parents first."""
@@ -80,9 +103,20 @@ class Branches:
         earlier = self._earlier.get(post.name)
         # Without its parent, only an edit of its own is worth tagging a reply again for.
         keeps_tags = stored.due != 0 and self._has_lost_its_parent(post.name)
+        submission = self._submissions.get(post.thread_id)
         if post.name in self._due and self._is_within_reach(stored, stored.due) and not keeps_tags:
-            return Turn(post.text, parent, post.author)
-        return Turn(post.text, parent, post.author, earlier.tags if earlier else frozenset())
+            return turn_of(post, submission, parent)
+        return turn_of(post, submission, parent, earlier.tags if earlier else frozenset())
+
+    def _lacks_position(self, place: int) -> bool:
+        name, turn = self._spoken[place], self.turns[place]
+        keeps_tags = name in self._due and name in self._earlier and turn.tags is not None
+        return keeps_tags and turn.title is not None and self._earlier[name].position is None
+
+    def _position(self, name: str, tagging: Tagging) -> Position | None:
+        """A stance that was given stays when the title is deleted."""
+        earlier = self._earlier[name].position if name in self._earlier else None
+        return (tagging.rhetoric and tagging.rhetoric.position) or earlier
 
     def _has_lost_its_parent(self, name: str) -> bool:
         """Such a reply keeps its score, so that removing the parent cannot flatter a trend."""

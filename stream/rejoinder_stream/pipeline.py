@@ -65,7 +65,10 @@ class Pipeline:
             for loop in find_loops(transaction.posts.links_above(changes.posts.keys() - stored)):
                 members = [member.post for member in transaction.posts.named(loop).values()]
                 transaction.posts.cut_link(min(members, key=lambda p: (p.created_at, p.name)).name)
-            # 4. Account for what could not be read, and only then move on in the source.
+            # 4. A title is the claim, so the comments that were tagged without it lack a stance.
+            if changes.retitled:
+                transaction.posts.ask_for_positions(changes.retitled)
+            # 5. Account for what could not be read, and only then move on in the source.
             rejections = [*rejections, *changes.rejections]
             transaction.reject(rejections)
             transaction.bookmarks.move(bookmarks)
@@ -95,10 +98,13 @@ class Pipeline:
                 return True  # another writer got there first; there may be more elsewhere
             ancestors = self._ancestors(transaction, due)
             earlier = transaction.results(version).of([*due, *ancestors])
-            branches = Branches(due, ancestors, earlier, self._tagger.context_size)
+            submissions = transaction.posts.named({SUBMISSION + thread for thread in threads})
+            branches = Branches(due, ancestors, submissions, earlier, self._tagger.context_size)
             # 3. Tag and score them, and write the results with the rollup.
-            results = branches.results(self._tagger.tag(branches.turns))
-            transaction.results(version).save(results, earlier)
+            taggings = self._tagger.tag(branches.turns)
+            results = branches.results(taggings)
+            transaction.results(version).save(results | branches.positions(taggings), earlier)
+            transaction.results(version).save_trees(branches.rhetoric(taggings))
             # 4. Pass each change on to the replies, as far as it reaches.
             _settle(transaction, branches.settle(results))
 

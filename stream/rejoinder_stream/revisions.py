@@ -17,6 +17,7 @@ class Changes:
     posts: dict[str, StoredPost] = field(default_factory=dict)
     rejections: list[Rejection] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
+    retitled: set[str] = field(default_factory=set)  # threads
 
 
 def apply_copies(copies: Iterable[Post], stored: Mapping[str, StoredPost]) -> Changes:
@@ -39,6 +40,8 @@ def apply_copies(copies: Iterable[Post], stored: Mapping[str, StoredPost]) -> Ch
         is_fresh = name not in stored or _what_is_tagged(after.post) != _what_is_tagged(
             stored[name].post
         )
+        if after.post.title not in (None, stored[name].post.title if name in stored else None):
+            changes.retitled.add(after.post.thread_id)
         if after.post.text:
             changes.skipped[ALREADY_STORED] += max(count - is_fresh, 0)
         else:

@@ -49,7 +49,8 @@ def test_trends_fill_in_by_themselves_and_lead_to_the_thread(page, db, tmp_path)
             transaction.health.note_gaps([Gap("town", START, hour, "invented")])
         expect(page.get_by_text("01 Mar 2024 12:00 to 01 Mar 2024 13:00 (UTC)")).to_be_visible()
 
-        page.get_by_role("link", name="Should the town build a bridge?").first.click()
+        # By the keyboard: the warning above has just moved the link, and a click could miss it.
+        page.get_by_role("link", name="Should the town build a bridge?").first.press("Enter")
         expect(page.locator(".rj-body")).to_have_text([f"The words of {name}." for name in "abc"])
         expect(page.locator(".rj-row").last.locator(".rj-rail")).to_have_count(2)
         expect(page.locator(".rj-tag").first).to_have_text(
@@ -58,6 +59,13 @@ def test_trends_fill_in_by_themselves_and_lead_to_the_thread(page, db, tmp_path)
 
         feed(db, [comment("b", "a", body=None, author=None)])
         expect(page.locator(".rj-body").nth(1)).to_have_text("Deleted")
+
+        expect(page.get_by_text("The 3 comments about the claim")).to_be_visible()
+        expect(page.locator(".mark-rect path").first).to_be_visible()
+        page.get_by_role("link", name="structure").last.press("Enter")
+        expect(page.locator(".rj-said")).to_have_text(["The", "words of c."])
+        expect(page.locator(".rj-join")).to_have_text("elaboration")
+        expect(page.locator(".rj-unit .rj-stance")).to_have_text(["For", "Against"])
 
 
 def test_markup_in_a_comment_title_or_name_stays_text(page, tmp_path):
@@ -80,6 +88,9 @@ def test_markup_in_a_comment_title_or_name_stays_text(page, tmp_path):
             expect(page.locator(".rj-body")).to_have_text([text, text])
             expect(page.locator(".rj-heading")).to_have_text(text)
             expect(page.locator(".rj-body *, [href*=bait], [src*=bait]")).to_have_count(0)
+            page.get_by_role("link", name="structure").press("Enter")
+            expect(page.locator(".rj-said").last).to_contain_text("<b>h</b> :red[r] $x$")
+            expect(page.locator(".rj-said *")).to_have_count(0)
             assert [url for url in requested if not url.startswith(server.url)] == []
             with socket.socket() as probe:  # it listens on 127.0.0.1 alone
                 assert probe.connect_ex(("127.0.0.2", server.port)) != 0

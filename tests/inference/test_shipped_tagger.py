@@ -100,7 +100,7 @@ def test_a_reply_is_decoded_with_the_tags_just_given_to_its_parent(tagger):
 
 def test_a_long_comment_keeps_its_start_and_its_end(bundle):
     read = bundle.reader.read((normalise("Hello [SEP] " + "and " * 900 + "goodbye"),))
-    tokens = [bundle.reader.tokenizer.id_to_token(i) for i in read.token_ids]
+    tokens = [bundle.reader.tokenizer.id_to_token(i) for i in read.windows[0]]
     assert (len(tokens), tokens[1], tokens[-2], tokens.count("[SEP]")) == (
         256,
         "hello",

@@ -32,6 +32,8 @@ def branch(length):
 def discussions(draw):
     """Two threads with edits, missing and deleted posts, and now and then a loop."""
     posts = [submission(thread) for thread in "st" if draw(st.integers(0, 4))]
+    if draw(st.booleans()):
+        posts.append(submission("s", "The title as a later dump has it", retrieved_at=9))
     size = draw(st.integers(1, 12))
     threads = [draw(st.sampled_from("sst")) for _ in range(size)]
     for n, thread in enumerate(threads):
@@ -153,6 +155,25 @@ def test_only_a_reply_to_known_text_is_scored(db):
         "bot": ("top", 1, True, False),
         "untitled": (None, 0, False, False),
     }
+
+
+def test_a_late_title_fills_in_stances_and_leaves_the_tags(db):
+    posts = [comment("a", "missing"), comment("b", "a"), comment("c", "b"), comment("d", "c")]
+    feed(db, posts, [comment("b", "a", body=None, author=None)])
+    before = all_views(db)
+    assert {row["stance"] for row in before["tagged_comments"]} == {None}
+
+    feed(db, [submission()])
+    assert [name for name, row in comments_in(db).items() if not row["premise"]] == ["b"]
+    assert all_views(db)["tag_probabilities"] == before["tag_probabilities"]
+    assert all_views(db)["hourly_trends"] == before["hourly_trends"]
+
+
+def test_a_stance_stays_when_the_title_is_deleted(db):
+    feed(db, branch(2))
+    before = comments_in(db)["c1"]["stance"]
+    feed(db, [submission(title=None, body=None)], [comment("c1", "c0", body="New.", edited_at=5)])
+    assert comments_in(db)["c1"]["stance"] == before is not None
 
 
 def test_an_orphan_waits_for_its_parent_but_not_for_ever(db):

@@ -7,8 +7,8 @@ from scipy.special import expit
 from rejoinder.scores import responsiveness
 from rejoinder.tagset import TAG_NAMES
 from rejoinder_inference.calibration import UNCALIBRATED, Calibration
-from rejoinder_training.calibrate import fit_responsiveness, fit_tags
-from rejoinder_training.predictions import Predictions, join
+from rejoinder_training.tagger.calibrate import fit_responsiveness, fit_tags
+from rejoinder_training.tagger.predictions import Predictions, join
 
 SARCASM, SOURCES = TAG_NAMES.index("Sarcasm"), TAG_NAMES.index("Sources")
 

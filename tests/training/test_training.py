@@ -5,9 +5,11 @@ import torch
 
 from rejoinder.errors import RejoinderError
 from rejoinder_inference.architecture import Architecture
-from rejoinder_training import runs
+from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_training.label_files import read_threads
-from rejoinder_training.predictions import predict
+from rejoinder_training.lessons import Lessons
+from rejoinder_training.runs import Run
+from rejoinder_training.tagger.predictions import predict
 from rejoinder_training.trainer import train
 from tests.tiny_model import tiny_recipe, write_tag_corpus
 
@@ -43,7 +45,7 @@ def quietly(*_):
 )
 def test_a_tiny_ncodip_overfits_a_tiny_set(threads, tiny_backbone, tmp_path, changes):
     recipe = tiny_recipe(tiny_backbone, epochs=60, context_dropout=0, **changes)
-    tagger = runs.train_tagger(threads, recipe, tmp_path / "model", "cpu", quietly)
+    tagger = LocalTagger(Run(recipe, tmp_path / "model", "cpu", quietly).train_tagger(threads))
     predictions = predict(tagger, threads, tagger.calibration)
     assert (predictions.given == predictions.gold).all()
 
@@ -53,33 +55,35 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
 ):
     monkeypatch.setattr("rejoinder_training.trainer.CHECKPOINT_SECONDS", 0)
     recipe = tiny_recipe(tiny_backbone, epochs=2)
-    unbroken, _ = train(threads, recipe, tmp_path / "a.pt", CPU, quietly)
+    unbroken, _ = train(Lessons(threads), recipe, tmp_path / "a.pt", CPU, quietly)
 
     def interrupt(done, *_):
         if done == 4:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        train(threads, recipe, tmp_path / "b.pt", CPU, interrupt)
+        train(Lessons(threads), recipe, tmp_path / "b.pt", CPU, interrupt)
     steps = []
-    resumed, _ = train(threads, recipe, tmp_path / "b.pt", CPU, lambda done, *_: steps.append(done))
+    resumed, _ = train(
+        Lessons(threads), recipe, tmp_path / "b.pt", CPU, lambda done, *_: steps.append(done)
+    )
     assert steps[0] == 5
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
 
     with pytest.raises(RejoinderError, match="other data or settings"):
-        train(threads[1:], recipe, tmp_path / "b.pt", CPU, quietly)
+        train(Lessons(threads[1:]), recipe, tmp_path / "b.pt", CPU, quietly)
 
 
 def test_folds_hold_out_whole_threads_and_each_once(threads, tiny_backbone, tmp_path, monkeypatch):
-    seen, train_tagger = [], runs.train_tagger
+    seen, train_tagger = [], Run.train_tagger
 
-    def noting(given, *rest):
+    def noting(run, given):
         seen.append({thread.id for thread in given})
-        return train_tagger(given, *rest)
+        return train_tagger(run, given)
 
-    monkeypatch.setattr(runs, "train_tagger", noting)
+    monkeypatch.setattr(Run, "train_tagger", noting)
     recipe = tiny_recipe(tiny_backbone, epochs=1)
-    predictions = runs.cross_validate(threads, recipe, 3, tmp_path, "cpu", quietly)
+    predictions = Run(recipe, tmp_path, "cpu", quietly).cross_validate_tagger(threads, 3)
     assert len(predictions) == 15 * 7
     for fold, trained_on in enumerate(seen):
         held_out = set(predictions.thread[fold * 35 : (fold + 1) * 35])

@@ -3,17 +3,19 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from rejoinder.errors import RejoinderError
+from rejoinder.stances import Position
 from rejoinder.tagging import Turn
 
 
 @dataclass(frozen=True, slots=True)
 class Label:
-    tags: frozenset[str]
+    tags: frozenset[str] | None  # None where the file gives only positions
     doubtful: frozenset[str] = frozenset()
     rating: int | None = None  # responsiveness, 0 to 3
+    positions: Mapping[str, Position] = field(default_factory=dict)  # by claim
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,14 @@ class Thread:
     turns: Sequence[Turn]  # depth first, so that neighbours share their context
     labels: Mapping[int, Label]  # by place in `turns`
     top_level: frozenset[int]
+
+    def without_positions(self) -> "Thread":
+        labels = {place: replace(label, positions={}) for place, label in self.labels.items()}
+        return replace(self, labels=labels)
+
+    def without_tags(self) -> "Thread":
+        labels = {place: Label(None, positions=old.positions) for place, old in self.labels.items()}
+        return replace(self, labels=labels)
 
 
 @dataclass(frozen=True, slots=True)

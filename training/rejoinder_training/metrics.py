@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from rejoinder_inference.calibration import Floats
-from rejoinder_training.predictions import Flags
+
+Flags = NDArray[np.bool_]
 
 RESAMPLES = 1000
 
@@ -21,7 +22,7 @@ class Estimate(msgspec.Struct, frozen=True):
     high: float
 
     def __str__(self) -> str:
-        return f"{self.value:.3f} ({self.low:.2f}–{self.high:.2f})"
+        return f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
 
 
 def resample_weights(threads: NDArray[np.str_]) -> Floats:

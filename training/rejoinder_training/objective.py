@@ -1,60 +1,52 @@
-"""The loss on one batch. A further task on the shared encoder adds its term here."""
+"""The loss on one batch: every task's term, from one pass of the shared encoder."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits
 
-from rejoinder.tagset import TAG_NAMES
-from rejoinder_inference.context import decode
-from rejoinder_inference.ncodip import NCoDiP
+from rejoinder.stances import Position
+from rejoinder_inference.models import Models
 from rejoinder_inference.passages import PassageReader
 from rejoinder_training.batches import Example
-from rejoinder_training.corpus import Label
-from rejoinder_training.losses import asymmetric_loss, next_message_loss
+from rejoinder_training.parser.documents import Annotated
+from rejoinder_training.parser.objective import ParserObjective
 from rejoinder_training.recipes import Recipe
+from rejoinder_training.stance.objective import StanceObjective
+from rejoinder_training.tagger.objective import TaggerObjective
 
 
-class TaggerObjective(nn.Module):
-    def __init__(self, model: NCoDiP, reader: PassageReader, recipe: Recipe) -> None:
+@dataclass(frozen=True, slots=True)
+class Batch:
+    examples: Sequence[Example]
+    excerpts: Sequence[Annotated]
+
+
+class Objective(nn.Module):
+    def __init__(
+        self, model: Models, reader: PassageReader, recipe: Recipe, positions: Sequence[Position]
+    ) -> None:
         super().__init__()
         self.model = model
         self.reader = reader
         self.recipe = recipe
-        # The human-labelled sample is all hostile. These absorb its priors, and are not shipped.
-        self.human_offsets = nn.Parameter(
-            torch.zeros(len(TAG_NAMES)), requires_grad=recipe.human_offsets
-        )
+        self.tagger = model.decoder and TaggerObjective(model.decoder, recipe)
+        self.stance = model.base and StanceObjective(model.base, positions)
+        self.parser = model.parser and ParserObjective(model.parser)
 
-    def forward(self, batch: Sequence[Example]) -> Tensor:
-        weight = self.recipe.next_message_weight
-        answers = [example for example in batch if example.parent] if weight else []
-        wanted = [passage for e in batch for passage in (e.reply.passage, e.reply.context)]
-        passages = [p for p in dict.fromkeys(wanted + [e.parent for e in answers]) if p]
-        encoded = self.model.encoder([self.reader.read(passage) for passage in passages])
-        vectors = dict(zip(passages, encoded, strict=True))
+    def forward(self, batch: Batch) -> Tensor:
+        tasks = [task for task in (self.tagger, self.stance) if task]
+        wanted = dict.fromkeys(p for task in tasks for p in task.passages(batch.examples) if p)
+        texts = [self.reader.read_whole(excerpt.utterance) for excerpt in batch.excerpts]
+        encoded = self.model.encoder([*map(self.reader.read, wanted), *(t.passage for t in texts)])
+        by_passage = dict(zip(wanted, encoded, strict=False))
 
-        logits = decode(self.model.decoder, [example.reply for example in batch], vectors)
-        loss = self._tag_loss(logits, batch)
-        if answers:
-            replies = torch.stack([vectors[example.reply.passage] for example in answers])
-            parents = torch.stack([vectors[example.parent] for example in answers])
-            loss = (1 - weight) * loss + weight * next_message_loss(replies, parents)
+        loss = self.model.encoder.backbone.get_input_embeddings().weight.new_zeros(())
+        if self.tagger:
+            loss = loss + self.tagger(batch.examples, by_passage)
+        if self.stance:
+            loss = loss + self.recipe.stance_weight * self.stance(batch.examples, by_passage)
+        if self.parser and texts:
+            states = [each.tokens for each in encoded[len(wanted) :]]
+            loss = loss + self.recipe.parser_weight * self.parser(batch.excerpts, texts, states)
         return loss
-
-    def _tag_loss(self, logits: Tensor, batch: Sequence[Example]) -> Tensor:
-        targets = logits.new_tensor([self._targets(example.label) for example in batch])
-        by_people = logits.new_tensor([example.by_people for example in batch])
-        logits = logits + by_people.unsqueeze(-1) * self.human_offsets
-        if self.recipe.loss == "asymmetric":
-            losses = asymmetric_loss(logits, targets)
-        else:
-            losses = binary_cross_entropy_with_logits(logits, targets, reduction="none")
-        return (losses.sum(-1) * (1 + by_people * (self.recipe.human_weight - 1))).mean()
-
-    def _targets(self, label: Label) -> list[float]:
-        return [
-            1.0 if tag in label.tags else self.recipe.doubtful_target * (tag in label.doubtful)
-            for tag in TAG_NAMES
-        ]

@@ -1,4 +1,4 @@
-"""How a tagger is trained."""
+"""How the encoder and its models are trained."""
 
 from typing import Literal
 
@@ -29,6 +29,14 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     # Without these the model learns "no parent, so hostile", and trusts its own tags too far.
     context_dropout: float = 0.15
     context_tag_dropout: float = 0.25
+    # The other tasks' losses, beside the tagger's.
+    stance_weight: float = 0.25
+    parser_weight: float = 0.4
+    treebank_epochs: int = 10
+    # Reddit often has neither capitals nor punctuation, so this share of excerpts loses them.
+    bare_share: float = 0.12
+    # The base classifier is too sure of what it learnt, so the Tree-LSTM learns from other threads.
+    tree_share: float = 0.15
     seed: int = 0
 
 

@@ -1,21 +1,19 @@
 """The training loop, which resumes from its last checkpoint."""
 
-import hashlib
-import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
-import msgspec
 import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
 from rejoinder.errors import RejoinderError
-from rejoinder_inference.ncodip import NCoDiP
+from rejoinder_inference.models import Models
 from rejoinder_inference.passages import PassageReader
-from rejoinder_training.batches import epoch_batches, stretches
-from rejoinder_training.corpus import Thread
-from rejoinder_training.objective import TaggerObjective
+from rejoinder_inference.rst.network import ParserShape
+from rejoinder_inference.rst_lstm import BaseShape
+from rejoinder_training.lessons import Lessons
+from rejoinder_training.objective import Objective
 from rejoinder_training.recipes import Recipe
 
 CHECKPOINT_SECONDS = 120
@@ -25,25 +23,21 @@ OnStep = Callable[[int, int, float], None]
 
 
 def train(
-    threads: Sequence[Thread],
-    recipe: Recipe,
-    checkpoint: Path,
-    device: torch.device,
-    on_step: OnStep,
-) -> tuple[NCoDiP, PassageReader]:
-    pool = stretches(threads, recipe.architecture.context_size)
-    if not pool:
-        raise RejoinderError("Every labelled thread is in the dev split. Add training labels.")
-    epoch_steps = math.ceil(sum(map(len, pool)) / recipe.batch_size)
-    steps = epoch_steps * recipe.epochs
+    lessons: Lessons, recipe: Recipe, checkpoint: Path, device: torch.device, on_step: OnStep
+) -> tuple[Models, PassageReader]:
+    batches = lessons.batches(recipe)
+    if not (steps := len(batches)):
+        raise RejoinderError("Everything labelled is in the dev split. Add training labels.")
 
     torch.manual_seed(recipe.seed)
-    objective = TaggerObjective(*_untrained(recipe), recipe).to(device).train()
+    model, reader = _untrained(recipe, lessons)
+    model.encoder.uses_bfloat16 = has_bfloat16(device)
+    objective = Objective(model, reader, recipe, lessons.positions).to(device).train()
     optimiser = _optimiser(objective, recipe)
     schedule = get_linear_schedule_with_warmup(optimiser, int(steps * recipe.warm_up), steps)
     parts = {"objective": objective, "optimiser": optimiser, "schedule": schedule}
 
-    run = _fingerprint(recipe, threads)
+    run = lessons.fingerprint(recipe)
     done = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
@@ -57,35 +51,35 @@ def train(
         done = saved["done"]
 
     saved_at = time.monotonic()
-    for epoch in range(done // epoch_steps, recipe.epochs):
-        for batch in epoch_batches(pool, recipe, epoch)[done % epoch_steps :]:
-            torch.manual_seed(recipe.seed * steps + done)  # a resumed run drops the same units
-            loss = objective(batch)
+    for batch in batches[done:]:
+        torch.manual_seed(recipe.seed * steps + done)  # a resumed run drops the same units
+        loss = objective(batch)
+        if loss.requires_grad:  # a batch may hold no label that this run learns from
             loss.backward()
-            torch.nn.utils.clip_grad_norm_(objective.parameters(), 1.0)
-            optimiser.step()
-            schedule.step()
-            optimiser.zero_grad()
-            done += 1
-            if done % epoch_steps == 0 or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
-                state = {name: part.state_dict() for name, part in parts.items()}
-                partial = checkpoint.with_suffix(".partial")
-                torch.save({"run": run, "done": done, **state}, partial)
-                partial.replace(checkpoint)
-                saved_at = time.monotonic()
-            on_step(done, steps, loss.item())
-    return objective.model.eval(), objective.reader
+        torch.nn.utils.clip_grad_norm_(objective.parameters(), 1.0)
+        optimiser.step()
+        schedule.step()
+        optimiser.zero_grad()
+        done += 1
+        if done == steps or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+            state = {name: part.state_dict() for name, part in parts.items()}
+            partial = checkpoint.with_suffix(".partial")
+            torch.save({"run": run, "done": done, **state}, partial)
+            partial.replace(checkpoint)
+            saved_at = time.monotonic()
+        on_step(done, steps, loss.item())
+    model.encoder.uses_bfloat16 = False
+    return model.eval(), reader
 
 
-def _fingerprint(recipe: Recipe, threads: Sequence[Thread]) -> str:
-    data = [
-        [(turn.text, turn.parent, thread.labels.get(i)) for i, turn in enumerate(thread.turns)]
-        for thread in threads
-    ]
-    return hashlib.sha256(msgspec.json.encode([recipe, data], order="deterministic")).hexdigest()
+def has_bfloat16(device: torch.device) -> bool:
+    """Natively, that is. Emulated, it is slower than full precision."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def _untrained(recipe: Recipe) -> tuple[NCoDiP, PassageReader]:
+def _untrained(recipe: Recipe, lessons: Lessons) -> tuple[Models, PassageReader]:
     try:
         config = AutoConfig.from_pretrained(recipe.backbone, revision=recipe.revision)
         config.attention_probs_dropout_prob = recipe.attention_dropout
@@ -100,16 +94,24 @@ def _untrained(recipe: Recipe) -> tuple[NCoDiP, PassageReader]:
         ) from error
     backbone.get_input_embeddings().requires_grad_(not recipe.freeze_word_embeddings)
     reader = PassageReader(tokenizer.backend_tokenizer, recipe.architecture.max_tokens)
-    return NCoDiP(backbone, recipe.architecture), reader
+    model = Models(
+        backbone,
+        recipe.architecture,
+        tagger=lessons.has_tags,
+        parser=ParserShape(labels=lessons.relations) if lessons.documents else None,
+        base=BaseShape() if lessons.positions else None,
+    )
+    return model, reader
 
 
-def _optimiser(objective: TaggerObjective, recipe: Recipe) -> torch.optim.AdamW:
+def _optimiser(objective: Objective, recipe: Recipe) -> torch.optim.AdamW:
     pretrained = list(objective.model.encoder.backbone.parameters())
-    known = {*pretrained, objective.human_offsets}
+    offsets = [objective.tagger.human_offsets] if objective.tagger else []
+    known = {*pretrained, *offsets}
     groups = [
         {"params": pretrained, "lr": recipe.encoder_rate},
         {"params": [p for p in objective.parameters() if p not in known], "lr": recipe.head_rate},
         # Offsets must move by whole logits before the rest learns the priors in their place.
-        {"params": [objective.human_offsets], "lr": 10 * recipe.head_rate},
+        {"params": offsets, "lr": 10 * recipe.head_rate},
     ]
     return torch.optim.AdamW(groups, weight_decay=recipe.weight_decay, fused=True)

@@ -35,10 +35,14 @@ def page(reader: Reader, version: str, subreddits: pd.DataFrame) -> None:
     days = _PERIOD_DAYS.get(period)
     since = last_hour + timedelta(days=-days, hours=1) if days else None
     rollup = reader.rollup(subreddit, since, version)
+    # Notes come and go inside containers that stay, or all below them would be drawn anew.
+    stragglers = st.container()
     if period == "automatic":
         everything, rollup = rollup, trends.without_stragglers(rollup)
         if left_out := everything["comments"].sum() - rollup["comments"].sum():
-            st.caption(f"Left out: {counted(left_out, 'much older comment')}. All time shows them.")
+            stragglers.caption(
+                f"Left out: {counted(left_out, 'much older comment')}. All time shows them."
+            )
     if width == "automatic":
         width = trends.choose_width(rollup)
     volume = trends.trend(rollup, SIGNALS[0].name, width)
@@ -49,7 +53,8 @@ def page(reader: Reader, version: str, subreddits: pd.DataFrame) -> None:
     dates = f"{rollup['hour'].min():%d %b %Y} to {last_hour:%d %b %Y}, UTC"
     title.html(markup.heading(f"r/{subreddit}", f"{size} · {dates}"))
     st.html(markup.figures(_figure(rollup, measure) for measure in _LABELS))
-    _gaps(reader.gaps(subreddit), rollup["hour"].min())
+    with st.container():
+        _gaps(reader.gaps(subreddit), rollup["hour"].min())
     _responsiveness(rollup, volume, timeline)
     _signals(rollup, timeline)
     left, right = st.columns(2, border=True)

@@ -19,7 +19,7 @@ class TritonPythonModel:
         on_gpu = arguments["model_instance_kind"] == "GPU" and torch.cuda.is_available()
         device = f"cuda:{arguments['model_instance_device_id']}" if on_gpu else "cpu"
         folder = Path(arguments["model_repository"], arguments["model_version"], "weights")
-        self._tagger = LocalTagger(load_bundle(folder), device)
+        self._tagger = LocalTagger(load_bundle(folder, device))
         pb.Logger.log_info(f"Model {self._tagger.version} is on {device}.")
 
     def execute(self, requests: list[Any]) -> list[Any]:

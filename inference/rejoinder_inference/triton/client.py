@@ -89,7 +89,7 @@ class TritonTagger:
         return _Served(version, context_size, config.max_batch_size, time.monotonic())
 
     def _infer(self, turns: Sequence[Turn]) -> wire.Tensors:
-        rows = wire.pack_turns(turns)
+        rows = wire.pack_json(turns)
         inputs = [grpc.InferInput(wire.INPUT, rows.shape, "UINT8").set_data_from_numpy(rows)]
         with self._outages():
             response = self._client.infer(wire.MODEL, inputs, client_timeout=_INFER_SECONDS)

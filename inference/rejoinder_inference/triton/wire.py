@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from rejoinder.tagging import VERSION_LENGTH, Tagging, Turn
+from rejoinder.tagging import VERSION_LENGTH, Rhetoric, Tagging, Turn
 from rejoinder.tagset import TAGS, from_bits, to_bits
 
 MODEL = "tagger"
@@ -25,6 +25,7 @@ OUTPUTS = {
     "given_tags": ("INT64", 1),
     "words": ("INT64", 1),
     "responsiveness": ("FP64", 1),
+    "rhetoric": ("UINT8", -1),  # JSON, padded like the input
     # Triton's own version is only a folder's number.
     "model_version": ("UINT8", VERSION_LENGTH),
     "context_size": ("INT64", 1),
@@ -35,11 +36,11 @@ Tensors = Mapping[str, NDArray[Any]]
 _CONTEXT_ONLY = Tagging((0.0,) * len(TAGS), frozenset(), 0, 0.0)
 
 
-def pack_turns(turns: Sequence[Turn]) -> NDArray[np.uint8]:
-    rows = [msgspec.json.encode(turn) for turn in turns]
+def pack_json(values: Sequence[object]) -> NDArray[np.uint8]:
+    rows = [msgspec.json.encode(value) for value in values]
     width = max(map(len, rows))
     padded = b"".join(row.ljust(width) for row in rows)
-    return np.frombuffer(padded, np.uint8).reshape(len(rows), width)
+    return np.frombuffer(bytearray(padded), np.uint8).reshape(len(rows), width)
 
 
 def unpack_turns(rows: NDArray[np.uint8], first_place: int) -> list[Turn]:
@@ -64,6 +65,7 @@ def pack_taggings(taggings: Sequence[Tagging | None], version: str, context_size
         "given_tags": np.array([[to_bits(row.tags)] for row in rows], np.int64),
         "words": np.array([[row.words] for row in rows], np.int64),
         "responsiveness": np.array([[row.responsiveness] for row in rows], np.float64),
+        "rhetoric": pack_json([row.rhetoric for row in rows]),
         "model_version": np.array([list(version.encode())] * len(rows), np.uint8),
         "context_size": np.full((len(rows), 1), context_size, np.int64),
     }
@@ -75,6 +77,7 @@ def unpack_tagging(tensors: Tensors, row: int) -> Tagging:
         from_bits(tensors["given_tags"][row].item()),
         tensors["words"][row].item(),
         tensors["responsiveness"][row].item(),
+        msgspec.json.decode(tensors["rhetoric"][row].tobytes(), type=Rhetoric | None),
     )
 
 

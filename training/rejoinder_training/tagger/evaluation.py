@@ -4,8 +4,15 @@ import msgspec
 import numpy as np
 
 from rejoinder.tagset import TAG_NAMES, TAGS, Category
-from rejoinder_training.metrics import Estimate, TagScores, estimate, resample_weights, spearman
-from rejoinder_training.predictions import Flags, Predictions, hostile_share
+from rejoinder_training.metrics import (
+    Estimate,
+    Flags,
+    TagScores,
+    estimate,
+    resample_weights,
+    spearman,
+)
+from rejoinder_training.tagger.predictions import Predictions, hostile_share
 
 MIN_EXAMPLES = 3  # a tag with fewer is listed, and left out of the means
 

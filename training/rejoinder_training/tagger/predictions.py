@@ -6,12 +6,12 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import NDArray
 
+from rejoinder.errors import RejoinderError
 from rejoinder.tagset import HOSTILE, TAG_NAMES
 from rejoinder_inference.calibration import Calibration, Floats
 from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_training.corpus import Thread
-
-Flags = NDArray[np.bool_]
+from rejoinder_training.metrics import Flags
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +55,8 @@ def predict(
     for thread in threads:
         answers = tagger.run(thread.turns, calibration)
         for place, label in thread.labels.items():
+            if label.tags is None:
+                continue
             tagging, logits = answers[place]
             turn = thread.turns[place]
             rows.append(
@@ -73,4 +75,6 @@ def predict(
                     np.nan if label.rating is None or turn.parent is None else label.rating,
                 )
             )
+    if not rows:
+        raise RejoinderError("A split has no tag labels. Give a file with a tags column.")
     return Predictions(*map(np.array, zip(*rows, strict=True)))

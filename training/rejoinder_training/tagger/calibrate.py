@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import replace
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from rejoinder.scores import TERMS, terms
@@ -12,7 +11,9 @@ from rejoinder.tagset import HOSTILE, TAG_NAMES, TAGS, Category
 from rejoinder_inference.calibration import UNCALIBRATED, Calibration, Floats, TagCalibration
 from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_training.corpus import Thread, assign_folds
-from rejoinder_training.predictions import Flags, Predictions, hostile_share, join, predict
+from rejoinder_training.logistic import logistic, with_ones
+from rejoinder_training.metrics import Flags
+from rejoinder_training.tagger.predictions import Predictions, hostile_share, join, predict
 
 CROSS_FIT_FOLDS = 5
 
@@ -44,7 +45,7 @@ def cross_fit(tagger: LocalTagger, threads: Sequence[Thread]) -> Predictions:
 
 def fit_tags(dev: Predictions) -> dict[str, TagCalibration]:
     targets = np.maximum(dev.gold, _DOUBTFUL_WEIGHTS * dev.doubtful)
-    shared = _logistic(_with_ones(dev.logits.ravel()), targets.ravel(), np.array([0.0, 1.0]))
+    shared = logistic(with_ones(dev.logits.ravel()), targets.ravel(), np.array([0.0, 1.0]))
     representative = _is_representative(dev)
     tags = {}
     for column, tag in enumerate(TAGS.values()):
@@ -58,7 +59,7 @@ def fit_responsiveness(training: Predictions, calibration: Calibration) -> dict[
     rated = training[~np.isnan(training.rating)]
     rows = zip(calibration.probabilities(rated.logits), rated.words, strict=True)
     features = np.array([terms(*row) for row in rows]).reshape(-1, len(TERMS))
-    weights = _logistic(features, rated.rating / 3, np.zeros(len(TERMS)))
+    weights = logistic(features, rated.rating / 3, np.zeros(len(TERMS)))
     return {term: round(float(weight), 3) for term, weight in zip(TERMS, weights, strict=True)}
 
 
@@ -73,27 +74,10 @@ def _is_representative(dev: Predictions) -> Flags:
 
 def _fit_tag(logits: Floats, targets: Floats, shared: Floats) -> TagCalibration:
     # Platt scaling, drawn toward the curve of all tags, which a rare tag then mostly keeps.
-    intercept, slope = _logistic(_with_ones(logits), targets, shared)
+    intercept, slope = logistic(with_ones(logits), targets, shared)
     probabilities = expit(intercept + slope * logits)
     # Trends are counts, so the threshold matches the tag's share, where best F1 would inflate it.
     threshold = np.quantile(probabilities, 1 - probabilities.mean()).clip(*_THRESHOLD_RANGE)
     if targets.sum() < _FEW_EXAMPLES:
         threshold = _THRESHOLD_RANGE[1]
     return TagCalibration(*(round(float(x), 4) for x in (slope, intercept, threshold)))
-
-
-def _with_ones(values: Floats) -> Floats:
-    return np.column_stack([np.ones(len(values)), values])
-
-
-def _logistic(features: Floats, targets: Floats, prior: Floats) -> Floats:
-    """Logistic regression on targets from 0 to 1, with a unit Gaussian prior on the weights."""
-
-    def cost(weights: Floats) -> tuple[float, Floats]:
-        z = features @ weights
-        away = weights - prior
-        value = (np.logaddexp(0, z) - targets * z).sum() + away @ away / 2
-        return value, features.T @ (expit(z) - targets) + away
-
-    weights: Floats = minimize(cost, prior, jac=True, method="L-BFGS-B").x
-    return weights

@@ -1,0 +1,1 @@
+"""The RST parser: units from a segmenter, trees from a search over span scores."""

@@ -1,0 +1,123 @@
+import json
+
+import pytest
+
+from rejoinder.stances import IRRELEVANT, Position
+from rejoinder.tagging import Turn
+from rejoinder_cli.labelled import labelled_threads
+from rejoinder_inference.local_tagger import LocalTagger
+from rejoinder_training.parser.rs3 import read_rs3
+from rejoinder_training.parser.treebanks import read_treebank
+from rejoinder_training.runs import Run
+from rejoinder_training.stance.evaluation import Answers, report
+from tests.tiny_model import tiny_recipe
+from tests.tiny_treebank import (
+    CLAIM,
+    MARKDOWN,
+    NO_CLAIM,
+    POSITIONS,
+    RS3,
+    write_stance_labels,
+    write_treebank,
+)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _few_steps():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("rejoinder_training.stance.fitting._STEPS", 30)
+        yield
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+    return *write_stance_labels(folder), write_treebank(folder / "treebank")
+
+
+@pytest.fixture(scope="module")
+def learnt(data, tiny_backbone, tmp_path_factory):
+    labels, dump, treebank = data
+    recipe = tiny_recipe(
+        tiny_backbone, epochs=25, treebank_epochs=25, bare_share=0, stance_weight=1
+    )
+    run = Run(recipe, tmp_path_factory.mktemp("all"), "cpu", lambda *_: None)
+    return run.train_all(labelled_threads([labels], [dump]), read_treebank([treebank]), {})
+
+
+def test_one_tiny_encoder_learns_tags_trees_and_stances_together(learnt):
+    tagger = LocalTagger(learnt)
+    assert tagger.tag([Turn(MARKDOWN)])[0].rhetoric.tree == read_rs3(RS3.encode()).tree
+    for text, (tag, *position) in POSITIONS.items():
+        for title, expected in ((CLAIM, Position(*position)), (NO_CLAIM, IRRELEVANT)):
+            opening = Turn(title, tags=frozenset(), is_submission=True)
+            tagging = tagger.tag([opening, Turn(text, 0, title=title)])[1]
+            assert (tagging.tags, tagging.rhetoric.position) == ({tag}, expected)
+
+
+def test_the_commands_score_and_print_what_it_learnt(learnt, data, run, tmp_path):
+    labels, dump, treebank = data
+    model = ["--model", learnt.folder]
+    parser = json.loads(run("evaluate", "parser", treebank, *model, "--json").out)["decodings"]
+    assert parser["beam search"]["levels"]["document"]["full"]["value"] == 1
+    assert parser["right-branching"]["levels"]["document"]["span"]["value"] == 0.75
+
+    scored = run("evaluate", "stance", labels, "--posts", dump, *model, "--ablations", "--json")
+    (corpus,) = json.loads(scored.out)["corpora"].values()
+    assert len(corpus["variants"]) == 8
+    assert corpus["variants"]["RST-LSTM, single pass"]["stance"]["macro_f1"]["value"] == 1
+
+    (tmp_path / "text.md").write_text(MARKDOWN)
+    assert run("parse", "text.md", *model).out.splitlines() == [
+        "1–5: contrast (Contrastive)",
+        "  N 1–3: elaboration (Coherence)",
+        "    N 1–2: cause (Causal)",
+        "      N 1: The map is wrong",
+        "      S 2: because you are a fool.",
+        "    S 3: No.",
+        "  N 4–5: condition (Condition)",
+        "    S 4: If you send the map,",
+        "    N 5: you are right.",
+    ]
+    written = run("parse", "text.md", *model, "--format", "rs3").out
+    assert read_rs3(written.encode()).tree == read_rs3(RS3.encode()).tree
+    printed = json.loads(run("parse", "text.md", *model, "--json", "--claim", CLAIM).out)
+    assert [printed["text"][u["start"] : u["end"]] for u in printed["units"]][2] == "No."
+    assert printed["stance"] is not None
+
+
+def test_the_papers_experiment_runs_from_the_commands(data, run, tiny_backbone, tmp_path):
+    options = ["--backbone", tiny_backbone, "--epochs", 1]
+    assert "Segmentation" in run("train", "parser", data[2], "--out", "parser", *options).out
+    assert "has no tagger" in run("tag", data[0], "--model", "parser").error
+
+    topics = ("masks", "quarantine", "vaccines")
+    header = ["text", *(f"{t}_{kind}" for t in topics for kind in ("stance", "argument"))]
+    rows = [[text, *[str(n % 4 - 1)] * 6] for n, text in enumerate([*POSITIONS] * 3)]
+    (tmp_path / "ruarg.tsv").write_text("\r\n".join(map("\t".join, [header, *rows])))
+    trained = run(
+        *("train", "stance", "ruarg.tsv", "--parser", "parser", "--out", "stance"),
+        *("--folds", 2, "--json", *options),
+    )
+    (corpus,) = json.loads(trained.out)["corpora"].values()
+    assert (corpus["labels"], len(corpus["variants"]["base"]["stance"]["by_topic"])) == (36, 3)
+    assert "RST-LSTM, per node, structure only" in corpus["variants"]
+
+
+def test_macro_f1_leaves_out_irrelevant_and_averages_over_topics():
+    from types import SimpleNamespace as Stub
+
+    def labelled(letters):
+        names = {"f": "for", "a": "against", "o": "other", "i": "irrelevant"}
+        return [Position(names[letter], names[letter]) for letter in letters]
+
+    reading = Stub(tree=Stub(size=2))
+    cases = [
+        Stub(corpus="c", thread=str(n), topic="xy"[n // 5], reading=reading, gold=gold)
+        for n, gold in enumerate(labelled("ffaoi" + "faoii"))
+    ]
+    answers = Answers(cases, {"first": labelled("ffaoifaoii"), "second": labelled("faaiofaoii")})
+    second = report(answers)["c"].variants["second"].stance
+    # On x: for 2/3, against 2/3, other 0. On y: all right.
+    assert second.macro_f1.value == pytest.approx((4 / 9 + 1) / 2)
+    assert second.gain.value == pytest.approx((4 / 9 + 1) / 2 - 1)
