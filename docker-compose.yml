@@ -25,6 +25,12 @@ x-kafka: &kafka
   REJOINDER_KAFKA_RETENTION_HOURS: ${REJOINDER_KAFKA_RETENTION_HOURS:-}
   REJOINDER_METRICS_HOST: 0.0.0.0
 
+x-webhook: &webhook
+  REJOINDER_WEBHOOK_URL: ${REJOINDER_WEBHOOK_URL:-}
+  REJOINDER_WEBHOOK_FORMAT: ${REJOINDER_WEBHOOK_FORMAT:-}
+  REJOINDER_WEBHOOK_COOLDOWN_MINUTES: ${REJOINDER_WEBHOOK_COOLDOWN_MINUTES:-}
+  REJOINDER_DASHBOARD_URL: ${REJOINDER_DASHBOARD_URL:-}
+
 x-metrics-answer: &metrics-answer
   test:
     - CMD
@@ -98,6 +104,7 @@ services:
     environment:
       <<: [*store, *secret]
       REJOINDER_READER_PASSWORD: ${REJOINDER_READER_PASSWORD:?Set it in .env}
+      REJOINDER_FEEDBACK_PASSWORD: ${REJOINDER_FEEDBACK_PASSWORD:?Set it in .env}
     depends_on:
       postgres: {condition: service_healthy}
 
@@ -122,7 +129,8 @@ services:
     <<: *stream
     command: [worker, --metrics-port, "9100"]
     environment:
-      <<: [*store, *kafka]
+      <<: [*store, *kafka, *webhook]
+      REJOINDER_ALERT_THRESHOLD: ${REJOINDER_ALERT_THRESHOLD:-}
       REJOINDER_TRITON: triton:8001
       REJOINDER_RECHECK_MINUTES: ${REJOINDER_RECHECK_MINUTES:-}
       REJOINDER_ORPHAN_SECONDS: ${REJOINDER_ORPHAN_SECONDS:-}
@@ -144,8 +152,9 @@ services:
     # Safe on every interface of its container, because the port is published on loopback only.
     command: [dashboard, --host, 0.0.0.0, --behind-proxy, "${DASHBOARD_NAME:-localhost}"]
     environment:
-      REJOINDER_DB: postgresql://rejoinder_reader@postgres/rejoinder
-      PGPASSWORD: ${REJOINDER_READER_PASSWORD:?Set it in .env}
+      REJOINDER_DB: postgresql://rejoinder_dashboard@postgres/rejoinder
+      PGPASSWORD: ${REJOINDER_FEEDBACK_PASSWORD:?Set it in .env}
+      REJOINDER_DASHBOARD_PASSWORD: ${REJOINDER_DASHBOARD_PASSWORD:-}
     ports: ["127.0.0.1:${DASHBOARD_PORT:-8501}:8501"]
     healthcheck:
       test:
@@ -165,7 +174,7 @@ services:
     restart: "no"
     command: [status]
     environment:
-      <<: [*store, *secret, *kafka]
+      <<: [*store, *secret, *kafka, *webhook]
 
 volumes:
   kafka:

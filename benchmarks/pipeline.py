@@ -9,6 +9,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from rejoinder.model_card import ModelCard
 from rejoinder.store.writer import Store
 from rejoinder.tagging import Tagger, Tagging, Turn
 from rejoinder.tagset import TAGS
@@ -23,7 +24,7 @@ from tests.services.postgres import Postgres, find_programs
 
 
 class Constants:
-    version, context_size = "constants", 1
+    version, context_size, card = "constants", 1, ModelCard()
 
     def tag(self, turns: Sequence[Turn]) -> dict[int, Tagging]:
         tagging = Tagging((0.5,) * len(TAGS), frozenset({"Answer"}), 10, 0.5)

@@ -24,6 +24,7 @@ class Post:
     title: str | None = None
     body: str | None = None  # None is the tombstone of a deleted post
     is_notice: bool = False  # from a bot, or a moderator speaking as one
+    is_removed: bool = False  # deleted by a moderator or Reddit, and not by its writer
     edited_at: int = 0  # epoch seconds; 0 is never
     retrieved_at: int = 0  # epoch seconds; 0 is unknown
 
@@ -82,7 +83,8 @@ def merge(one: Post, other: Post) -> Post:
         return newest
     # Reddit goes on showing the title of a deleted submission, unless that was deleted too.
     title_deleted = any(copy.is_deleted and copy.title is None for copy in (one, other))
-    return replace(newest, body=None, author=None, title=None if title_deleted else newest.title)
+    title, is_removed = None if title_deleted else newest.title, one.is_removed or other.is_removed
+    return replace(newest, body=None, author=None, title=title, is_removed=is_removed)
 
 
 def _revision(post: Post) -> tuple[object, ...]:

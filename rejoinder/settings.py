@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, FilePath, SecretStr, ValidationError
+from pydantic import Field, FilePath, HttpUrl, Secret, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from rejoinder.errors import RejoinderError
@@ -22,7 +22,7 @@ class Settings(BaseSettings):
         "rejoinder.db", repr=False, description="The store: a file path or a SQLAlchemy URL."
     )
     model: Path | None = Field(
-        None, description="A folder from `train tagger`, in place of the shipped weights."
+        None, description="A folder from `train`, in place of the shipped weights."
     )
     secret: SecretStr | None = Field(
         None,
@@ -33,6 +33,24 @@ class Settings(BaseSettings):
     reader_password: SecretStr | None = Field(
         None, description="With this, `migrate` sets up PostgreSQL's read-only role."
     )
+    feedback_password: SecretStr | None = Field(
+        None, description="With this, `migrate` sets up the dashboard's PostgreSQL role."
+    )
+    dashboard_password: SecretStr | None = Field(
+        None, min_length=12, description="Browsers must give this, of 12 characters or more."
+    )
+
+    alert_threshold: float | None = Field(
+        None, gt=0, le=1, description="The risk that opens an alert. Default: the model's own."
+    )
+    webhook_url: Secret[HttpUrl] | None = Field(None, description="Where live alerts are posted.")
+    webhook_format: Literal["slack", "discord", "json"] | None = Field(
+        None, description="slack, discord or json. Default: by the URL's host."
+    )
+    webhook_cooldown_minutes: float = Field(
+        60, ge=0, le=10_000, description="The least time between two messages about one branch."
+    )
+    dashboard_url: HttpUrl | None = Field(None, description="With this, messages link to it.")
 
     subreddits: str = Field("", description="What `watch` and `ingest` follow when given none.")
     reddit_client_id: str | None = Field(None, description="Your Reddit app's id.")

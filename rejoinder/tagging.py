@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from rejoinder.model_card import ModelCard
 from rejoinder.records import Post
 from rejoinder.rst import Tree
 from rejoinder.stances import Position, Stance
@@ -49,11 +50,16 @@ class Tagging:
     words: int
     responsiveness: float  # meaningful only when the parent was known
     rhetoric: Rhetoric | None = None  # None from a model without a parser
+    risk: float | None = None  # None from a model without a forecaster
+    reasons: frozenset[str] = frozenset()  # the given tags that raised it
 
 
 class Tagger(Protocol):
     @property
     def version(self) -> str: ...
+
+    @property
+    def card(self) -> ModelCard: ...
 
     @property
     def context_size(self) -> int:

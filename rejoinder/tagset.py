@@ -72,6 +72,10 @@ TAGS = {
 TAG_NAMES = tuple(TAGS)
 
 
+def labels(names: frozenset[str]) -> list[str]:
+    return [TAGS[name].label.lower() for name in TAG_NAMES if name in names]
+
+
 def to_bits(names: frozenset[str]) -> int:
     return sum(1 << bit for bit, name in enumerate(TAG_NAMES) if name in names)
 

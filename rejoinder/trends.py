@@ -60,7 +60,10 @@ def trend(rollup: pd.DataFrame, measure: str, width: str) -> pd.DataFrame:
     95% interval, and are null where too few threads support one. Buckets that follow each other
     without a gap share a `stretch`.
     """
-    points = _summarise(_by_thread(rollup, measure, _buckets(rollup, width)), measure)
+    return _dated(_summarise(_by_thread(rollup, measure, _buckets(rollup, width)), measure), width)
+
+
+def _dated(points: pd.DataFrame, width: str) -> pd.DataFrame:
     periods = pd.PeriodIndex(points.index, freq=WIDTHS[width])
     ordinals = pd.Series([period.ordinal for period in periods], dtype=int)
     return points.reset_index(drop=True).assign(
@@ -68,6 +71,12 @@ def trend(rollup: pd.DataFrame, measure: str, width: str) -> pd.DataFrame:
         end=(periods + 1).start_time.tz_localize("UTC"),
         stretch=(ordinals.diff() > 1).cumsum(),
     )
+
+
+def counts(posts: pd.DataFrame, width: str) -> pd.DataFrame:
+    """How many of these posts, and of their threads, each bucket has by `created_at`."""
+    threads = posts["thread_id"].groupby(_buckets(posts.assign(hour=posts["created_at"]), width))
+    return _dated(pd.DataFrame({"comments": threads.size(), "threads": threads.nunique()}), width)
 
 
 def overall(rollup: pd.DataFrame, measure: str) -> pd.DataFrame:
@@ -121,7 +130,7 @@ def _summarise(threads: pd.DataFrame, measure: str) -> pd.DataFrame:
     )
 
 
-def _contributions(rollup: pd.DataFrame, measure: str) -> tuple[pd.Series, pd.Series]:
+def contributions(rollup: pd.DataFrame, measure: str) -> tuple[pd.Series, pd.Series]:
     """For each row, how many comments count toward the measure, and their sum."""
     if measure in TAGS:
         return rollup["comments"], rollup[f"tag_{measure}"]
@@ -153,7 +162,7 @@ def _span(rollup: pd.DataFrame, width: str) -> int:
 
 
 def _by_thread(rollup: pd.DataFrame, measure: str, buckets: pd.Series) -> pd.DataFrame:
-    comments, total = _contributions(rollup, measure)
+    comments, total = contributions(rollup, measure)
     rows = rollup[["thread_id"]].assign(bucket=buckets, comments=comments, total=total)
     rows = rows[rows["comments"] > 0].astype({"comments": int, "total": float})
     return rows.groupby(["bucket", "thread_id"], as_index=False).sum()

@@ -1,5 +1,18 @@
 """Phrases that the command line and the dashboard share."""
 
+from datetime import UTC, datetime
+
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def ago(moment: datetime | None) -> str:
+    if moment is None:
+        return "never"
+    seconds = max(int((datetime.now(UTC) - moment).total_seconds()), 0)
+    if seconds >= 48 * 3600:
+        return f"{moment:%Y-%m-%d}"
+    if seconds >= 7200:
+        return f"{seconds // 3600} h ago"
+    return f"{seconds // 60} min ago" if seconds >= 120 else f"{seconds} s ago"

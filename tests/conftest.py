@@ -13,6 +13,9 @@ from tests.invented import SECRET
 from tests.services import postgres as postgres_service
 from tests.services.processes import require
 
+# Tests run side by side, and torch's idle threads would spin on each other's cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 settings.register_profile(
     "seeded",
     derandomize=True,

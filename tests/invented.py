@@ -2,16 +2,18 @@
 
 import json
 import random
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import rejoinder
+from rejoinder.model_card import ModelCard, Quality
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.records import Post
 from rejoinder.rst import Join, Tree
 from rejoinder.stances import ON_TOPIC, Position
 from rejoinder.store.writer import Store
 from rejoinder.tagging import Rhetoric, Tagging, ancestors
-from rejoinder.tagset import TAG_NAMES
+from rejoinder.tagset import HOSTILE, TAG_NAMES
 from rejoinder.text import normalise
 from rejoinder_stream.pipeline import Pipeline
 
@@ -121,6 +123,7 @@ class ContextHashTagger:
 
     def __init__(self, version="first", context_size=1):
         self.version, self.context_size = version, context_size
+        self.card = ModelCard({"Sarcasm": Quality(labelled=40, given=20, agreed=10)}, 0.95)
         self.tagged = []
 
     def tag(self, turns):
@@ -141,7 +144,9 @@ class ContextHashTagger:
         given = rng.choice([frozenset({"CounterArgument", "Sarcasm"}), frozenset({"Alternative"})])
         probabilities = tuple(round(rng.random(), 4) for _ in TAG_NAMES)
         words, score = len(turn.text.split()), round(rng.random(), 4)
-        return Tagging(probabilities, given, words, score, self.rhetoric(turn, context))
+        return Tagging(
+            probabilities, given, words, score, self.rhetoric(turn, context), rng.random()
+        )
 
     def rhetoric(self, turn, context):
         text = normalise(turn.text).text
@@ -154,10 +159,25 @@ class ContextHashTagger:
         return Rhetoric(tree, Position(*rng.choices(ON_TOPIC, k=2)), ON_TOPIC[: tree.size])
 
 
-def feed(db, *batches, tagger=None, batch_size=256):
+class AsWritten(ContextHashTagger):
+    """A comment's text is its score, then its tags, then any words. A "!" makes it risky."""
+
+    def judge(self, turn, context):
+        score, *words = turn.text.split()
+        tags = frozenset(words) & frozenset(TAG_NAMES)
+        return replace(
+            super().judge(turn, context),
+            responsiveness=float(score),
+            tags=tags,
+            risk=0.96 + turn.text.count("!") / 100 if "!" in turn.text else 0.2,
+            reasons=tags & HOSTILE.tags,
+        )
+
+
+def feed(db, *batches, tagger=None, **options):
     """One run of the pipeline over these batches of posts, to the end of input."""
     with Store(db) as store:
-        pipeline = Pipeline(store, tagger or ContextHashTagger(), batch_size)
+        pipeline = Pipeline(store, tagger or ContextHashTagger(), **options)
         for batch in batches:
             pipeline.record(batch)
             pipeline.tag_due()

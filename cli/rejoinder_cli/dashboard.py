@@ -26,12 +26,14 @@ def dashboard(
     from rejoinder.settings import load_settings
     from rejoinder_dashboard.server import LOOPBACK, require_free_port, serve
 
-    if host not in (LOOPBACK, "localhost") and not behind_proxy:
-        raise RejoinderError(
-            f"The dashboard has no login, so on {host} anyone could read it. "
-            "Put it behind a proxy that has one, and say so with --behind-proxy NAME."
-        )
     settings = load_settings(db=db)
+    password = settings.dashboard_password and settings.dashboard_password.get_secret_value()
+    if host not in (LOOPBACK, "localhost") and not (password or behind_proxy):
+        raise RejoinderError(
+            f"Without a login, anyone could use the dashboard on {host}. Set "
+            "REJOINDER_DASHBOARD_PASSWORD, or put it behind a proxy that has a login "
+            "and say so with --behind-proxy NAME."
+        )
     rejoinder.open(settings.db).close()  # a wrong --db is better told here than in a browser
     require_free_port(port, host)
-    serve(settings.db, port, host=host, names=behind_proxy or ())
+    serve(settings.db, port, host=host, names=behind_proxy or (), password=password or None)

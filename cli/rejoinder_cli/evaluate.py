@@ -1,13 +1,20 @@
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option, Typer
 
-from rejoinder_cli.options import Device, Json, Labels, Model, ParserModel, Posts, Treebanks
+from rejoinder_cli.options import (
+    Chains,
+    Device,
+    Everyday,
+    Json,
+    Labels,
+    Model,
+    ParserModel,
+    Posts,
+    PostStore,
+    Treebanks,
+)
 from rejoinder_cli.terminal import notices
-
-if TYPE_CHECKING:
-    from rejoinder_inference.bundle import Bundle
 
 app = Typer(help="Evaluate a model.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -16,6 +23,7 @@ app = Typer(help="Evaluate a model.", no_args_is_help=True, rich_markup_mode=Non
 def tagger(
     labels: Labels,
     posts: Posts = None,
+    db: PostStore = None,
     model: Model = None,
     cross_fit: Annotated[
         bool | None,
@@ -28,16 +36,16 @@ def tagger(
     as_json: Json = False,
 ) -> None:
     """Score the tagger on the labels' dev split, or on all of them if they name none."""
-    from rejoinder_cli.labelled import labelled_threads
+    from rejoinder_cli.labelled import labelled_threads, load_model
     from rejoinder_cli.reports import print_tagger
     from rejoinder_inference.local_tagger import LocalTagger
     from rejoinder_training.tagger import calibrate
     from rejoinder_training.tagger.predictions import predict
 
-    threads = labelled_threads(labels, posts)
+    threads = labelled_threads(labels, posts, db)
     dev = [thread for thread in threads if thread.is_dev]
     threads = dev or threads
-    scored = LocalTagger(_load(model, device))
+    scored = LocalTagger(load_model(model, device))
     notices.print(f"Tagging {sum(len(thread.labels) for thread in threads):,} comments.")
 
     if bool(dev) if cross_fit is None else cross_fit:
@@ -58,11 +66,12 @@ def parser(
     as_json: Json = False,
 ) -> None:
     """Score the segmenter and parser, beside greedy decoding and a right-branching baseline."""
+    from rejoinder_cli.labelled import load_model
     from rejoinder_cli.reports import print_parser
     from rejoinder_training.parser.evaluation import report
     from rejoinder_training.parser.treebanks import read_treebank
 
-    documents, bundle = read_treebank(treebanks), _load(model, device)
+    documents, bundle = read_treebank(treebanks), load_model(model, device)
     print_parser(report(bundle, documents, split.lower()), bundle.version, split, as_json)
 
 
@@ -70,6 +79,7 @@ def parser(
 def stance(
     labels: Labels,
     posts: Posts = None,
+    db: PostStore = None,
     model: Model = None,
     parser_model: ParserModel = None,
     ablations: Annotated[
@@ -80,7 +90,7 @@ def stance(
     as_json: Json = False,
 ) -> None:
     """Score stance and premise on the labels' dev split, or on all of them if they name none."""
-    from rejoinder_cli.labelled import labelled_threads
+    from rejoinder_cli.labelled import labelled_threads, load_model
     from rejoinder_cli.reports import print_stance
     from rejoinder_inference.bundle import SHIPPED
     from rejoinder_inference.reading import parse_texts
@@ -90,9 +100,9 @@ def stance(
     from rejoinder_training.stance.cases import labelled_texts
     from rejoinder_training.stance.experiments import ablate, score
 
-    threads, bundle = labelled_threads(labels, posts), _load(model, device)
+    threads, bundle = labelled_threads(labels, posts, db), load_model(model, device)
     has_own_parser = bundle.model.parser and not parser_model
-    parsing = bundle if has_own_parser else _load(parser_model or SHIPPED, device)
+    parsing = bundle if has_own_parser else load_model(parser_model or SHIPPED, device)
     if ablations:
         training, dev = split_off_dev(threads)
         training = kept_for_tree(training, Recipe()) or training
@@ -104,9 +114,30 @@ def stance(
     print_stance(answers, bundle.version, as_json)
 
 
-def _load(model: Path | None, device: str | None) -> "Bundle":
-    from rejoinder.settings import load_settings
-    from rejoinder_inference.bundle import load_bundle
-    from rejoinder_training.runs import choose_device
+@app.command()
+def forecaster(
+    chains: Chains,
+    posts: Posts = None,
+    everyday: Everyday = None,
+    baseline: Annotated[
+        str | None,
+        Option(help="A toxicity classifier to set beside it, such as unitary/toxic-bert."),
+    ] = None,
+    model: Model = None,
+    device: Device = None,
+    as_json: Json = False,
+) -> None:
+    """Score risk on the chains' dev split, or on all of them if they name none."""
+    from rejoinder_cli.labelled import load_model, posts_in
+    from rejoinder_cli.reports import print_forecaster
+    from rejoinder_inference.local_tagger import LocalTagger
+    from rejoinder_training.forecaster.chains import read_chains, tag_branches, tag_chains
+    from rejoinder_training.forecaster.evaluation import report
 
-    return load_bundle(load_settings(model=model).model, choose_device(device))
+    everything, bundle = read_chains(chains, posts_in(posts)), load_model(model, device)
+    scored, tagger = bundle.require(bundle.forecaster, "forecaster"), LocalTagger(bundle)
+    dev = [chain for chain in everything if chain.is_dev] or everything
+    training = [chain for chain in everything if not chain.is_dev]
+    branches = tag_branches(tagger, posts_in(everyday).values())
+    found = report(scored, training, dev, tag_chains(tagger, dev), branches, baseline)
+    print_forecaster(found, bundle.version, as_json)

@@ -1,16 +1,36 @@
-"""Reads labelled threads, for `train` and `evaluate`."""
+"""What `train` and `evaluate` read: labelled threads, their posts, and a model."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
+import rejoinder
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.records import Post, merge
+from rejoinder.settings import load_settings
+from rejoinder_inference.bundle import Bundle, load_bundle
 from rejoinder_stream.sources.discovery import find_sources
 from rejoinder_training.corpus import Thread
-from rejoinder_training.label_files import read_threads
+from rejoinder_training.label_files import PostSource, read_threads
+from rejoinder_training.runs import choose_device
 
 
-def labelled_threads(labels: list[Path], dumps: list[Path] | None) -> list[Thread]:
-    return read_threads(labels, posts_in(dumps))
+def labelled_threads(
+    labels: list[Path], dumps: list[Path] | None, db: str | None = None
+) -> list[Thread]:
+    posts = posts_in(dumps)
+    if db is None:
+        return read_threads(labels, posts)
+    with rejoinder.open(db) as reader:
+        return read_threads(labels, _DumpsThenStore(posts, reader.comments()))
+
+
+@dataclass(frozen=True, slots=True)
+class _DumpsThenStore:
+    posts: dict[str, Post]
+    store: PostSource
+
+    def get(self, name: str) -> Post | None:
+        return self.posts.get(name) or self.store.get(name)
 
 
 def posts_in(dumps: list[Path] | None) -> dict[str, Post]:
@@ -21,3 +41,7 @@ def posts_in(dumps: list[Path] | None) -> dict[str, Post]:
             if isinstance(post := entry.record, Post):
                 posts[post.name] = merge(posts.get(post.name, post), post)
     return posts
+
+
+def load_model(model: Path | None, device: str | None) -> Bundle:
+    return load_bundle(load_settings(model=model).model, choose_device(device))

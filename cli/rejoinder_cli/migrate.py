@@ -5,7 +5,7 @@ def migrate(db: Db = None) -> None:
     """Make a store's tables, or bring them up to this release."""
     from rejoinder.pseudonyms import Pseudonyms
     from rejoinder.settings import load_settings
-    from rejoinder.store.roles import READER
+    from rejoinder.store.roles import DASHBOARD, READER
     from rejoinder.store.writer import Store
 
     settings = load_settings(db=db)
@@ -14,6 +14,9 @@ def migrate(db: Db = None) -> None:
             # Otherwise the first message to arrive would decide which secret the store has.
             store.require_secret(Pseudonyms.from_settings(settings).fingerprint)
         if settings.reader_password:
-            store.allow_reader(settings.reader_password.get_secret_value())
+            store.allow(READER, settings.reader_password.get_secret_value())
             print(f"The role {READER} can read it.")
+        if settings.feedback_password:
+            store.allow(DASHBOARD, settings.feedback_password.get_secret_value())
+            print(f"The role {DASHBOARD} can read it, and write verdicts, notes and ratings.")
     print("The store is up to date.")

@@ -23,6 +23,21 @@ Posts = Annotated[
     list[Path] | None,
     Option(help="A dump or corpus that holds the labelled comments' text. Can be repeated."),
 ]
+PostStore = Annotated[
+    str | None, Option("--db", help="A store that holds the labelled comments' text.")
+]
+Chains = Annotated[Path, Argument(help="A table of reply chains: outcome, post_ids and split.")]
+Everyday = Annotated[
+    list[Path] | None,
+    Option(help="A dump of ordinary threads, to count alerts on. Can be repeated."),
+]
+Subreddit = Annotated[list[str] | None, Option(help="Keep only this subreddit. Can be repeated.")]
+Since = Annotated[
+    str | None, Option(help="Keep comments from this ISO date or time on (UTC unless it says).")
+]
+Until = Annotated[
+    str | None, Option(help="Keep comments up to this time, or to the end of this date.")
+]
 Treebanks = Annotated[
     list[Path],
     Argument(help="Folders or tar archives of .rs3 files, or of GUM's .dis and .conllu."),

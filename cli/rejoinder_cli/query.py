@@ -1,4 +1,3 @@
-import csv
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -9,10 +8,9 @@ import msgspec
 from typer import Argument, Option
 
 from rejoinder.errors import RejoinderError
+from rejoinder.spreadsheets import write_csv
 from rejoinder_cli.options import Db
 from rejoinder_cli.terminal import print_table
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 Rows = Iterable[Sequence[object]]
 
@@ -45,13 +43,7 @@ def _plain(cell: object) -> object:
 
 
 def _write_csv(columns: Sequence[str], rows: Rows) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows(map(_as_spreadsheet_text, row) for row in rows)
-
-
-def _as_spreadsheet_text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+    write_csv(sys.stdout, columns, rows)
 
 
 def _write_json(columns: Sequence[str], rows: Rows) -> None:

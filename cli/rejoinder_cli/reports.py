@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from rejoinder.stances import ON_TOPIC
 from rejoinder_cli.terminal import print_json, print_table, results
+from rejoinder_training.forecaster.evaluation import ForecastReport
 from rejoinder_training.parser.parseval import MEASURES, ParsevalReport
 from rejoinder_training.stance import evaluation as stance
 from rejoinder_training.tagger.evaluation import MIN_EXAMPLES, CorpusReport, report
@@ -103,3 +104,23 @@ def print_stance(answers: stance.Answers, version: str | None, as_json: bool) ->
                 for n, v in corpus.variants.items()
             ),
         )
+
+
+def print_forecaster(found: ForecastReport, version: str, as_json: bool) -> None:
+    if as_json:
+        print_json({"model_version": version, "report": found})
+        return
+    results.print(
+        f"Model {version}, on {found.chains:,} chains. "
+        "Brackets hold 95% intervals from resampling threads.\n",
+        soft_wrap=True,
+    )
+    print_table(("Forecast", "AUC"), found.auc.items())
+    results.print(
+        f"\nAt the threshold of {found.threshold}, the share with an alert in time: "
+        f"{found.attacks_alerted} of attacks, {found.others_alerted} of the others.",
+        soft_wrap=True,
+    )
+    if found.everyday_comments:
+        rate = f"{found.alerts_per_thousand}, on {found.everyday_comments:,}"
+        results.print(f"Alerts per 1,000 everyday comments: {rate}.", soft_wrap=True)

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from rejoinder.errors import OutageError
-from rejoinder.wording import counted
+from rejoinder.wording import ago, counted
 from rejoinder_cli.options import Db, Json, Kafka
 from rejoinder_cli.terminal import print_json, print_table, printable
 
@@ -40,6 +40,11 @@ def status(db: Db = None, kafka: Kafka = None, as_json: Json = False) -> None:
 
 
 def _show(found: "Status", lag: int | None) -> None:
+    from rejoinder.diagnosis import condition, faults
+
+    now = datetime.now(UTC)
+    for fault in faults(found, now):
+        print(printable(fault))
     print(f"Model: {found.model_version or 'none yet'}")
     if lag is not None:
         print(f"Kafka lag: {counted(lag, 'message')}")
@@ -48,6 +53,9 @@ def _show(found: "Status", lag: int | None) -> None:
     )
     print(f"To fetch from Reddit: {found.lookups_due:,}")
     print(f"Rejected: {found.rejected:,}")
+    print(
+        printable(f"Alerts to send: {found.unsent_alerts:,}. {found.webhook_problem or ''}".strip())
+    )
     print(f"Gaps: {len(found.gaps):,}")
     for gap in found.gaps[-_GAPS_SHOWN:]:
         start = f"{gap.started_at:%Y-%m-%d %H:%M}" if gap.started_at else "unknown"
@@ -58,9 +66,15 @@ def _show(found: "Status", lag: int | None) -> None:
         )
     print()
     print_table(
-        ("Subreddit", "Tagged", "Last comment", "Last poll", "Problem"),
+        ("Subreddit", "Tagged", "Last comment", "Last poll", "Condition"),
         (
-            (s.subreddit, f"{s.tagged:,}", _ago(s.last_comment_at), _ago(s.polled_at), s.problem)
+            (
+                s.subreddit,
+                f"{s.tagged:,}",
+                ago(s.last_comment_at),
+                ago(s.polled_at),
+                s.problem or condition(s, found, now),
+            )
             for s in found.subreddits
         ),
     )
@@ -71,18 +85,7 @@ def _show(found: "Status", lag: int | None) -> None:
     print_table(
         ("Worker", "Heard from", "Latency (95%)", "Waiting out"),
         (
-            (w.name, _ago(w.seen_at), w.latency_p95 and f"{w.latency_p95:.2f} s", w.problem)
+            (w.name, ago(w.seen_at), w.latency_p95 and f"{w.latency_p95:.2f} s", w.problem)
             for w in found.workers
         ),
     )
-
-
-def _ago(moment: datetime | None) -> str:
-    if moment is None:
-        return "never"
-    seconds = max(int((datetime.now(UTC) - moment).total_seconds()), 0)
-    if seconds >= 48 * 3600:
-        return f"{moment:%Y-%m-%d}"
-    if seconds >= 7200:
-        return f"{seconds // 3600} h ago"
-    return f"{seconds // 60} min ago" if seconds >= 120 else f"{seconds} s ago"

@@ -8,7 +8,19 @@ from msgspec import Struct
 from msgspec.structs import replace
 from typer import Option, Typer
 
-from rejoinder_cli.options import Device, Json, Labels, ParserModel, Posts, Treebanks
+from rejoinder.errors import RejoinderError
+from rejoinder_cli.options import (
+    Chains,
+    Device,
+    Everyday,
+    Json,
+    Labels,
+    Model,
+    ParserModel,
+    Posts,
+    PostStore,
+    Treebanks,
+)
 from rejoinder_cli.terminal import notices, progress_bar
 
 if TYPE_CHECKING:
@@ -46,6 +58,7 @@ def tagger(
     labels: Labels,
     out: Out,
     posts: Posts = None,
+    db: PostStore = None,
     preset: Annotated[
         Preset, Option(help="The recipe that other options change.")
     ] = Preset.SHIPPED,
@@ -96,7 +109,7 @@ def tagger(
         next_message_weight=next_message_weight,
         seed=seed,
     )
-    threads = labelled_threads(labels, posts)
+    threads = labelled_threads(labels, posts, db)
     with _run(recipe, out, device) as run:
         if folds:
             predictions = run.cross_validate_tagger(threads, folds)
@@ -139,6 +152,7 @@ def stance(
     labels: Labels,
     out: Out,
     posts: Posts = None,
+    db: PostStore = None,
     parser_model: ParserModel = None,
     titles: Titles = None,
     folds: Annotated[
@@ -179,7 +193,7 @@ def stance(
         tree_share=tree_share,
         seed=seed,
     )
-    threads, further_titles = labelled_threads(labels, posts), read_titles(titles or [])
+    threads, further_titles = labelled_threads(labels, posts, db), read_titles(titles or [])
     with _run(recipe, out, device) as run:
         trees = parse_texts(load_bundle(parser_model, run.device), labelled_texts(threads))
         if folds:
@@ -192,12 +206,47 @@ def stance(
     print_stance(answers, version, as_json)
 
 
+@app.command()
+def forecaster(
+    chains: Chains,
+    out: Annotated[Path, Option(help="The folder for a copy of the model, with the forecaster.")],
+    posts: Posts = None,
+    everyday: Everyday = None,
+    alerts_a_day: Annotated[float, Option(min=0, help="The budget that sets the threshold.")] = 10,
+    comments_a_day: Annotated[
+        int, Option(min=1, help="The traffic that the budget is for.")
+    ] = 2000,
+    model: Model = None,
+    device: Device = None,
+) -> None:
+    """Fit the forecaster of personal attacks to a model's tags."""
+    from rejoinder_cli.labelled import load_model, posts_in
+    from rejoinder_inference.bundle import copy_model, save_forecaster
+    from rejoinder_inference.local_tagger import LocalTagger
+    from rejoinder_training.forecaster.chains import read_chains, tag_branches, tag_chains
+    from rejoinder_training.forecaster.fitting import fit_forecaster
+
+    training = [chain for chain in read_chains(chains, posts_in(posts)) if not chain.is_dev]
+    ordinary, bundle = posts_in(everyday).values(), load_model(model, device)
+    if not (training and ordinary):
+        raise RejoinderError("It needs chains outside the dev split, and --everyday. Give both.")
+    notices.print(f"Tagging {len(training):,} chains and {len(ordinary):,} everyday posts.")
+    tagger, budget = LocalTagger(bundle), 1000 * alerts_a_day / comments_a_day
+    fitted = fit_forecaster(
+        training, tag_chains(tagger, training), tag_branches(tagger, ordinary), budget
+    )
+    copy_model(bundle.folder, out)
+    save_forecaster(out, fitted)
+    notices.print(f"Saved in {out}, with alerts from a risk of {fitted.threshold}.")
+
+
 @app.command("all")
 def all_models(
     labels: Labels,
     treebank: Annotated[list[Path], Option(help="As `train parser` takes. Can be repeated.")],
     out: Out,
     posts: Posts = None,
+    db: PostStore = None,
     titles: Titles = None,
     non_commercial: NonCommercial = False,
     backbone: Backbone = None,
@@ -210,7 +259,7 @@ def all_models(
     from rejoinder_training.parser.treebanks import read_treebank, trainable
     from rejoinder_training.stance.fitting import read_titles
 
-    threads, further_titles = labelled_threads(labels, posts), read_titles(titles or [])
+    threads, further_titles = labelled_threads(labels, posts, db), read_titles(titles or [])
     documents = trainable(read_treebank(treebank), non_commercial)
     with _run(_recipe(Preset.SHIPPED, backbone, epochs=epochs, seed=seed), out, device) as run:
         trained = run.train_all(threads, documents, further_titles)

@@ -12,6 +12,7 @@ def watch(
     from rejoinder.pseudonyms import Pseudonyms
     from rejoinder.settings import load_settings
     from rejoinder_cli.service import expose_metrics, subreddits_to_follow, until_stopped
+    from rejoinder_stream.courier import delivering
     from rejoinder_stream.ingestor import Ingestor
     from rejoinder_stream.live import LivePipeline
     from rejoinder_stream.sources.reddit import Reddit
@@ -23,7 +24,11 @@ def watch(
 
     from rejoinder_cli.embedded import embedded_pipeline
 
-    with until_stopped(), embedded_pipeline(settings, pseudonyms) as pipeline:
+    with (
+        until_stopped(),
+        embedded_pipeline(settings, pseudonyms, is_live=True) as pipeline,
+        delivering(pipeline.store, settings),
+    ):
         live = LivePipeline(pipeline, settings)
         expose_metrics(metrics_port, settings)
         notices.print(

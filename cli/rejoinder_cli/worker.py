@@ -18,6 +18,8 @@ def worker(
     from rejoinder.settings import load_settings
     from rejoinder_cli.service import expose_metrics, shared_store, until_stopped
     from rejoinder_inference.triton.client import TritonTagger
+    from rejoinder_stream.alerting import Alerting
+    from rejoinder_stream.courier import delivering
     from rejoinder_stream.kafka.agents import Worker
     from rejoinder_stream.kafka.broker import Broker
     from rejoinder_stream.live import LivePipeline
@@ -28,5 +30,7 @@ def worker(
     with until_stopped(), Broker(settings) as broker, shared_store(settings) as store:
         wait_out(broker.ensure_topics)
         expose_metrics(metrics_port, settings, broker)
-        pipeline = Pipeline(store, TritonTagger(settings.triton), settings.batch_size)
-        Worker(settings, broker, LivePipeline(pipeline, settings)).run()
+        alerting = Alerting.of(settings, is_live=True)
+        pipeline = Pipeline(store, TritonTagger(settings.triton), settings.batch_size, alerting)
+        with delivering(store, settings):
+            Worker(settings, broker, LivePipeline(pipeline, settings)).run()

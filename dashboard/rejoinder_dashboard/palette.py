@@ -14,6 +14,12 @@ COLOURS = {
     "convergence": "#009e73",
     "squabbling": "#cc79a7",
 }
+STANCE_LABELS = {
+    "for": "For",
+    "against": "Against",
+    "other": "Mixed or unclear",
+    "irrelevant": "Off the claim",
+}
 STANCE_COLOURS = {"for": "#0072b2", "against": "#e69f00", "other": NEUTRAL, "irrelevant": "#8883"}
 
 

@@ -4,7 +4,7 @@ from html import escape
 
 from rejoinder.rst import GROUP_OF, Node, Span
 from rejoinder.tagging import Rhetoric
-from rejoinder_dashboard.markup import stance_chip
+from rejoinder_dashboard.posts import stance_chip
 
 _NUCLEARITY = {"NS": "nucleus first", "SN": "satellite first", "NN": "two nuclei"}
 

@@ -1,13 +1,17 @@
 """Starts Streamlit with safe settings."""
 
 import os
+import signal
 import socket
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from streamlit.web import bootstrap
+import streamlit as st
+from starlette.middleware import Middleware
 
 from rejoinder.errors import RejoinderError
+from rejoinder_dashboard.login import Login
 
 LOOPBACK = "127.0.0.1"
 
@@ -38,18 +42,27 @@ def require_free_port(port: int, host: str = LOOPBACK) -> None:
 
 
 def serve(
-    db: str, port: int, open_browser: bool = False, host: str = LOOPBACK, names: Sequence[str] = ()
+    db: str,
+    port: int,
+    open_browser: bool = False,
+    host: str = LOOPBACK,
+    names: Sequence[str] = (),
+    password: str | None = None,
 ) -> None:
     """Blocks until Ctrl-C."""
     os.environ["REJOINDER_DB"] = db  # not an argument, where others could read a password
     options = _OPTIONS | {
         "server.address": host,
         # Naming the hosts stops a web page from reaching this one by rebinding its own name.
-        "server.allowedHosts": [LOOPBACK, "localhost", *names],
+        # Such a page has no password, so with one any name will do.
+        "server.allowedHosts": ["*"] if password else [LOOPBACK, "localhost", *names],
         "server.port": port,
         "browser.serverAddress": LOOPBACK,
         "server.headless": not open_browser,
     }
     print(f"The dashboard is at http://{LOOPBACK}:{port} (Ctrl-C stops it).", flush=True)
-    bootstrap.load_config_options(options)
-    bootstrap.run(str(Path(__file__).parent / "app.py"), False, [], options)
+    login = [Middleware(Login, password=password)] if password else []
+    # The server stops by itself on these, then raises them again.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        st.App(Path(__file__).parent / "app.py", middleware=login).run(config=options)

@@ -1,4 +1,4 @@
-"""A thread's posts in reading order."""
+"""Posts ready to draw: a thread in reading order, a chain, or a list."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
@@ -16,20 +16,23 @@ Row = Mapping[Hashable, Any]
 
 @dataclass(frozen=True, slots=True)
 class Node:
-    comment_id: str | None  # None for the opening post
+    place: Mapping[str, str]  # the URL parameters of its subreddit, thread, branch and comment
     level: int
     speaker: str
     created_at: datetime
     body: str | None
+    is_removed: bool
     tags: Mapping[str, float]
     responsiveness: float | None
     position: Position | None
+    risk: float | None
+    reasons: frozenset[str]
     notes: Sequence[str]
 
 
 def reading_order(thread: pd.DataFrame) -> list[Node]:
-    """Each reply under its parent, from the frame that `Reader.thread` gives."""
-    rows: list[Row] = list(thread.astype(object).where(thread.notna(), None).to_dict("records"))
+    """Each reply under its parent, from a frame that `Comments` gives."""
+    rows = _rows(thread)
     names = {row["name"] for row in rows}
     speakers = _speakers(rows)
     replies: dict[str | None, list[Row]] = defaultdict(list)
@@ -47,16 +50,31 @@ def reading_order(thread: pd.DataFrame) -> list[Node]:
     return nodes
 
 
+def as_listed(comments: pd.DataFrame) -> list[Node]:
+    """Comments of different threads, whose speakers are not told apart."""
+    return [_node(row, 0, f"r/{row['subreddit']}") for row in _rows(comments)]
+
+
+def _rows(frame: pd.DataFrame) -> list[Row]:
+    return list(frame.astype(object).where(frame.notna(), None).to_dict("records"))
+
+
 def _node(row: Row, level: int, speaker: str) -> Node:
+    place = {"subreddit": row["subreddit"], "thread": row["thread_id"]}
+    if _is_comment(row):
+        place |= {"branch": bare_id(row["branch"] or ""), "comment": bare_id(row["name"])}
     return Node(
-        bare_id(row["name"]) if _is_comment(row) else None,
+        place,
         level,
         speaker,
         row["created_at"],
         row["body"],
+        row["is_removed"],
         row["tags"] or {},
         row["responsiveness"],
         row["stance"] and Position(row["stance"], row["premise"]),
+        row["risk"],
+        row["reasons"],
         _notes(row),
     )
 

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,10 +15,12 @@ from torch import nn
 from transformers import AutoConfig, AutoModel
 
 from rejoinder.errors import RejoinderError
+from rejoinder.model_card import Quality
 from rejoinder.tagging import VERSION_LENGTH
 from rejoinder.text import NORMALISER_VERSION
 from rejoinder_inference.architecture import Architecture
 from rejoinder_inference.calibration import Calibration
+from rejoinder_inference.forecaster import Forecaster
 from rejoinder_inference.models import Models
 from rejoinder_inference.passages import PassageReader
 from rejoinder_inference.rst.network import ParserShape
@@ -30,11 +34,13 @@ _TOKENIZER = "tokenizer.json"
 _BACKBONE = "backbone.safetensors"
 _HEADS = "heads.safetensors"
 _CALIBRATION = "calibration.json"
-FILES = (_MANIFEST, _CALIBRATION, _TOKENIZER, _BACKBONE, _HEADS)
+_QUALITY = "quality.json"
+_FORECASTER = "forecaster.json"
+_FILES = (_MANIFEST, _CALIBRATION, _TOKENIZER, _BACKBONE, _HEADS, _QUALITY, _FORECASTER)
 
 _BACKBONE_PREFIX = "encoder.backbone."
 
-_Part = TypeVar("_Part", bound=nn.Module)
+_Part = TypeVar("_Part")
 
 
 class _Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -56,13 +62,15 @@ class Bundle:
     model: Models
     reader: PassageReader
     calibration: Calibration
+    forecaster: Forecaster | None
+    quality: Mapping[str, Quality]
     version: str
 
     def require(self, part: _Part | None, name: str) -> _Part:
         if part is None:
             raise RejoinderError(
                 f"The model in {self.folder} has no {name}. "
-                "Give a folder from `rejoinder train all`, or none for the shipped weights."
+                "Train one with `rejoinder train`, or give no folder for the shipped weights."
             )
         return part
 
@@ -79,7 +87,7 @@ def save_model(
     (folder / _BACKBONE).write_bytes(save(backbone))
     (folder / _HEADS).write_bytes(save(weights))
     reader.tokenizer.save(str(folder / _TOKENIZER), pretty=False)
-    save_calibration(folder, calibration)
+    save_calibration(folder, calibration, {})
     config = json.loads(model.encoder.backbone.config.to_json_string())
     config.pop("transformers_version", None)
     digests = {
@@ -100,8 +108,26 @@ def save_model(
     _write_json(folder / _MANIFEST, manifest)
 
 
-def save_calibration(folder: Path, calibration: Calibration) -> None:
+def save_calibration(
+    folder: Path, calibration: Calibration, quality: Mapping[str, Quality]
+) -> None:
     _write_json(folder / _CALIBRATION, calibration)
+    _write_json(folder / _QUALITY, quality)
+    (folder / _FORECASTER).unlink(missing_ok=True)  # it was fitted to other probabilities
+
+
+def save_forecaster(folder: Path, forecaster: Forecaster) -> None:
+    _write_json(folder / _FORECASTER, forecaster)
+
+
+def copy_model(source: Path, folder: Path) -> None:
+    """Only a model's own files are written, replaced or removed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if not folder.samefile(source):
+        for name in _FILES:
+            (folder / name).unlink(missing_ok=True)
+            if (source / name).exists():
+                shutil.copyfile(source / name, folder / name)
 
 
 def load_bundle(folder: Path | None = None, device: str = "cpu") -> Bundle:
@@ -109,6 +135,10 @@ def load_bundle(folder: Path | None = None, device: str = "cpu") -> Bundle:
     try:
         manifest = msgspec.json.decode((folder / _MANIFEST).read_bytes(), type=_Manifest)
         calibration = msgspec.json.decode((folder / _CALIBRATION).read_bytes(), type=Calibration)
+        quality = msgspec.json.decode(_optional(folder / _QUALITY, b"{}"), type=dict[str, Quality])
+        forecaster = msgspec.json.decode(
+            _optional(folder / _FORECASTER, b"null"), type=Forecaster | None
+        )
         files = {name: (folder / name).read_bytes() for name in (_BACKBONE, _HEADS, _TOKENIZER)}
     except (OSError, msgspec.MsgspecError) as error:
         raise RejoinderError(
@@ -132,9 +162,14 @@ def load_bundle(folder: Path | None = None, device: str = "cpu") -> Bundle:
     )
     _fill(model, files)
     tokenizer = Tokenizer.from_buffer(files[_TOKENIZER])
-    version = _sha256(msgspec.json.encode([manifest, calibration], order="sorted"))[:VERSION_LENGTH]
+    identity = [part for part in (manifest, calibration, forecaster) if part]
+    version = _sha256(msgspec.json.encode(identity, order="sorted"))[:VERSION_LENGTH]
     reader = PassageReader(tokenizer, manifest.architecture.max_tokens)
-    return Bundle(folder, model.serve_on(device), reader, calibration, version)
+    return Bundle(folder, model.serve_on(device), reader, calibration, forecaster, quality, version)
+
+
+def _optional(path: Path, default: bytes) -> bytes:
+    return path.read_bytes() if path.exists() else default
 
 
 def _fill(model: nn.Module, files: dict[str, bytes]) -> None:
@@ -142,7 +177,7 @@ def _fill(model: nn.Module, files: dict[str, bytes]) -> None:
     model.eval().requires_grad_(False)
 
 
-def _write_json(path: Path, value: msgspec.Struct) -> None:
+def _write_json(path: Path, value: object) -> None:
     path.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 
 

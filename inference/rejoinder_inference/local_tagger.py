@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import torch
 
+from rejoinder.model_card import ModelCard
 from rejoinder.scores import responsiveness
 from rejoinder.tagging import Tagging, Turn, ancestors
 from rejoinder.text import Utterance, normalise
@@ -24,6 +25,9 @@ class LocalTagger:
         self.version = bundle.version
         self.context_size = bundle.model.architecture.context_size
         self.calibration = bundle.calibration
+        threshold = bundle.forecaster.threshold if bundle.forecaster else None
+        self.card = ModelCard(bundle.quality, threshold)
+        self._forecaster = bundle.forecaster
         self._reader = bundle.reader
         self._decoder = bundle.require(bundle.model.decoder, "tagger")
         self._vectors = VectorCache(bundle.model.encoder, bundle.reader, cache_size)
@@ -84,8 +88,16 @@ class LocalTagger:
                 tags[place] = calibration.given_tags(row)
                 words, rounded = utterances[place].words, tuple(row.tolist())
                 score = round(responsiveness(calibration.responsiveness, rounded, words), _DECIMALS)
-                results[place] = Tagging(rounded, tags[place], words, score), raw
+                tagging = Tagging(rounded, tags[place], words, score)
+                parent_tags = tags[above[place][-1]] if above[place] else frozenset()
+                results[place] = self._with_risk(tagging, parent_tags), raw
         return results
+
+    def _with_risk(self, tagging: Tagging, parent_tags: frozenset[str]) -> Tagging:
+        if self._forecaster is None:
+            return tagging
+        risk = round(self._forecaster.risk(tagging.probabilities, parent_tags), _DECIMALS)
+        return replace(tagging, risk=risk, reasons=self._forecaster.reasons(tagging.tags))
 
 
 def _levels(turns: Sequence[Turn]) -> list[list[int]]:

@@ -35,7 +35,7 @@ def parse_texts(
     bundle: Bundle, utterances: Iterable[Utterance], beam_width: int = BEAM_WIDTH
 ) -> dict[Utterance, Tree]:
     network = bundle.require(bundle.model.parser, "parser")
-    trees = {}
+    trees: dict[Utterance, Tree] = {}
     for texts, encoded in encode_whole(bundle.model.encoder, bundle.reader, utterances):
         parsed = parse(network, texts, [each.tokens for each in encoded], beam_width)
         trees |= {text.utterance: tree for text, tree in zip(texts, parsed, strict=True)}

@@ -55,7 +55,7 @@ class BaseClassifier(nn.Module):
         u, c = self.norm(texts), self.norm(claims)
         compared = torch.cat([u, c, u * c, (u - c).abs()], dim=-1)
         logits: Tensor = self.heads(gelu(self.hidden(self.dropout(compared))))
-        return logits.unflatten(-1, (2, -1))
+        return logits.reshape(-1, 2, len(STANCES))
 
 
 class Forest:

@@ -4,9 +4,9 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 from alembic import command
@@ -17,8 +17,10 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from rejoinder.errors import OutageError, RejoinderError
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _MIGRATIONS = Path(__file__).parent / "migrations"
-_SQLITE_BUSY_SECONDS = 60
 _READING = {
     sqlite3.SQLITE_SELECT,
     sqlite3.SQLITE_READ,
@@ -30,11 +32,13 @@ _DESCRIBING_PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", 
 
 
 class Database:
-    def __init__(self, db: str | os.PathLike[str], *, read_only: bool) -> None:
+    def __init__(
+        self, db: str | os.PathLike[str], *, read_only: bool, busy_seconds: float = 60
+    ) -> None:
         url = _parse_url(os.fspath(db))
         if url.get_backend_name() == "sqlite":
             self.name = url.database or ""
-            self._engine = _sqlite_engine(Path(self.name), read_only)
+            self._engine = _sqlite_engine(Path(self.name), read_only, busy_seconds)
         else:
             self.name = url.set(query={}).render_as_string(hide_password=True)
             self._engine = _postgresql_engine(url, read_only)
@@ -55,6 +59,27 @@ class Database:
                 "Check that --db names a Rejoinder store that you may use."
             ) from None
 
+    def frame(self, query: sa.Select[*tuple[Any, ...]]) -> "pd.DataFrame":
+        import pandas as pd  # writers start faster without it
+
+        with self.transaction() as connection:
+            rows = connection.execute(query)
+            return pd.DataFrame(rows.all(), columns=list(rows.keys()))
+
+    def forget_old_rows(self) -> None:
+        """Erased text lingers in SQLite's log, and in PostgreSQL's dead rows."""
+        if self._engine.name == "postgresql":
+            with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as server:
+                server.exec_driver_sql("VACUUM posts")
+            return
+        with closing(self._engine.raw_connection()) as file:
+            is_busy, *_ = file.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_busy:
+            raise OutageError(
+                f"The text is erased, but a long query keeps a copy in {self.name}-wal. "
+                "Run this again once the query has ended."
+            )
+
     def migrate(self) -> None:
         with self.transaction() as connection:
             lock(connection, ["the schema"])
@@ -63,7 +88,7 @@ class Database:
             config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
             command.upgrade(config, "head")
 
-    def require_current_schema(self) -> None:
+    def require_any_schema(self) -> str:
         with self.transaction() as connection:
             revision = self._known_revision(connection)
         if revision is None:
@@ -71,7 +96,10 @@ class Database:
                 f"{self.name} holds no Rejoinder store. "
                 "Check --db, or fill it with `rejoinder replay`."
             )
-        if revision != ScriptDirectory(_MIGRATIONS).get_current_head():
+        return revision
+
+    def require_current_schema(self) -> None:
+        if self.require_any_schema() != ScriptDirectory(_MIGRATIONS).get_current_head():
             raise RejoinderError(
                 f"{self.name} is from an earlier release. Run `rejoinder migrate` on it once."
             )
@@ -87,6 +115,12 @@ class Database:
                 f"{self.name} is from a later release (format {revision}). Upgrade Rejoinder."
             )
         return revision
+
+
+def require_store(db: str) -> None:
+    """For commands that change a store, and must not make one at a mistyped path."""
+    with closing(Database(db, read_only=True)) as database:
+        database.require_any_schema()
 
 
 def lock(connection: sa.Connection, keys: list[str], shared: bool = False) -> None:
@@ -154,7 +188,7 @@ def _postgresql_engine(url: sa.URL, read_only: bool) -> sa.Engine:
     )
 
 
-def _sqlite_engine(path: Path, read_only: bool) -> sa.Engine:
+def _sqlite_engine(path: Path, read_only: bool, busy_seconds: float) -> sa.Engine:
     path = path.expanduser().absolute()
     if read_only and not path.is_file():
         raise RejoinderError(
@@ -169,7 +203,7 @@ def _sqlite_engine(path: Path, read_only: bool) -> sa.Engine:
         connection = sqlite3.connect(
             f"{path.as_uri()}?mode={'ro' if read_only else 'rwc'}",
             uri=True,
-            timeout=_SQLITE_BUSY_SECONDS,
+            timeout=busy_seconds,
             isolation_level=None,
             check_same_thread=False,
         )

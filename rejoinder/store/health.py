@@ -8,9 +8,9 @@ import sqlalchemy as sa
 
 from rejoinder.records import ANY_SUBREDDIT, Gap
 from rejoinder.store import schema
-from rejoinder.store.database import upsert
+from rejoinder.store.database import insert, upsert
 from rejoinder.store.posts import is_orphan
-from rejoinder.store.schema import posts
+from rejoinder.store.schema import outbox, posts
 from rejoinder.store.versions import ACTIVE_VERSION
 
 _WORKER_SILENCE = timedelta(minutes=1)
@@ -38,6 +38,7 @@ class SubredditStatus:
     last_comment_at: datetime | None
     polled_at: datetime | None
     problem: str | None
+    is_followed: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,8 @@ class Status:
     lookups_due: int
     rejected: int
     gaps: list[Gap]
+    unsent_alerts: int
+    webhook_problem: str | None  # of a message still unsent, or else of the latest
 
 
 class Health:
@@ -61,6 +64,10 @@ class Health:
 
     def note_watches(self, watches: Iterable[Watch]) -> None:
         upsert(self._connection, schema.watched, [asdict(watch) for watch in watches])
+
+    def follow(self, subreddits: Iterable[str]) -> None:
+        followed = insert(self._connection, schema.watched).on_conflict_do_nothing()
+        self._connection.execute(followed, [{"subreddit": name} for name in subreddits])
 
     def note_heartbeat(self, heartbeat: Heartbeat) -> None:
         upsert(self._connection, schema.workers, [asdict(heartbeat)])
@@ -76,6 +83,8 @@ class Health:
     def status(self) -> Status:
         now = datetime.now(UTC)
         alive = schema.workers.select().where(schema.workers.c.seen_at > now - _WORKER_SILENCE)
+        tried = sa.select(outbox.c.problem).where(outbox.c.attempts > 0)
+        tried = tried.order_by(outbox.c.due_at.is_(None), outbox.c.queued_at.desc())
         return Status(
             model_version=self._connection.scalar(ACTIVE_VERSION),
             subreddits=self._subreddits(),
@@ -85,27 +94,29 @@ class Health:
             lookups_due=self._count(schema.lookups, schema.lookups.c.due_at <= now),
             rejected=self._count(schema.rejected),
             gaps=self.gaps(),
+            unsent_alerts=self._count(outbox, outbox.c.due_at.is_not(None)),
+            webhook_problem=self._connection.scalar(tried.limit(1)),
         )
 
     def _subreddits(self) -> list[SubredditStatus]:
-        hours = schema.thread_hours
+        totals = schema.subreddit_totals
         last_comment = (
             sa.select(posts.c.created_at)
-            .where(posts.c.subreddit == hours.c.subreddit, posts.c.parent.is_not(None))
+            .where(posts.c.subreddit == totals.c.subreddit, posts.c.parent.is_not(None))
             .order_by(posts.c.created_at.desc())
             .limit(1)
             .scalar_subquery()
         )
         tagged = self._connection.execute(
-            sa.select(hours.c.subreddit, sa.func.sum(hours.c.comments), last_comment)
-            .where(hours.c.model_version == ACTIVE_VERSION.scalar_subquery())
-            .group_by(hours.c.subreddit)
+            sa.select(totals.c.subreddit, totals.c.comments, last_comment).where(
+                totals.c.model_version == ACTIVE_VERSION.scalar_subquery()
+            )
         ).all()
         rows = self._connection.execute(schema.watched.select())
-        watches = {row.subreddit: (row.polled_at, row.problem) for row in rows}
+        watches = {row.subreddit: (row.polled_at, row.problem, True) for row in rows}
         silent = watches.keys() - {name.lower() for name, *_ in tagged}
         found = [
-            SubredditStatus(name, int(count), last, *watches.get(name.lower(), (None, None)))
+            SubredditStatus(name, int(count), last, *watches.get(name.lower(), (None, None, False)))
             for name, count, last in [*tagged, *((name, 0, None) for name in silent)]
         ]
         return sorted(found, key=lambda status: status.subreddit.lower())

@@ -27,6 +27,7 @@ class StoredPost:
     link: str | None
     depth: int | None = None
     due: int | None = 0
+    branch: str | None = None
 
 
 class Posts:
@@ -100,7 +101,10 @@ class Posts:
     def settle(self, settled: Iterable[StoredPost]) -> None:
         self._connection.execute(
             posts.update().where(posts.c.name == sa.bindparam("key")).values(waiting_since=None),
-            [{"key": s.post.name, "depth": s.depth, "due": s.due} for s in settled],
+            [
+                {"key": s.post.name, "depth": s.depth, "due": s.due, "branch": s.branch}
+                for s in settled
+            ],
         )
 
     def threads_with_orphans(self, since_before: datetime) -> list[str]:
@@ -149,9 +153,14 @@ def _now() -> sa.BindParameter[datetime]:
 
 def _row(stored: StoredPost) -> dict[str, Any]:
     row = {name: getattr(stored.post, name) for name in _POST_FIELDS}
-    return row | {"link": stored.link, "depth": stored.depth, "due": stored.due}
+    return row | {
+        "link": stored.link,
+        "depth": stored.depth,
+        "due": stored.due,
+        "branch": stored.branch,
+    }
 
 
 def _stored(row: Mapping[Any, Any]) -> StoredPost:
     post = Post(**{name: row[name] for name in _POST_FIELDS})
-    return StoredPost(post, row["link"], row["depth"], row["due"])
+    return StoredPost(post, row["link"], row["depth"], row["due"], row["branch"])

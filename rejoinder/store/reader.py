@@ -11,14 +11,24 @@ import pandas as pd
 import sqlalchemy as sa
 
 from rejoinder.errors import RejoinderError
+from rejoinder.model_card import ModelCard
 from rejoinder.records import COMMENT, SUBMISSION, Gap
+from rejoinder.store.alerts import Alerts
 from rejoinder.store.bookmarks import Bookmarks
+from rejoinder.store.comments import Comments
 from rejoinder.store.database import Database, cause_of
 from rejoinder.store.health import Health, Status
-from rejoinder.store.schema import model_versions, posts, taggings, thread_hours, trees
-from rejoinder.store.versions import ACTIVE_VERSION
+from rejoinder.store.schema import (
+    model_versions,
+    notes,
+    posts,
+    pseudonym_secret,
+    subreddit_totals,
+    thread_hours,
+    trees,
+)
+from rejoinder.store.versions import Versions, of_version
 from rejoinder.tagging import Rhetoric
-from rejoinder.tagset import TAG_NAMES, from_bits
 from rejoinder.text import normalise
 
 _VIEWS = "tagged_comments, comment_tags, tag_probabilities and hourly_trends"
@@ -56,12 +66,14 @@ class Reader:
         """Every model that has tagged this store, the active one first."""
         columns = model_versions.c
         listed = sa.select(columns.version, columns.added_at, columns.is_active)
-        return self._frame(listed.order_by(columns.is_active.desc(), columns.added_at.desc()))
+        return self._database.frame(
+            listed.order_by(columns.is_active.desc(), columns.added_at.desc())
+        )
 
     def subreddits(self, version: str | None = None) -> pd.DataFrame:
         """Each subreddit's size and first and last hour, the one with most threads first."""
         threads = sa.func.count(thread_hours.c.thread_id.distinct()).label("threads")
-        return self._frame(
+        return self._database.frame(
             sa.select(
                 thread_hours.c.subreddit,
                 threads,
@@ -69,25 +81,48 @@ class Reader:
                 sa.func.min(thread_hours.c.hour).label("first_hour"),
                 sa.func.max(thread_hours.c.hour).label("last_hour"),
             )
-            .where(_of_version(thread_hours, version))
+            .where(of_version(thread_hours, version))
             .group_by(thread_hours.c.subreddit)
             .order_by(threads.desc(), thread_hours.c.subreddit)
         )
 
-    def rollup(
-        self, subreddit: str, since: datetime | None = None, version: str | None = None
-    ) -> pd.DataFrame:
-        """Counts for each thread and hour, which is what `rejoinder.trends` takes."""
-        hours = thread_hours.select().where(_in_subreddit(subreddit, version))
-        return self._frame(hours.where(thread_hours.c.hour >= since) if since else hours)
+    def totals(self, version: str | None = None) -> pd.DataFrame:
+        """Each subreddit's comments and last hour, the largest first, at a fixed cost."""
+        totals = subreddit_totals.c
+        last_hour = sa.select(sa.func.max(thread_hours.c.hour)).where(
+            thread_hours.c.model_version == totals.model_version,
+            thread_hours.c.subreddit == totals.subreddit,
+        )
+        return self._database.frame(
+            sa.select(*totals["subreddit", "comments", "carried"], last_hour.label("last_hour"))
+            .where(of_version(subreddit_totals, version))
+            .order_by(totals.comments.desc(), totals.subreddit)
+        )
 
-    def threads(self, subreddit: str, limit: int = 500, version: str | None = None) -> pd.DataFrame:
+    def rollup(
+        self,
+        subreddit: str,
+        since: datetime | None = None,
+        version: str | None = None,
+        before: datetime | None = None,
+    ) -> pd.DataFrame:
+        """Counts for each thread and hour that starts in the period: what `trends` takes."""
+        hours = thread_hours.select().where(_in_subreddit(subreddit, version, since))
+        return self._database.frame(hours.where(thread_hours.c.hour < before) if before else hours)
+
+    def threads(
+        self,
+        subreddit: str,
+        limit: int = 500,
+        version: str | None = None,
+        since: datetime | None = None,
+    ) -> pd.DataFrame:
         """A subreddit's threads, the latest to have a comment first."""
         comments = _total(thread_hours.c.comments).label("comments")
         last_hour = sa.func.max(thread_hours.c.hour).label("last_hour")
-        return self._frame(
+        return self._database.frame(
             sa.select(thread_hours.c.thread_id, comments, last_hour)
-            .where(_in_subreddit(subreddit, version))
+            .where(_in_subreddit(subreddit, version, since))
             .group_by(thread_hours.c.thread_id)
             .order_by(last_hour.desc(), comments.desc(), thread_hours.c.thread_id)
             .limit(limit)
@@ -102,38 +137,35 @@ class Reader:
 
     def thread(self, thread_id: str, version: str | None = None) -> pd.DataFrame:
         """A thread's posts, oldest first. `tags` maps each given tag to its probability."""
-        shown = ("name", "link", "subreddit", "created_at", "author", "title", "body", "is_notice")
-        results = (
-            "context_complete",
-            "responsiveness",
-            "stance",
-            "premise",
-            "tag_bits",
-            *TAG_NAMES,
-        )
-        tagged = sa.and_(taggings.c.name == posts.c.name, _of_version(taggings, version))
-        frame = self._frame(
-            sa.select(*posts.c[shown], *taggings.c[results])
-            .join_from(posts, taggings, tagged, isouter=True)
-            .where(posts.c.thread_id == thread_id)
-            .order_by(posts.c.created_at, posts.c.name)
-        )
-        tags = [
-            None
-            if pd.isna(row["tag_bits"])
-            else {t: row[t] for t in from_bits(int(row["tag_bits"]))}
-            for row in frame.to_dict("records")
-        ]
-        return frame.drop(columns=["tag_bits", *TAG_NAMES]).assign(
-            tags=pd.Series(tags, dtype=object)
-        )
+        return self.comments(version).thread(thread_id)
+
+    def comments(self, version: str | None = None) -> Comments:
+        return Comments(self._database, version)
+
+    @contextmanager
+    def alerts(self) -> Iterator[Alerts]:
+        with self._database.transaction() as connection:
+            yield Alerts(connection)
+
+    def card(self, version: str | None = None) -> ModelCard:
+        with self._database.transaction() as connection:
+            return Versions(connection).card(version)
+
+    def notes(self, subreddit: str) -> pd.DataFrame:
+        marked = sa.select(notes.c.at, notes.c.text).where(notes.c.subreddit == subreddit)
+        return self._database.frame(marked.order_by(notes.c.at))
+
+    def has_secret(self, fingerprint: str) -> bool:
+        return not self._database.frame(
+            pseudonym_secret.select().filter_by(fingerprint=fingerprint)
+        ).empty
 
     def rhetoric(self, comment_id: str, version: str | None = None) -> tuple[str, Rhetoric] | None:
         """A comment's normalised text, and its RST tree over that. None where either is lacking."""
         found = (
             sa.select(posts.c.body, trees.c.rhetoric)
             .join_from(posts, trees)
-            .where(posts.c.name == COMMENT + comment_id, _of_version(trees, version))
+            .where(posts.c.name == COMMENT + comment_id, of_version(trees, version))
             .where(posts.c.body.is_not(None), posts.c.due.is_distinct_from(0))
         )
         with self._database.transaction() as connection:
@@ -167,19 +199,15 @@ class Reader:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _frame(self, query: sa.Select[*tuple[Any, ...]]) -> pd.DataFrame:
-        with self._database.transaction() as connection:
-            rows = connection.execute(query)
-            return pd.DataFrame(rows.all(), columns=list(rows.keys()))
-
 
 def _total(column: sa.ColumnElement[int]) -> sa.ColumnElement[int]:
     return sa.cast(sa.func.sum(column), sa.BigInteger)  # PostgreSQL would give a Decimal
 
 
-def _of_version(table: sa.Table, version: str | None) -> sa.ColumnElement[bool]:
-    return table.c.model_version == (version or ACTIVE_VERSION.scalar_subquery())
-
-
-def _in_subreddit(subreddit: str, version: str | None) -> sa.ColumnElement[bool]:
-    return sa.and_(thread_hours.c.subreddit == subreddit, _of_version(thread_hours, version))
+def _in_subreddit(
+    subreddit: str, version: str | None, since: datetime | None
+) -> sa.ColumnElement[bool]:
+    is_late_enough = thread_hours.c.hour >= since if since else sa.true()
+    return sa.and_(
+        thread_hours.c.subreddit == subreddit, of_version(thread_hours, version), is_late_enough
+    )

@@ -2,8 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -14,8 +13,9 @@ from rejoinder.scores import length_band
 from rejoinder.stances import Position
 from rejoinder.store.database import insert, upsert
 from rejoinder.store.schema import (
-    ROLLUP_COUNTS,
     SCORE_UNITS,
+    model_versions,
+    subreddit_totals,
     taggings,
     thread_hours,
     trees,
@@ -32,6 +32,9 @@ class Result:
     responsiveness: float | None
     context_complete: bool
     position: Position | None = None
+    risk: float | None = None
+    reasons: frozenset[str] = frozenset()
+    carried_from: str | None = None
 
 
 class Results:
@@ -47,33 +50,50 @@ class Results:
         )
         return {row["name"]: _result(row) for row in rows.mappings()}
 
+    def of_other_models(self, names: Collection[str]) -> dict[str, Result]:
+        """The latest for each, marked with the model that gave it."""
+        rows = self._connection.execute(
+            sa.select(taggings)
+            .join(model_versions)
+            .where(taggings.c.name.in_(names), taggings.c.model_version != self._version)
+            .order_by(model_versions.c.is_active, model_versions.c.added_at)
+        )
+        return {
+            row["name"]: replace(
+                _result(row), carried_from=row["carried_from"] or row["model_version"]
+            )
+            for row in rows.mappings()
+        }
+
     def save(self, results: Mapping[Post, Result], earlier: Mapping[str, Result]) -> None:
         """Write results in place of the `earlier` ones, and move the rollup by the difference."""
         if not results:
             return
         upsert(self._connection, taggings, [self._row(*entry) for entry in results.items()])
 
-        changes: dict[tuple[str, datetime, str], Counter[str]] = defaultdict(Counter)
+        by_hour: dict[tuple[Any, ...], Counter[str]] = defaultdict(Counter)
+        by_subreddit: dict[tuple[Any, ...], Counter[str]] = defaultdict(Counter)
         for post, result in results.items():
-            hour = post.created_at.replace(minute=0, second=0)
-            change = changes[post.subreddit, hour, post.thread_id]
-            change.update(_counts(result))
+            change = Counter(_counts(result))
             if post.name in earlier:
                 change.subtract(_counts(earlier[post.name]))
+            hour = post.created_at.replace(minute=0, second=0)
+            by_hour[self._version, post.subreddit, hour, post.thread_id].update(change)
+            by_subreddit[self._version, post.subreddit].update(change)
+        self._add(thread_hours, by_hour)
+        self._add(subreddit_totals, by_subreddit)
 
-        add = insert(self._connection, thread_hours)
-        sums = {name: thread_hours.c[name] + add.excluded[name] for name in ROLLUP_COUNTS}
+    def _add(self, table: sa.Table, changes: Mapping[tuple[Any, ...], Counter[str]]) -> None:
+        """`changes` is by primary key. Workers share rows, so one order rules out deadlock."""
+        keys = table.primary_key.columns.keys()
+        counts = [column.name for column in table.c if not column.primary_key]
+        add = insert(self._connection, table)
+        sums = {name: table.c[name] + add.excluded[name] for name in counts}
         self._connection.execute(
-            add.on_conflict_do_update(index_elements=thread_hours.primary_key, set_=sums),
+            add.on_conflict_do_update(index_elements=table.primary_key, set_=sums),
             [
-                {
-                    "model_version": self._version,
-                    "subreddit": subreddit,
-                    "hour": hour,
-                    "thread_id": thread,
-                }
-                | {name: change[name] for name in ROLLUP_COUNTS}
-                for (subreddit, hour, thread), change in changes.items()
+                dict(zip(keys, key, strict=True)) | {name: changes[key][name] for name in counts}
+                for key in sorted(changes)
             ],
         )
 
@@ -96,6 +116,9 @@ class Results:
             "words": result.words,
             "responsiveness": result.responsiveness,
             "tag_bits": to_bits(result.tags),
+            "risk": result.risk,
+            "reason_bits": to_bits(result.reasons),
+            "carried_from": result.carried_from,
             "stance": result.position and result.position.stance,
             "premise": result.position and result.position.premise,
             **dict(zip(TAG_NAMES, result.probabilities, strict=True)),
@@ -110,11 +133,14 @@ def _result(row: sa.RowMapping) -> Result:
         row["responsiveness"],
         row["context_complete"],
         row["stance"] and Position(row["stance"], row["premise"]),
+        row["risk"],
+        from_bits(row["reason_bits"]),
+        row["carried_from"],
     )
 
 
 def _counts(result: Result) -> dict[str, int]:
-    counts = {"comments": 1}
+    counts = {"comments": 1, "carried": int(result.carried_from is not None)}
     counts |= {f"tag_{name}": 1 for name in result.tags}
     counts |= {signal.name: 1 for signal in SIGNALS if signal.tags & result.tags}
     if result.responsiveness is not None:

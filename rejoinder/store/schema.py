@@ -28,6 +28,7 @@ class UtcTime(sa.TypeDecorator[datetime]):
 metadata = sa.MetaData()
 
 _IS_DUE = sa.text("due IS NOT NULL")
+IS_REMOVED = sa.text("is_removed")  # as the index spells it, or SQLite would not use that
 
 posts = sa.Table(
     "posts",
@@ -51,6 +52,18 @@ posts = sa.Table(
     sa.Column("due", sa.Integer),
     # Set while a due post waits for its parent to arrive or to be tagged.
     sa.Column("waiting_since", UtcTime),
+    # The top-level comment above it, or else the missing comment at which its branch breaks off.
+    sa.Column("branch", sa.Text),
+    sa.Column("is_removed", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Index("posts_by_branch", "branch"),
+    sa.Index("posts_by_time", "created_at"),
+    sa.Index(
+        "posts_removed",
+        "subreddit",
+        "created_at",
+        sqlite_where=IS_REMOVED,
+        postgresql_where=IS_REMOVED,
+    ),
     sa.Index("posts_by_link", "link"),
     sa.Index("posts_by_thread", "thread_id"),
     sa.Index("posts_by_subreddit", "subreddit", "created_at"),
@@ -66,6 +79,7 @@ model_versions = sa.Table(
     sa.Column("added_at", UtcTime, nullable=False),
     sa.Column("is_active", sa.Boolean, nullable=False),  # the one that the views show
     sa.Column("is_tagging", sa.Boolean, nullable=False),  # the one that `posts.due` refers to
+    sa.Column("card", sa.Text),  # `ModelCard` as JSON
 )
 
 tags = sa.Table(
@@ -88,6 +102,10 @@ taggings = sa.Table(
     *(sa.Column(name, sa.Double, nullable=False) for name in TAG_NAMES),
     sa.Column("stance", sa.Text),
     sa.Column("premise", sa.Text),
+    sa.Column("risk", sa.Double),
+    sa.Column("reason_bits", sa.Integer, nullable=False, server_default="0"),
+    # The model that gave this result, where the text was gone before this one came.
+    sa.Column("carried_from", sa.Text),
 )
 
 trees = sa.Table(
@@ -116,6 +134,15 @@ thread_hours = sa.Table(
     sa.Column("hour", UtcTime, primary_key=True),
     sa.Column("thread_id", sa.Text, primary_key=True),
     *(sa.Column(name, sa.BigInteger, nullable=False) for name in ROLLUP_COUNTS),
+)
+
+subreddit_totals = sa.Table(
+    "subreddit_totals",
+    metadata,
+    sa.Column("model_version", sa.Text, sa.ForeignKey("model_versions.version"), primary_key=True),
+    sa.Column("subreddit", sa.Text, primary_key=True),
+    sa.Column("comments", sa.BigInteger, nullable=False),
+    sa.Column("carried", sa.BigInteger, nullable=False),
 )
 
 rejected = sa.Table(
@@ -171,4 +198,56 @@ workers = sa.Table(
     sa.Column("seen_at", UtcTime, nullable=False),
     sa.Column("latency_p95", sa.Double),
     sa.Column("problem", sa.Text),
+)
+
+alerts = sa.Table(
+    "alerts",
+    metadata,
+    sa.Column("branch", sa.Text, primary_key=True),
+    *(sa.Column(name, sa.Text, nullable=False) for name in ("thread_id", "subreddit", "comment")),
+    sa.Column("risk", sa.Double, nullable=False),
+    sa.Column("risky_comments", sa.Integer, nullable=False),
+    sa.Column("opened_at", UtcTime, nullable=False),
+    sa.Column("risky_at", UtcTime, nullable=False),
+    sa.Index("alerts_by_time", "risky_at"),
+)
+
+outbox = sa.Table(
+    "outbox",
+    metadata,
+    sa.Column("comment", sa.Text, primary_key=True),
+    sa.Column("branch", sa.Text, nullable=False),
+    sa.Column("queued_at", UtcTime, nullable=False),
+    sa.Column("attempts", sa.Integer, nullable=False),
+    sa.Column("due_at", UtcTime),  # null once it is sent or given up
+    sa.Column("problem", sa.Text),
+)
+
+verdicts = sa.Table(
+    "verdicts",
+    metadata,
+    sa.Column("id", sa.Integer, sa.Identity(), primary_key=True),
+    *(
+        sa.Column(name, sa.Text, nullable=False)
+        for name in ("branch", "state", "moderator", "note")
+    ),
+    sa.Column("given_at", UtcTime, nullable=False),
+    sa.Index("verdicts_by_branch", "branch"),
+)
+
+notes = sa.Table(
+    "notes",
+    metadata,
+    sa.Column("subreddit", sa.Text, primary_key=True),
+    sa.Column("at", UtcTime, primary_key=True),
+    sa.Column("text", sa.Text, nullable=False),
+)
+
+corrections = sa.Table(
+    "corrections",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("rater", sa.Text, primary_key=True),
+    sa.Column("tag_bits", sa.Integer, nullable=False),
+    sa.Column("responsiveness", sa.Integer),
 )

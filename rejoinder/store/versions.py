@@ -2,9 +2,11 @@
 
 from datetime import UTC, datetime
 
+import msgspec
 import sqlalchemy as sa
 
 from rejoinder.errors import OutageError
+from rejoinder.model_card import ModelCard
 from rejoinder.store.database import insert, lock
 from rejoinder.store.posts import Posts
 from rejoinder.store.schema import model_versions, posts, taggings
@@ -12,6 +14,11 @@ from rejoinder.store.schema import model_versions, posts, taggings
 ACTIVE_VERSION = sa.select(model_versions.c.version).where(model_versions.c.is_active)
 _LOCK = ["model versions"]
 _TAGGING_VERSION = sa.select(model_versions.c.version).where(model_versions.c.is_tagging)
+
+
+def of_version(table: sa.Table, version: str | None) -> sa.ColumnElement[bool]:
+    """Without a version, the active one."""
+    return table.c.model_version == (version or ACTIVE_VERSION.scalar_subquery())
 
 
 class Versions:
@@ -37,6 +44,18 @@ class Versions:
         if previous is not None:
             Posts(self._connection).make_all_due()
         return previous is not None
+
+    def describe(self, version: str, card: ModelCard) -> None:
+        described = model_versions.update().where(model_versions.c.version == version)
+        self._connection.execute(described.values(card=msgspec.json.encode(card).decode()))
+
+    def card(self, version: str | None) -> ModelCard:
+        chosen = model_versions.c.version == version if version else model_versions.c.is_active
+        card = self._connection.scalar(sa.select(model_versions.c.card).where(chosen))
+        return msgspec.json.decode(card or "{}", type=ModelCard)
+
+    def tagging(self) -> str:
+        return self._connection.scalar(_TAGGING_VERSION) or ""
 
     def hold(self, version: str) -> None:
         """Keep this the tagging model until the transaction ends."""

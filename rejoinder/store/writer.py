@@ -10,13 +10,15 @@ import sqlalchemy as sa
 
 from rejoinder.errors import OtherSecretError
 from rejoinder.records import Rejection
+from rejoinder.store.alerts import Alerts, Outbox
 from rejoinder.store.bookmarks import Bookmarks
 from rejoinder.store.database import Database, lock, upsert
+from rejoinder.store.erasure import Purge, erase
 from rejoinder.store.health import Health
 from rejoinder.store.lookups import Lookups
 from rejoinder.store.posts import Posts
 from rejoinder.store.results import Results
-from rejoinder.store.roles import grant_reader
+from rejoinder.store.roles import grant
 from rejoinder.store.schema import pseudonym_secret, rejected
 from rejoinder.store.versions import Versions
 
@@ -31,6 +33,8 @@ class Transaction:
         self.bookmarks = Bookmarks(connection)
         self.lookups = Lookups(connection)
         self.health = Health(connection)
+        self.alerts = Alerts(connection)
+        self.outbox = Outbox(connection)
 
     def lock_threads(self, threads: Collection[str]) -> None:
         lock(self._connection, list(threads))
@@ -57,9 +61,12 @@ class Store:
         with self.transaction() as transaction:
             return transaction.bookmarks.positions([source])[source]
 
-    def allow_reader(self, password: str) -> None:
+    def purge(self, purge: Purge, dry_run: bool = False) -> Iterator[int]:
+        return erase(self._database, purge, dry_run)
+
+    def allow(self, role: str, password: str) -> None:
         with self._database.transaction() as connection:
-            grant_reader(connection, password)
+            grant(connection, role, password)
 
     def require_secret(self, fingerprint: str) -> None:
         """Two secrets in one store would split each author in two."""

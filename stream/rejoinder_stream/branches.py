@@ -14,6 +14,7 @@ from rejoinder.tagging import Rhetoric, Tagging, Turn, turn_of
 class Settled:
     stored: StoredPost
     replies_due: int | None  # the distance at which its replies fall due, if they do
+    earlier_branch: str | None
 
 
 class Branches:
@@ -53,9 +54,15 @@ class Branches:
             score = tagging.responsiveness if has_parent and not post.is_notice else None
             if self._has_lost_its_parent(post.name):
                 has_parent, score = True, self._earlier[post.name].responsiveness
-            position = self._position(post.name, tagging)
             results[post] = Result(
-                tagging.probabilities, tagging.tags, tagging.words, score, has_parent, position
+                tagging.probabilities,
+                tagging.tags,
+                tagging.words,
+                score,
+                has_parent,
+                self._position(post.name, tagging),
+                None if post.is_notice else tagging.risk,
+                tagging.reasons,
             )
         return results
 
@@ -73,12 +80,13 @@ class Branches:
         return {self._names[place]: t.rhetoric for place, t in taggings.items() if t.rhetoric}
 
     def settle(self, results: Mapping[Post, Result]) -> list[Settled]:
-        """Each due post's depth, and what its replies must do about it, parents first."""
+        """Each due post's place, and what its replies must do about it, parents first."""
         settled: dict[str, Settled] = {}
         for name in filter(self._due.__contains__, self._order):
             stored = self._due[name]
             above = settled.get(stored.link or "")
-            depth = _depth(stored, above.stored if above else self._known.get(stored.link or ""))
+            parent = above.stored if above else self._known.get(stored.link or "")
+            depth, branch = _depth(stored, parent), _branch(stored, parent)
             from_above = above.replies_due if above else None
 
             distance = min(d for d in (stored.due, from_above) if d is not None)
@@ -88,13 +96,13 @@ class Branches:
             replies_due = None
             if stored.post.text and distance < self._context_size:
                 replies_due = distance + 1
-            elif depth != stored.depth:
-                replies_due = self._context_size + 1  # too far to retag: only the depth moves
+            elif (depth, branch) != (stored.depth, stored.branch):
+                replies_due = self._context_size + 1  # too far to retag: only their place moves
 
             # A reply that came along for its depth alone may turn out to need tagging after all.
             is_behind = not result and self._is_within_reach(stored, from_above)
-            now = replace(stored, depth=depth, due=from_above if is_behind else None)
-            settled[name] = Settled(now, replies_due)
+            now = replace(stored, depth=depth, branch=branch, due=from_above if is_behind else None)
+            settled[name] = Settled(now, replies_due, stored.branch)
         return list(settled.values())
 
     def _turn(self, stored: StoredPost) -> Turn:
@@ -132,6 +140,14 @@ def _depth(stored: StoredPost, parent: StoredPost | None) -> int | None:
     if (stored.link or "").startswith(SUBMISSION):
         return 0
     return None if parent is None or parent.depth is None else parent.depth + 1
+
+
+def _branch(stored: StoredPost, parent: StoredPost | None) -> str | None:
+    if not stored.post.is_comment:
+        return None
+    if stored.link is None or stored.link.startswith(SUBMISSION):
+        return stored.post.name
+    return (parent and parent.branch) or stored.link
 
 
 def find_loops(links: Mapping[str, str | None]) -> Iterator[list[str]]:

@@ -147,6 +147,7 @@ class Ingestor:
 
     def _load_watermarks(self) -> None:
         with self._store.transaction() as transaction:
+            transaction.health.follow(self._watches)
             positions = transaction.bookmarks.positions([each.bookmark for each in self._listings])
         for listing in self._listings:
             listing.watermark = positions[listing.bookmark]

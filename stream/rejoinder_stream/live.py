@@ -57,7 +57,7 @@ class LivePipeline:
         if is_time:
             self._next_sweep = time.monotonic() + _SWEEP_SECONDS
         try:
-            if not self._has_backlog:
+            if is_time:
                 self._pipeline.release_orphans(self._orphan_wait)
             # One batch at a time, so that a backlog does not hold up new comments.
             self._has_backlog = self._pipeline.tag_batch()

@@ -7,13 +7,14 @@ process can be killed at any point, without a comment being lost or counted twic
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
 from rejoinder.records import SUBMISSION, Bookmark, Post, Rejection
 from rejoinder.store.posts import StoredPost
 from rejoinder.store.writer import Store, Transaction
 from rejoinder.tagging import Tagger
+from rejoinder_stream.alerting import SILENT, Alerting
 from rejoinder_stream.branches import Branches, Settled, find_loops
 from rejoinder_stream.revisions import apply_copies
 
@@ -41,11 +42,18 @@ class Tally:
 
 
 class Pipeline:
-    def __init__(self, store: Store, tagger: Tagger, batch_size: int = BATCH_SIZE) -> None:
+    def __init__(
+        self,
+        store: Store,
+        tagger: Tagger,
+        batch_size: int = BATCH_SIZE,
+        alerting: Alerting = SILENT,
+    ) -> None:
         self.store = store
         self.tally = Tally()
         self._tagger = tagger
         self._batch_size = batch_size
+        self._alerting = alerting
         self._adopted: str | None = None
 
     def record(
@@ -99,16 +107,26 @@ class Pipeline:
             ancestors = self._ancestors(transaction, due)
             earlier = transaction.results(version).of([*due, *ancestors])
             submissions = transaction.posts.named({SUBMISSION + thread for thread in threads})
-            branches = Branches(due, ancestors, submissions, earlier, self._tagger.context_size)
+            inherited = transaction.results(version).of_other_models(due.keys() - earlier.keys())
+            context_size = self._tagger.context_size
+            branches = Branches(due, ancestors, submissions, inherited | earlier, context_size)
             # 3. Tag and score them, and write the results with the rollup.
             taggings = self._tagger.tag(branches.turns)
             results = branches.results(taggings)
-            transaction.results(version).save(results | branches.positions(taggings), earlier)
+            # A text that is gone keeps another model's result, or a retag would flatter the trend.
+            carried = {due[n].post: r for n, r in inherited.items() if not due[n].post.text}
             transaction.results(version).save_trees(branches.rhetoric(taggings))
+            transaction.results(version).save(
+                carried | branches.positions(taggings) | results, earlier
+            )
             # 4. Pass each change on to the replies, as far as it reaches.
-            _settle(transaction, branches.settle(results))
+            settled = branches.settle(results)
+            _settle(transaction, settled)
+            # 5. Open or renew the alerts on risky branches.
+            self._alerting.raise_alerts(transaction, version, self._tagger.card, settled, results)
 
-        first = [result for post, result in results.items() if post.name not in earlier]
+        known = earlier.keys() | inherited.keys()
+        first = [result for post, result in results.items() if post.name not in known]
         self.tally.tagged += len(first)
         self.tally.retagged += len(results) - len(first)
         self.tally.without_parent += sum(not result.context_complete for result in first)
@@ -139,10 +157,12 @@ class Pipeline:
                 if transaction.versions.adopt(version):
                     log.warning(
                         "Another model tagged this store, so model %s is going over it all. "
-                        "The views show the earlier results until that is done. "
-                        "Deleted comments cannot be read again, and stay with those results.",
+                        "The views show the earlier results until that is done.",
                         version,
                     )
+                card = self._tagger.card
+                threshold = self._alerting.threshold_of(card)
+                transaction.versions.describe(version, replace(card, alert_threshold=threshold))
             self._adopted = version
         return version
 

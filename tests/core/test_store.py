@@ -1,6 +1,5 @@
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 
 import pytest
 import sqlalchemy as sa
@@ -9,13 +8,18 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import rejoinder
+from rejoinder.alerts import State
+from rejoinder.audit import Rating
 from rejoinder.errors import OutageError, RejoinderError
 from rejoinder.store import schema
 from rejoinder.store.database import Database
+from rejoinder.store.feedback import Feedback
+from rejoinder.store.roles import DASHBOARD, READER
 from rejoinder.store.writer import Store
 from rejoinder.tagset import SIGNALS, TAG_NAMES, TAGS
 from tests.invented import (
-    VIEWS,
+    START,
+    AsWritten,
     ContextHashTagger,
     all_views,
     comment,
@@ -25,16 +29,6 @@ from tests.invented import (
     submission,
 )
 from tests.services.processes import free_port
-
-
-class AsWritten(ContextHashTagger):
-    """A comment's text is its score, then its tags."""
-
-    def judge(self, turn, context):
-        score, *tags = turn.text.split()
-        return replace(
-            super().judge(turn, context), responsiveness=float(score), tags=frozenset(tags)
-        )
 
 
 def test_the_migrations_build_the_schema_that_the_code_uses(db):
@@ -160,21 +154,68 @@ def test_an_unreachable_server_is_an_outage_that_keeps_its_password():
     assert "hunter2" not in str(raised.value)
 
 
-def test_a_store_of_format_0001_opens_whole_after_its_migration(db, run, monkeypatch):
+@pytest.mark.parametrize("revision", ["0001", "0002", "0003"])
+def test_a_store_of_an_earlier_format_opens_whole(new_db, run, monkeypatch, revision):
+    today, old = new_db(), new_db()
+    posts = [submission(), comment("a"), comment("b", "a"), comment("c", "b")]
+    posts += [comment("orphan", "missing"), comment("d", "orphan"), comment("loop", "loop")]
+    feed(today, posts, [comment("b", "a", body=None, author=None)])
     upgrade = command.upgrade
     with monkeypatch.context() as older_release:
-        older_release.setattr(command, "upgrade", lambda config, _: upgrade(config, "0001"))
-        feed(db, [submission(), comment("a"), comment("b", "a")])
-    with closing(Database(db, read_only=True)) as database, database.transaction() as connection:
-        rows = {
-            v: connection.execute(sa.text(f"SELECT * FROM {v} ORDER BY {k}")).mappings().all()
-            for v, k in VIEWS.items()
-        }
-    assert len(rows["tagged_comments"]) == 2
+        older_release.setattr(command, "upgrade", lambda config, _: upgrade(config, revision))
+        database = Database(old, read_only=False)
+        database.migrate()
+    # Today's rows, in the tables and columns that the format had.
+    source = Database(today, read_only=True)
+    with (
+        closing(database),
+        closing(source),
+        database.transaction() as to,
+        source.transaction() as of,
+    ):
+        had = sa.inspect(to)
+        for table in schema.metadata.sorted_tables:
+            if had.has_table(table.name) and table is not schema.tags:
+                columns = [table.c[column["name"]] for column in had.get_columns(table.name)]
+                if rows := of.execute(sa.select(*columns)).mappings().all():
+                    to.execute(table.insert(), rows)
 
-    assert "Run `rejoinder migrate`" in run("query", "SELECT 1", "--db", db).error
+    assert "Run `rejoinder migrate`" in run("query", "SELECT 1", "--db", old).error
+    assert run("migrate", "--db", old).status == 0
+    expected, lacking = all_views(today), ["risk", *["stance", "premise"] * (revision < "0003")]
+    for row in expected["tagged_comments"]:
+        row |= dict.fromkeys(lacking)
+    assert all_views(old) == expected
+    totals = "SELECT * FROM subreddit_totals"
+    assert select(old, totals) == select(today, totals)
+
+    feed(old, tagger=ContextHashTagger("second"))
+    assert comments_in(old).keys() == comments_in(today).keys()
+    assert [name for name, row in comments_in(old).items() if row["risk"] is None] == ["b"]
+
+
+def test_the_dashboards_role_writes_feedback_and_nothing_else(postgres, run, monkeypatch):
+    db = postgres.new_database()
+    feed(db, [submission(), comment("a")])
+    for setting in ("READER", "FEEDBACK"):
+        monkeypatch.setenv(f"REJOINDER_{setting}_PASSWORD", "invented")
     assert run("migrate", "--db", db).status == 0
-    assert all_views(db) == rows
+
+    for role, writable in ((DASHBOARD, {"verdicts", "notes", "corrections"}), (READER, set())):
+        may_write = f"has_table_privilege('{role}', oid, 'INSERT, UPDATE, DELETE, TRUNCATE')"
+        tables = f"pg_class WHERE relnamespace = 'public'::regnamespace AND {may_write}"
+        assert {row["relname"] for row in select(db, f"SELECT relname FROM {tables}")} == writable
+
+    server = db.partition("@")[2]
+    with closing(Feedback(f"postgresql://{DASHBOARD}:invented@{server}")) as feedback:
+        feedback.judge("t1_a", State.HANDLED)
+        for _ in range(2):
+            feedback.mark("town", START, "A rule")
+            feedback.rate(Rating("a", "ann", frozenset(), 2))
+        feedback.unmark("town", START)
+    refused = pytest.raises(RejoinderError, match="read-only")
+    with closing(Feedback(f"postgresql://{READER}:invented@{server}")) as feedback, refused:
+        feedback.judge("t1_a", State.HANDLED)
 
 
 @pytest.mark.parametrize(

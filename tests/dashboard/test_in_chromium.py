@@ -1,31 +1,13 @@
 import re
 import socket
-from contextlib import contextmanager
 from datetime import timedelta
 
 from playwright.sync_api import expect
 
 from rejoinder.records import Gap
 from rejoinder.store.writer import Store
+from tests.dashboard.browsing import pick, serving
 from tests.invented import START, comment, feed, select, submission
-from tests.services.processes import Process, free_port, is_listening, rejoinder_command
-
-
-@contextmanager
-def serving(tmp_path, *arguments):
-    port = free_port()
-    with Process(rejoinder_command(*arguments, "--port", port), tmp_path / "server.log") as server:
-        server.wait_for(lambda: is_listening(port))
-        server.port, server.url = port, f"http://127.0.0.1:{port}"
-        yield server
-        assert server.stop() == 0
-    assert "Traceback" not in server.output()
-
-
-def pick(page, label, option):
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("combobox", name=label).fill(option)
-    page.get_by_role("option", name=option).click()
 
 
 def test_trends_fill_in_by_themselves_and_lead_to_the_thread(page, db, tmp_path):
@@ -81,7 +63,7 @@ def test_markup_in_a_comment_title_or_name_stays_text(page, tmp_path):
         with serving(tmp_path, "dashboard") as server:
             requested = []
             page.on("request", lambda request: requested.append(request.url))
-            page.goto(server.url)
+            page.goto(f"{server.url}/trends")
             expect(page.locator(".rj-heading")).to_have_text("r/<b>**town**")
             expect(page.locator(".rj-table a")).to_have_text(text)
             page.locator(".rj-table a").click()
@@ -107,7 +89,7 @@ def test_a_branch_5000_deep_is_shown_a_page_at_a_time(page, tmp_path):
 def test_the_demo_streams_three_communities_that_differ_and_draws_intervals(page, tmp_path):
     with serving(tmp_path, "demo", "--no-browser", "--speed", 10**6, "--db", "demo.db") as server:
         server.wait_for(lambda: "The demo is complete" in server.output())
-        page.goto(server.url)
+        page.goto(f"{server.url}/trends")
         pick(page, "Subreddit", "DemoTownHall")
         expect(page.locator(".rj-heading")).to_have_text("r/DemoTownHall")
         expect(page.get_by_text("Shading is a 95% interval")).to_be_visible()

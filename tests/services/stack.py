@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from types import SimpleNamespace
 
 from rejoinder.settings import Settings
-from rejoinder.store.roles import READER
+from rejoinder.store.roles import DASHBOARD, READER
 from tests.invented import SECRET
 from tests.services import postgres as postgres_service
 from tests.services import triton as triton_service
@@ -33,13 +33,17 @@ class Stack(ExitStack):
         self.reddit = self.enter_context(StandInReddit())
         self.db = postgres.new_database()
         self.processes = []
-        prefix, reader_password = f"test{secrets.token_hex(4)}", secrets.token_hex(12)
+        prefix = f"test{secrets.token_hex(4)}"
+        reader_password, feedback_password = secrets.token_hex(12), secrets.token_hex(12)
         kafka.add_topics(prefix)
-        self.reader_db = f"postgresql://{READER}:{reader_password}@{self.db.partition('@')[2]}"
+        server = self.db.partition("@")[2]
+        self.reader_db = f"postgresql://{READER}:{reader_password}@{server}"
+        self.dashboard_db = f"postgresql://{DASHBOARD}:{feedback_password}@{server}"
         self.values = {
             "db": self.db,
             "secret": SECRET,
             "reader_password": reader_password,
+            "feedback_password": feedback_password,
             "kafka": kafka.address,
             "kafka_prefix": prefix,
             "kafka_session_seconds": 6,
@@ -74,7 +78,7 @@ class Stack(ExitStack):
 
     def start_dashboard(self, port=None):
         port = port or free_port()
-        dashboard = self.start("dashboard", "--db", self.reader_db, "--port", port)
+        dashboard = self.start("dashboard", "--db", self.dashboard_db, "--port", port)
         dashboard.wait_for(lambda: is_listening(port))
         return f"http://127.0.0.1:{port}"
 

@@ -36,6 +36,6 @@ def stack(tmp_path, postgres, kafka, triton):
     with Stack(tmp_path, postgres, kafka, triton, **quick) as running:
         yield running
     secrets = [CLIENT_SECRET, TOKEN, postgres.password]
-    secrets += [running.values["secret"], running.values["reader_password"]]
+    secrets += [running.values[n] for n in ("secret", "reader_password", "feedback_password")]
     for process in running.processes:
         assert [secret for secret in secrets if secret in process.output()] == []

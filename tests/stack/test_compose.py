@@ -17,7 +17,12 @@ from rejoinder_cli.app import app
 from tests.services.processes import require
 
 ROOT = Path(__file__).parents[2]
-REQUIRED = ("POSTGRES_PASSWORD", "REJOINDER_READER_PASSWORD", "REJOINDER_SECRET")
+REQUIRED = (
+    "POSTGRES_PASSWORD",
+    "REJOINDER_READER_PASSWORD",
+    "REJOINDER_FEEDBACK_PASSWORD",
+    "REJOINDER_SECRET",
+)
 
 
 def compose_config(*options, secrets=REQUIRED):
@@ -65,9 +70,9 @@ def test_only_the_dashboard_and_postgresql_are_published_and_on_loopback(service
     assert published == {"dashboard": ["127.0.0.1"], "postgres": ["127.0.0.1"]}
 
 
-def test_the_dashboard_holds_only_the_readers_password(services):
+def test_the_dashboard_holds_only_its_own_roles_password(services):
     assert re.findall(r"invented-(\w+)", str(services["dashboard"])) == [
-        "REJOINDER_READER_PASSWORD"
+        "REJOINDER_FEEDBACK_PASSWORD"
     ]
 
 

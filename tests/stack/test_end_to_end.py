@@ -14,7 +14,7 @@ import pytest
 from playwright.sync_api import expect
 
 from rejoinder_stream.kafka.broker import Broker, Outgoing
-from tests.invented import all_views, dump_discussions, select, write_dump
+from tests.invented import all_views, comments_in, dump_discussions, select, write_dump
 from tests.services.processes import free_port, wait_until
 
 FAULTY = Path(__file__).with_name("faulty_worker.py")
@@ -70,6 +70,10 @@ class Town:
         embedded = self._stack.postgres.new_database()
         self._run("replay", write_dump(Path("posted.ndjson"), self.posted), "--db", embedded)
         assert all_views(self._stack.db) == all_views(embedded)
+        assert all(row["stance"] and row["risk"] for row in comments_in(self._stack.db).values())
+        for table in ("trees ORDER BY name", "alerts ORDER BY branch"):
+            sql = f"SELECT * FROM {table}"
+            assert select(self._stack.db, sql) == select(embedded, sql)
         assert select(self._stack.db, "SELECT * FROM gaps") == []
 
 
@@ -101,7 +105,7 @@ def test_the_stack_gives_the_embedded_rows_from_reddit_to_the_dashboard(stack, t
     town.assert_rows_equal_the_embedded_run()
     tagged = len(town.posted) - 12
 
-    page.goto(stack.start_dashboard())
+    page.goto(f"{stack.start_dashboard()}/trends")
     expect(page.get_by_text(f"{tagged} comments in 12 threads")).to_be_visible()
     with psycopg.connect(stack.reader_db, autocommit=True) as researcher:
         researcher.execute("SET default_transaction_read_only = off")

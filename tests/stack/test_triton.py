@@ -22,9 +22,14 @@ def branches(size, seed):
     records = dump_discussions(size, threads=3, seed=seed)
     places = {record["id"]: place for place, record in enumerate(records)}
     return [
-        Turn(r["body"] + " é🙂", places[r["parent_id"][3:]], r["author"])
+        Turn(
+            r["body"] + " é🙂",
+            places[r["parent_id"][3:]],
+            r["author"],
+            title="The town needs a bridge",
+        )
         if "body" in r
-        else Turn(r["title"], tags=frozenset())
+        else Turn(r["title"], tags=frozenset(), is_submission=True)
         for r in records
     ]
 
@@ -32,6 +37,7 @@ def branches(size, seed):
 def test_a_batch_too_large_for_the_server_is_split_and_tagged_as_embedded(triton, embedded):
     tagger, turns = TritonTagger(triton.address), branches(150, seed=1)
     assert (tagger.version, tagger.context_size) == (embedded.version, 1)
+    assert tagger.card == embedded.card
     assert tagger.tag(turns) == embedded.tag(turns)
 
 

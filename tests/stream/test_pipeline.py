@@ -283,6 +283,18 @@ def test_a_new_model_shows_only_once_it_has_been_over_everything(new_db):
     assert len(select(db, "SELECT * FROM taggings WHERE model_version = 'first'")) == 4
 
 
+def test_a_deleted_comment_and_its_replys_score_outlive_a_change_of_model(db):
+    feed(db, branch(2), [comment("c0", body=None, author=None)])
+    before = comments_in(db)
+    for version in ("second", "third"):
+        feed(db, tagger=ContextHashTagger(version))
+    after = comments_in(db)
+    assert after["c0"] == before["c0"] | {"model_version": "third", "carried_from": "first"}
+    assert after["c1"]["responsiveness"] == before["c1"]["responsiveness"]
+    assert after["c1"]["carried_from"] is None
+    assert select(db, "SELECT comments FROM hourly_trends") == [{"comments": 2}]
+
+
 def test_a_model_that_has_been_replaced_cannot_go_on_tagging(db):
     with Store(db) as store:
         replaced = Pipeline(store, ContextHashTagger("first"))

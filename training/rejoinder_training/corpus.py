@@ -47,21 +47,25 @@ class Node:
     is_top_level: bool
 
 
+def depth_first(parents: Mapping[str, str | None]) -> list[str]:
+    """Each post after its parent. Posts in a loop, and those below one, are left out."""
+    replies: dict[str | None, list[str]] = defaultdict(list)
+    for name, parent in parents.items():
+        replies[parent if parent in parents else None].append(name)
+    order = []
+    stack = sorted(replies[None], reverse=True)
+    while stack:
+        order.append(stack.pop())
+        stack += sorted(replies[order[-1]], reverse=True)
+    return order
+
+
 def grow_thread(
     nodes: Mapping[str, Node], *, corpus: str, thread_id: str, is_dev: bool, by_people: bool
 ) -> Thread:
-    replies: dict[str | None, list[str]] = defaultdict(list)
-    for name, node in nodes.items():
-        replies[node.parent if node.parent in nodes else None].append(name)
-
-    places: dict[str, int] = {}
-    turns: list[Turn] = []
-    stack = sorted(replies[None], reverse=True)
-    while stack:
-        name = stack.pop()
-        places[name] = len(turns)
-        turns.append(replace(nodes[name].turn, parent=places.get(nodes[name].parent or "")))
-        stack += sorted(replies[name], reverse=True)
+    order = depth_first({name: node.parent for name, node in nodes.items()})
+    places = {name: place for place, name in enumerate(order)}
+    turns = [replace(nodes[n].turn, parent=places.get(nodes[n].parent or "")) for n in order]
     if len(turns) < len(nodes):
         raise RejoinderError(
             f"In {corpus}, a post of thread {thread_id} is its own ancestor. Correct its parent."

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Protocol
 from xml.sax.saxutils import unescape
 
 from rejoinder.errors import RejoinderError
@@ -17,7 +18,6 @@ from rejoinder_training.tables import Row, read_table
 _TAG_BY_LOWER_NAME = {name.lower(): name for name in TAG_NAMES}
 _CORPUS_COLUMNS = {"tree_id", "text", "parent", *_TAG_BY_LOWER_NAME}
 _QUOTE = re.compile(r"<quote>(.*?)</quote>", re.DOTALL)
-_IS_DEV = {"": False, "train": False, "dev": True}
 _STANCE_BY_NAME = {name: stance for stance in STANCES for name in (stance, stance[0])}
 
 # RuArg-2022 labels each text for three claims, in columns named after their topics.
@@ -36,8 +36,14 @@ _NEEDS = (
 )
 
 
-def read_threads(paths: Iterable[Path], posts: Mapping[str, Post]) -> list[Thread]:
-    """The threads labelled in these files and folders. `posts` is by name."""
+class PostSource(Protocol):
+    """The posts of some dumps, or a store's."""
+
+    def get(self, name: str, /) -> Post | None: ...
+
+
+def read_threads(paths: Iterable[Path], posts: PostSource) -> list[Thread]:
+    """The threads labelled in these files and folders."""
     threads: list[Thread] = []
     for path in _files(paths):
         rows = read_table(path, _FORMS, _NEEDS)
@@ -81,7 +87,7 @@ def _corpus_nodes(path: Path, rows: Sequence[Row]) -> _Grouped:
         tags = frozenset(name for lower, name in _TAG_BY_LOWER_NAME.items() if row.is_set(lower))
         parent = row.whole_number("parent")
         is_context = index in roots or text in ("", "[deleted]", "[removed]")
-        grouped[row["tree_id"], _is_dev(row, path)][str(index)] = Node(
+        grouped[row["tree_id"], row.is_dev(path)][str(index)] = Node(
             parent=str(parent),
             turn=Turn(text, speaker=speaker, tags=frozenset() if is_context else None),
             label=None if is_context else Label(tags),
@@ -99,17 +105,18 @@ def _ruarg_nodes(path: Path, rows: Sequence[Row]) -> _Grouped:
     for number, row in enumerate(rows):
         positions = {claim: position(row, topic) for topic, claim in _RUARG_CLAIMS.items()}
         node = Node(None, Turn(row["text"]), Label(None, positions=positions), is_top_level=False)
-        grouped[f"{path.stem}-{number}", _is_dev(row, path)] = {"text": node}
+        grouped[f"{path.stem}-{number}", row.is_dev(path)] = {"text": node}
     return grouped
 
 
-def _labelled_nodes(path: Path, rows: Sequence[Row], posts: Mapping[str, Post]) -> _Grouped:
+def _labelled_nodes(path: Path, rows: Sequence[Row], posts: PostSource) -> _Grouped:
     grouped: _Grouped = defaultdict(dict)
     for row in rows:
         post = posts.get(COMMENT + row["comment_id"].removeprefix(COMMENT))
         if post is None:
             raise row.fault(
-                f"comment {row['comment_id']!r} is in none of the dumps. Add its dump with --posts."
+                f"comment {row['comment_id']!r} was not found. "
+                "Give its dump with --posts, or its store with --db."
             )
         rating = row.whole_number("responsiveness", range(4)) if row["responsiveness"] else None
         submission = posts.get(SUBMISSION + post.thread_id)
@@ -120,7 +127,7 @@ def _labelled_nodes(path: Path, rows: Sequence[Row], posts: Mapping[str, Post]) 
             rating,
             {claim_of(title): position} if position and title else {},
         )
-        nodes = grouped[post.thread_id, _is_dev(row, path)]
+        nodes = grouped[post.thread_id, row.is_dev(path)]
         if post.name in nodes and nodes[post.name].label not in (None, label):
             raise row.fault(f"comment {post.id!r} was labelled differently above. Keep one row.")
         if post.text:
@@ -152,10 +159,3 @@ def _position(row: Row) -> Position | None:
         if row[column].lower() not in _STANCE_BY_NAME:
             raise row.fault(f"{column} is {row[column]!r}. Give {', '.join(STANCES)}, or neither.")
     return Position(*(_STANCE_BY_NAME[row[column].lower()] for column in Position._fields))
-
-
-def _is_dev(row: Row, path: Path) -> bool:
-    split = row["split"].lower()
-    if split not in _IS_DEV:
-        raise row.fault(f"split is {row['split']!r}. Give train or dev.")
-    return _IS_DEV[split] if split else path.stem.lower() == "dev"

@@ -1,4 +1,4 @@
-"""F1 and rank correlation, with intervals from resampling whole threads."""
+"""F1, AUC and rank correlation, with intervals from resampling whole threads."""
 
 from collections.abc import Iterator
 
@@ -64,6 +64,13 @@ class TagScores:
 
     def _mean(self, weights: Floats) -> Floats:
         return ratio((np.nan_to_num(self.f1) * weights).sum(1), weights.sum(1))
+
+
+def auc(scores: Floats, is_positive: Flags, weights: Floats) -> Floats:
+    """The chance that a positive outscores a negative, with ties as half."""
+    wins = (np.sign(scores[is_positive, None] - scores[~is_positive]) + 1) / 2
+    positives, negatives = weights[:, is_positive], weights[:, ~is_positive]
+    return ratio((positives @ wins * negatives).sum(1), positives.sum(1) * negatives.sum(1))
 
 
 def spearman(x: Floats, y: Floats, weights: Floats) -> Floats:

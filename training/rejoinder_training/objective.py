@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor, nn
 
 from rejoinder.stances import Position
@@ -41,7 +42,7 @@ class Objective(nn.Module):
         encoded = self.model.encoder([*map(self.reader.read, wanted), *(t.passage for t in texts)])
         by_passage = dict(zip(wanted, encoded, strict=False))
 
-        loss = self.model.encoder.backbone.get_input_embeddings().weight.new_zeros(())
+        loss = torch.zeros((), device=self.model.encoder.backbone.device)
         if self.tagger:
             loss = loss + self.tagger(batch.examples, by_passage)
         if self.stance:

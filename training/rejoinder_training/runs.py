@@ -24,6 +24,7 @@ from rejoinder_training.stance.cases import labelled_texts, read_cases
 from rejoinder_training.stance.experiments import ablate
 from rejoinder_training.stance.fitting import fit_claim_gate, fit_rst_lstm, titles_of
 from rejoinder_training.tagger.calibrate import calibrate, fit_responsiveness
+from rejoinder_training.tagger.evaluation import quality
 from rejoinder_training.tagger.predictions import Predictions, join, predict
 from rejoinder_training.trainer import OnStep, has_bfloat16, train
 
@@ -134,7 +135,8 @@ class Run:
         else:
             log.warning("These labels hold no ratings, so responsiveness uses the shipped weights.")
             weights = load_bundle().calibration.responsiveness
-        save_calibration(self.out, Calibration(calibration.tags, weights))
+        measured = quality(predict(tagger, dev, calibration))
+        save_calibration(self.out, Calibration(calibration.tags, weights), measured)
         return load_bundle(self.out, self.device)
 
     def _folds(

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rejoinder.errors import RejoinderError
 
+_IS_DEV = {"": False, "train": False, "dev": True}
 _IS_SET = {"": False, "false": False, "true": True}
 _LINES_ABOVE_HEADER = 10
 
@@ -34,6 +35,12 @@ class Row:
     def is_set(self, column: str) -> bool:
         spelled = _IS_SET.get(self[column].lower())
         return bool(self.whole_number(column, range(2))) if spelled is None else spelled
+
+    def is_dev(self, path: Path) -> bool:
+        split = self["split"].lower()
+        if split not in _IS_DEV:
+            raise self.fault(f"split is {self['split']!r}. Give train or dev.")
+        return _IS_DEV[split] if split else path.stem.lower() == "dev"
 
 
 def read_table(path: Path, forms: Sequence[set[str]], needs: str) -> list[Row]:

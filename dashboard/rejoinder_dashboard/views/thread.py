@@ -1,48 +1,58 @@
-"""Thread: the reply tree, with tags in plain words."""
+"""Thread: the reply tree with tags in plain words, and how its stances move."""
 
 import pandas as pd
 import streamlit as st
 
+from rejoinder.records import COMMENT
+from rejoinder.search import Search
 from rejoinder.stances import ON_TOPIC
-from rejoinder.store.reader import Reader
 from rejoinder.wording import counted
-from rejoinder_dashboard import charts, markup
-from rejoinder_dashboard.frame import choose, live_page
+from rejoinder_dashboard import markup, posts
+from rejoinder_dashboard.charts.stances import stances
+from rejoinder_dashboard.choices import automatic_start, choose
+from rejoinder_dashboard.frame import Shown, live_page, titles_of
 from rejoinder_dashboard.tree import reading_order
 
 POSTS_A_PAGE = 200
 
 
 @live_page
-def page(reader: Reader, version: str, subreddits: pd.DataFrame) -> None:
+def page(shown: Shown) -> None:
     left, right = st.columns([1, 3])
     with left:
-        subreddit = choose("Subreddit", "subreddit", list(subreddits["subreddit"]))
+        subreddit = choose("Subreddit", "subreddit", list(shown.subreddits.index))
     with right:
-        thread_id, title = _choose_thread(reader, subreddit, version)
+        thread_id, title = _choose_thread(shown, subreddit)
 
-    thread = reader.thread(thread_id, version)
+    thread = shown.comments.thread(thread_id)
     tagged = counted(thread["tags"].notna().sum(), "tagged comment")
     st.html(markup.heading(title, f"r/{subreddit} · {tagged} · hover over a tag for its meaning"))
 
     with st.container():
-        _stances(thread[thread["stance"].isin(ON_TOPIC)])
+        is_in_branch = thread["branch"] == COMMENT + st.query_params.get("branch", "")
+        if is_in_branch.any():
+            thread, place = thread[is_in_branch], {"subreddit": subreddit, "thread": thread_id}
+            st.html(markup.link("thread", place, "This is one branch. See the whole thread"))
+        else:
+            _stances(
+                thread[thread["stance"].isin(ON_TOPIC)],
+                Search(subreddits=(subreddit,), thread_id=thread_id),
+            )
 
-    nodes = reading_order(thread)
-    start = 0
-    if len(nodes) > POSTS_A_PAGE:
-        starts = [str(first) for first in range(1, len(nodes) + 1, POSTS_A_PAGE)]
-        with st.container(width=240):
+    nodes, start = reading_order(thread), 0
+    with st.container(width=240):
+        if len(nodes) > POSTS_A_PAGE:
+            starts = [str(first) for first in range(1, len(nodes) + 1, POSTS_A_PAGE)]
             start = int(choose("Posts", "from", starts, lambda first: f"From {int(first):,}")) - 1
-    place = st.query_params.to_dict() | {"subreddit": subreddit, "thread": thread_id}
-    st.html(markup.reply_tree(nodes[start : start + POSTS_A_PAGE], place))
+    flags = {st.query_params.get("comment", "-"): "The comment that you came for"}
+    st.html(posts.draw(nodes[start : start + POSTS_A_PAGE], flags=flags))
 
 
-def _stances(on_topic: pd.DataFrame) -> None:
+def _stances(on_topic: pd.DataFrame, thread: Search) -> None:
     if not on_topic.empty:
         with st.container(border=True, gap="xsmall"):
             st.markdown("**Where do the comments stand on the title's claim?**")
-            st.altair_chart(charts.stances(on_topic), width="stretch")
+            st.altair_chart(stances(on_topic, thread), width="stretch")
             st.caption(
                 f"The {counted(len(on_topic), 'comment')} about the claim, in equal groups from "
                 "first to last (UTC). It counts comments, not people, and single stances are "
@@ -50,20 +60,14 @@ def _stances(on_topic: pd.DataFrame) -> None:
             )
 
 
-def _choose_thread(reader: Reader, subreddit: str, version: str) -> tuple[str, str]:
-    ids = list(reader.threads(subreddit, version=version)["thread_id"])
+def _choose_thread(shown: Shown, subreddit: str) -> tuple[str, str]:
+    since = automatic_start(shown, subreddit)
+    ids = list(shown.reader.threads(subreddit, version=shown.version, since=since)["thread_id"])
     # A link may lead to a thread too old for the list.
     asked = st.session_state.get("thread") or st.query_params.get("thread")
-    if (
-        asked
-        and asked not in ids
-        and reader.thread(asked, version)["subreddit"].eq(subreddit).any()
-    ):
+    if asked and asked not in ids and shown.comments.thread(asked)["subreddit"].eq(subreddit).any():
         ids.append(asked)
-    known = reader.titles(ids)
-    titles = {thread_id: known.get(thread_id, f"Thread {thread_id}") for thread_id in ids}
+    titles = titles_of(shown.reader, ids)
     # The box tells its options apart by their text, and titles recur.
-    chosen = choose(
-        "Thread", "thread", ids, lambda i: f"{known[i]} ({i})" if i in known else titles[i]
-    )
+    chosen = choose("Thread", "thread", ids, lambda i: f"{titles[i]} ({i})")
     return chosen, titles[chosen]

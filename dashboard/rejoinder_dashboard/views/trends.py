@@ -1,6 +1,6 @@
 """Trends: how one subreddit's discussions change over time."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, time
 
 import pandas as pd
 import streamlit as st
@@ -8,67 +8,74 @@ import streamlit as st
 from rejoinder import trends
 from rejoinder.records import Gap
 from rejoinder.store.reader import Reader
-from rejoinder.tagset import SIGNALS, TAG_NAMES, TAGS
+from rejoinder.tagset import SIGNALS, TAG_NAMES, TAGS, labels
 from rejoinder.trends import MIN_EFFECTIVE_THREADS, RESPONSIVENESS, STANDARDISED
 from rejoinder.wording import counted
-from rejoinder_dashboard import charts, markup
-from rejoinder_dashboard.charts import Timeline
-from rejoinder_dashboard.frame import choose, live_page
-from rejoinder_dashboard.palette import COLOURS, tag_colour
+from rejoinder_dashboard import markup
+from rejoinder_dashboard.charts import timeline as charts
+from rejoinder_dashboard.charts.timeline import Timeline
+from rejoinder_dashboard.choices import choose, choose_scope, spell_tag
+from rejoinder_dashboard.frame import Shown, live_page, save, titles_of
+from rejoinder_dashboard.markup import Link
+from rejoinder_dashboard.palette import COLOURS
 
-_PERIOD_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _LABELS = {RESPONSIVENESS: "Responsiveness"} | {signal.name: signal.label for signal in SIGNALS}
 _MOVERS_SHOWN = 6
 
 
 @live_page
-def page(reader: Reader, version: str, subreddits: pd.DataFrame) -> None:
-    title, *boxes = st.columns([5, 3, 2, 2], vertical_alignment="bottom")
-    with boxes[0]:
-        subreddit = choose("Subreddit", "subreddit", list(subreddits["subreddit"]))
-    with boxes[1]:
-        period = choose("Period", "period", ["automatic", "all", *_PERIOD_DAYS], _spell_period)
-    with boxes[2]:
+def page(shown: Shown) -> None:
+    title, boxes, last_box = st.columns([4, 5, 2])
+    with boxes:
+        scope = choose_scope(shown)
+    with last_box:
         width = choose("A point for each", "width", ["automatic", *trends.WIDTHS], str.capitalize)
 
-    last_hour = subreddits.set_index("subreddit")["last_hour"][subreddit]
-    days = _PERIOD_DAYS.get(period)
-    since = last_hour + timedelta(days=-days, hours=1) if days else None
-    rollup = reader.rollup(subreddit, since, version)
+    reader, (subreddit,) = shown.reader, scope.subreddits
+    rollup = reader.rollup(subreddit, scope.since, shown.version, scope.before)
+    if rollup.empty:
+        st.info("No comment was written in this period. Choose another.")
+        return
     # Notes come and go inside containers that stay, or all below them would be drawn anew.
-    stragglers = st.container()
-    if period == "automatic":
-        everything, rollup = rollup, trends.without_stragglers(rollup)
-        if left_out := everything["comments"].sum() - rollup["comments"].sum():
-            stragglers.caption(
-                f"Left out: {counted(left_out, 'much older comment')}. All time shows them."
+    with st.container():
+        if st.session_state["period"] == "automatic":
+            everything, rollup = rollup, trends.without_stragglers(rollup)
+            if left_out := everything["comments"].sum() - rollup["comments"].sum():
+                st.caption(
+                    f"Left out: {counted(left_out, 'much older comment')}. All time shows them."
+                )
+        if carried := shown.subreddits["carried"][subreddit]:
+            st.caption(
+                f"{counted(carried, 'comment')} of this subreddit had no text left for this model, "
+                "and kept an earlier model's tags. A step in a line may be the change of model."
             )
+        _gaps(reader.gaps(subreddit), rollup["hour"].min())
     if width == "automatic":
         width = trends.choose_width(rollup)
     volume = trends.trend(rollup, SIGNALS[0].name, width)
-    timeline = Timeline.of(volume, width)
+    notes = reader.notes(subreddit)
+    timeline = Timeline.of(volume, width, scope, notes)
 
     size = f"{counted(rollup['comments'].sum(), 'comment')} in "
     size += counted(rollup["thread_id"].nunique(), "thread")
-    dates = f"{rollup['hour'].min():%d %b %Y} to {last_hour:%d %b %Y}, UTC"
+    dates = f"{rollup['hour'].min():%d %b %Y} to {rollup['hour'].max():%d %b %Y}, UTC"
     title.html(markup.heading(f"r/{subreddit}", f"{size} · {dates}"))
     st.html(markup.figures(_figure(rollup, measure) for measure in _LABELS))
-    with st.container():
-        _gaps(reader.gaps(subreddit), rollup["hour"].min())
     _responsiveness(rollup, volume, timeline)
-    _signals(rollup, timeline)
-    left, right = st.columns(2, border=True)
-    with left:
-        _single_tag(rollup, timeline)
-    with right:
+    _signals(shown, rollup, timeline)
+    panels = [*st.columns(2, border=True), *st.columns(2, border=True)]
+    with panels[0]:
+        _single_tag(shown, rollup, timeline)
+    with panels[1]:
         _movers(reader, subreddit, rollup, timeline)
+    with panels[2]:
+        _removals(shown, timeline)
+    with panels[3]:
+        _notes(subreddit, notes)
     st.caption(
-        f"Tags are given by model {version}, and some are wrong. Read a thread before you act."
+        f"Tags are given by model {shown.version}, and some are wrong. Precision and recall are "
+        "from its dev labels, most of them model-labelled. Click a point for its comments."
     )
-
-
-def _spell_period(period: str) -> str:
-    return {"automatic": "Automatic", "all": "All time"}.get(period, f"Latest {period}")
 
 
 def _number(measure: str) -> str:
@@ -113,7 +120,7 @@ def _responsiveness(rollup: pd.DataFrame, volume: pd.DataFrame, timeline: Timeli
         else:
             standardised = trends.trend(rollup, STANDARDISED, timeline.width)
             st.altair_chart(charts.responsiveness(raw, standardised, timeline), width="stretch")
-        st.altair_chart(charts.volume(volume, timeline), width="stretch")
+        st.altair_chart(charts.bars(volume, timeline, timeline.urls(volume)), width="stretch")
         st.caption(f"Grey bars count comments for each {timeline.width}. {_interval_note(raw)}")
 
 
@@ -127,36 +134,80 @@ def _interval_note(points: pd.DataFrame) -> str:
     return shaded + hollow * bool(unsupported)
 
 
-def _signals(rollup: pd.DataFrame, timeline: Timeline) -> None:
+def _signals(shown: Shown, rollup: pd.DataFrame, timeline: Timeline) -> None:
     for column, signal in zip(st.columns(len(SIGNALS), border=True), SIGNALS, strict=True):
-        tags = ", ".join(sorted(TAGS[name].label.lower() for name in signal.tags))
+        tags = ", ".join(labels(signal.tags))
         column.markdown(f"**{signal.label}**", help=f"The share of comments tagged: {tags}.")
         points = trends.trend(rollup, signal.name, timeline.width)
-        column.altair_chart(
-            charts.share(points, timeline, COLOURS[signal.name], 3), width="stretch"
-        )
+        column.altair_chart(charts.share(points, timeline, signal.name, 3), width="stretch")
+        column.caption(shown.card.describe(signal.name))
 
 
-def _single_tag(rollup: pd.DataFrame, timeline: Timeline) -> None:
+def _single_tag(shown: Shown, rollup: pd.DataFrame, timeline: Timeline) -> None:
     tag = choose(
-        "Share of comments with a tag", "tag", TAG_NAMES, lambda t: f"{TAGS[t].label} ({t})"
+        "Share of comments with a tag", "tag", TAG_NAMES, lambda t: spell_tag(shown.card, t)
     )
     points = trends.trend(rollup, tag, timeline.width)
-    st.altair_chart(charts.share(points, timeline, tag_colour(tag), 5), width="stretch")
-    st.caption(TAGS[tag].definition)
+    st.altair_chart(charts.share(points, timeline, tag, 5), width="stretch")
+    st.caption(f"{TAGS[tag].definition} {shown.card.describe(tag)}")
 
 
 def _movers(reader: Reader, subreddit: str, rollup: pd.DataFrame, timeline: Timeline) -> None:
     measure = choose("Threads that moved the line", "moved", list(_LABELS), _LABELS.__getitem__)
     movers = trends.movers(rollup, measure, timeline.width).head(_MOVERS_SHOWN)
-    titles = reader.titles(list(movers["thread_id"]))
+    titles = titles_of(reader, list(movers["thread_id"]))
     number = _number(measure)
     rows = (
         (
-            {"subreddit": subreddit, "thread": row["thread_id"]},
-            titles.get(row["thread_id"], f"Thread {row['thread_id']}"),
-            (row["when"], f"{row['comments']:,}", f"{row['pull']:+{number}}"),
+            Link(
+                "thread",
+                {"subreddit": subreddit, "thread": row["thread_id"]},
+                titles[row["thread_id"]],
+            ),
+            row["when"],
+            f"{row['comments']:,}",
+            f"{row['pull']:+{number}}",
         )
         for row in movers.assign(when=timeline.label(movers["start"])).to_dict("records")
     )
-    st.html(markup.thread_table(("Thread", "When", "Comments", "Pull on its point"), rows))
+    st.html(markup.table(("Thread", "When", "Comments", "Pull on its point"), rows))
+
+
+def _removals(shown: Shown, timeline: Timeline) -> None:
+    st.markdown("**Removed by moderators or Reddit**")
+    removed = shown.comments.removals(timeline.scope)
+    if removed.empty:
+        st.caption("No removal has been seen in this period.")
+        return
+    points = trends.counts(removed, timeline.width)
+    urls = timeline.urls(points, is_removed=True)
+    st.altair_chart(charts.bars(points, timeline, urls, labels=True), width="stretch")
+    st.caption(
+        f"{counted(len(removed), 'comment')}, by when they were written. One that was removed "
+        "before it was collected has no tags, so stricter moderation can look like calmer talk."
+    )
+
+
+def _notes(subreddit: str, notes: pd.DataFrame) -> None:
+    def mark() -> None:
+        day, text = st.session_state["note_day"], st.session_state["note_text"]
+        if day and text.strip():
+            save(
+                lambda feedback: feedback.mark(subreddit, datetime.combine(day, time(), UTC), text)
+            )
+
+    def unmark(at: datetime) -> None:
+        save(lambda feedback: feedback.unmark(subreddit, at))
+
+    st.markdown("**Mark a date on the charts**")
+    with (
+        st.form("note", border=False, clear_on_submit=True),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        st.date_input("Date (UTC)", None, "2005-01-01", key="note_day", format="YYYY-MM-DD")
+        st.text_input("What happened", key="note_text", max_chars=80, placeholder="A new rule")
+        st.form_submit_button("Mark", on_click=mark)
+    for at, text in zip(notes["at"], notes["text"], strict=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.html(markup.quiet(f"{at:%d %b %Y}: {text}"))
+            st.button("Remove", key=f"note {at}", on_click=unmark, args=[at], type="tertiary")

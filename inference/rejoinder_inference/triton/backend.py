@@ -43,7 +43,7 @@ class TritonPythonModel:
                 responses.append(pb.InferenceResponse(error=pb.TritonError(outcome)))
                 continue
             own = [taggings.get(place) for place in outcome]
-            outputs = wire.pack_taggings(own, tagger.version, tagger.context_size)
+            outputs = wire.pack_taggings(own, tagger)
             packed = [pb.Tensor.from_dlpack(n, torch.from_numpy(a)) for n, a in outputs.items()]
             responses.append(pb.InferenceResponse(output_tensors=packed))
         return responses

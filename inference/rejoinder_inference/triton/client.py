@@ -9,6 +9,7 @@ from tritonclient import grpc
 from tritonclient.utils import InferenceServerException
 
 from rejoinder.errors import OutageError, RejoinderError
+from rejoinder.model_card import ModelCard
 from rejoinder.tagging import Tagging, Turn, ancestors
 from rejoinder_inference.triton import wire
 
@@ -26,6 +27,7 @@ _CHANNEL = [
 class _Served:
     version: str
     context_size: int
+    card: ModelCard
     max_batch_size: int
     asked_at: float
 
@@ -48,6 +50,10 @@ class TritonTagger:
     @property
     def context_size(self) -> int:
         return self._model().context_size
+
+    @property
+    def card(self) -> ModelCard:
+        return self._model().card
 
     def tag(self, turns: Sequence[Turn]) -> dict[int, Tagging]:
         served = self._model()
@@ -80,13 +86,14 @@ class TritonTagger:
             if not self._client.is_model_ready(wire.MODEL, client_timeout=_ASK_SECONDS):
                 raise InferenceServerException(f"the model {wire.MODEL!r} is not ready")
             config = self._client.get_model_config(wire.MODEL, client_timeout=_ASK_SECONDS).config
-        version, context_size = wire.unpack_model(self._infer([Turn("", tags=frozenset())]))
+        outputs = self._infer([Turn("", tags=frozenset())])
+        (version, context_size), card = wire.unpack_model(outputs), wire.unpack_card(outputs)
         if config.max_batch_size <= context_size:
             raise RejoinderError(
                 f"Triton's batches of {config.max_batch_size} cannot hold a reply and its context. "
                 "Give triton-repo a larger --max-batch-size."
             )
-        return _Served(version, context_size, config.max_batch_size, time.monotonic())
+        return _Served(version, context_size, card, config.max_batch_size, time.monotonic())
 
     def _infer(self, turns: Sequence[Turn]) -> wire.Tensors:
         rows = wire.pack_json(turns)

@@ -1,9 +1,8 @@
 """Writes Triton's model repository."""
 
-import shutil
 from pathlib import Path
 
-from rejoinder_inference.bundle import FILES, SHIPPED, load_bundle
+from rejoinder_inference.bundle import copy_model, load_bundle
 from rejoinder_inference.triton import wire
 
 _QUEUE_MICROSECONDS = 5000
@@ -11,16 +10,14 @@ _QUEUE_MICROSECONDS = 5000
 
 def write_repository(folder: Path, model: Path | None, max_batch_size: int) -> str:
     """Gives the model's version. Only this model's own files are written or replaced."""
-    version = load_bundle(model).version  # a damaged model is better told here than by the server
+    bundle = load_bundle(model)  # a damaged model is better told here than by the server
     weights = folder / wire.MODEL / "1" / "weights"
-    weights.mkdir(parents=True, exist_ok=True)
-    for name in FILES:
-        shutil.copyfile((model or SHIPPED) / name, weights / name)
+    copy_model(bundle.folder, weights)
     (weights.parent / "model.py").write_text(
         "from rejoinder_inference.triton.backend import TritonPythonModel  # noqa: F401\n"
     )
     (folder / wire.MODEL / "config.pbtxt").write_text(_configuration(max_batch_size))
-    return version
+    return bundle.version
 
 
 def _configuration(max_batch_size: int) -> str:

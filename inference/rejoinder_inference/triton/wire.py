@@ -12,7 +12,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from rejoinder.tagging import VERSION_LENGTH, Rhetoric, Tagging, Turn
+from rejoinder.model_card import ModelCard
+from rejoinder.tagging import VERSION_LENGTH, Rhetoric, Tagger, Tagging, Turn
 from rejoinder.tagset import TAGS, from_bits, to_bits
 
 MODEL = "tagger"
@@ -26,6 +27,9 @@ OUTPUTS = {
     "words": ("INT64", 1),
     "responsiveness": ("FP64", 1),
     "rhetoric": ("UINT8", -1),  # JSON, padded like the input
+    "risk": ("FP64", 1),  # NaN from a model without a forecaster
+    "reasons": ("INT64", 1),
+    "model_card": ("UINT8", -1),  # JSON, in answer to a request with nothing to tag
     # Triton's own version is only a folder's number.
     "model_version": ("UINT8", VERSION_LENGTH),
     "context_size": ("INT64", 1),
@@ -58,7 +62,7 @@ def unpack_turns(rows: NDArray[np.uint8], first_place: int) -> list[Turn]:
     return turns
 
 
-def pack_taggings(taggings: Sequence[Tagging | None], version: str, context_size: int) -> Tensors:
+def pack_taggings(taggings: Sequence[Tagging | None], tagger: Tagger) -> Tensors:
     rows = [tagging or _CONTEXT_ONLY for tagging in taggings]
     return {
         "probabilities": np.array([row.probabilities for row in rows], np.float64),
@@ -66,8 +70,11 @@ def pack_taggings(taggings: Sequence[Tagging | None], version: str, context_size
         "words": np.array([[row.words] for row in rows], np.int64),
         "responsiveness": np.array([[row.responsiveness] for row in rows], np.float64),
         "rhetoric": pack_json([row.rhetoric for row in rows]),
-        "model_version": np.array([list(version.encode())] * len(rows), np.uint8),
-        "context_size": np.full((len(rows), 1), context_size, np.int64),
+        "risk": np.array([[row.risk] for row in rows], np.float64),
+        "reasons": np.array([[to_bits(row.reasons)] for row in rows], np.int64),
+        "model_card": pack_json([None if any(taggings) else tagger.card] * len(rows)),
+        "model_version": np.array([list(tagger.version.encode())] * len(rows), np.uint8),
+        "context_size": np.full((len(rows), 1), tagger.context_size, np.int64),
     }
 
 
@@ -78,7 +85,13 @@ def unpack_tagging(tensors: Tensors, row: int) -> Tagging:
         tensors["words"][row].item(),
         tensors["responsiveness"][row].item(),
         msgspec.json.decode(tensors["rhetoric"][row].tobytes(), type=Rhetoric | None),
+        None if np.isnan(risk := tensors["risk"][row].item()) else risk,
+        from_bits(tensors["reasons"][row].item()),
     )
+
+
+def unpack_card(tensors: Tensors) -> ModelCard:
+    return msgspec.json.decode(tensors["model_card"][0].tobytes(), type=ModelCard)
 
 
 def unpack_model(tensors: Tensors) -> tuple[str, int]:

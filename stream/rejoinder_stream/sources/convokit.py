@@ -6,12 +6,13 @@ from xml.sax.saxutils import unescape
 
 from rejoinder.errors import RejoinderError
 from rejoinder.pseudonyms import Pseudonyms
-from rejoinder.records import COMMENT, SUBMISSION, Post
+from rejoinder.records import COMMENT, SUBMISSION, Post, bare_id
 from rejoinder_stream.sources.fields import (
     Fields,
     UnreadableError,
     is_from_bot,
     pseudonym,
+    says_removed,
     unless_deleted,
 )
 
@@ -34,13 +35,13 @@ class UtteranceParser:
         fields.required("text")
         body = unless_deleted(unescape(fields.text("text")))
         if post_id == thread_id:
-            name, parent = SUBMISSION + post_id, None
+            name, parent = SUBMISSION + bare_id(post_id), None
             title = unless_deleted(unescape(about.text("title")))
         else:
             is_reply = fields.get("reply-to", "reply_to") is not None
             parent_id = fields.name("reply-to", "reply_to") if is_reply else thread_id
-            name, title = COMMENT + post_id, None
-            parent = (SUBMISSION if parent_id == thread_id else COMMENT) + parent_id
+            name, title = COMMENT + bare_id(post_id), None
+            parent = (SUBMISSION if parent_id == thread_id else COMMENT) + bare_id(parent_id)
 
         # Corpora from other forums name no subreddit.
         named = (part.name("subreddit") for part in (meta, about) if part.get("subreddit"))
@@ -48,13 +49,14 @@ class UtteranceParser:
         return Post(
             name=name,
             parent=parent,
-            thread_id=thread_id,
+            thread_id=bare_id(thread_id),
             subreddit=next(named, self._corpus_name),
             created_at=fields.time("timestamp"),
             author=pseudonym(author, body, self._pseudonyms),
             title=title,
             body=body,
             is_notice=is_from_bot(author, body),
+            is_removed=says_removed(fields.text("text")),
             retrieved_at=meta.epoch("retrieved_on"),
         )
 

@@ -81,6 +81,10 @@ def unless_deleted(text: str) -> str | None:
     return None if _DELETED.fullmatch(text) else text
 
 
+def says_removed(text: str) -> bool:
+    return unless_deleted(text) is None and "removed" in text.lower()
+
+
 def pseudonym(author: str, body: str | None, pseudonyms: Pseudonyms) -> str | None:
     is_known = body is not None and unless_deleted(author)
     return pseudonyms.of(author) if is_known else None

@@ -12,6 +12,7 @@ from rejoinder_stream.sources.fields import (
     UnreadableError,
     is_from_bot,
     pseudonym,
+    says_removed,
     unless_deleted,
 )
 
@@ -33,8 +34,9 @@ def parse_post(
         body = None if title is None else unless_deleted(decode(fields.text("selftext")))
 
     # Arctic Shift keeps the text of a post that its second visit found deleted.
-    if fields.nested("_meta").get("was_deleted_later") is True:
-        body = None
+    is_removed = says_removed(fields.text("body" if parent else "selftext"))
+    if (meta := fields.nested("_meta")).get("was_deleted_later") is True:
+        body, is_removed = None, is_removed or "removed" in str(meta.get("removal_type"))
     author = fields.text("author")
     return Post(
         name=name,
@@ -46,6 +48,7 @@ def parse_post(
         title=title,
         body=body,
         is_notice=fields.get("distinguished") == "moderator" or is_from_bot(author, body),
+        is_removed=is_removed,
         edited_at=fields.epoch("edited"),
         retrieved_at=fields.epoch("retrieved_on", "retrieved_utc"),
     )

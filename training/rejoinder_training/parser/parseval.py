@@ -5,7 +5,7 @@ Units themselves are not counted as spans, and the root is.
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 from itertools import pairwise
 
 import msgspec
@@ -24,7 +24,7 @@ MEASURES: dict[str, Callable[[Join], Hashable]] = {
     "full_six_groups": lambda join: (join.nuclearity, GROUP_OF[join.relation]),
 }
 
-Items = set[Hashable]
+Items = Set[Hashable]
 
 
 class ParsevalReport(msgspec.Struct):

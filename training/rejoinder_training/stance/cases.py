@@ -35,7 +35,7 @@ def labelled_texts(threads: Sequence[Thread]) -> list[Utterance]:
 
 @torch.no_grad()
 def mean_states(bundle: Bundle, texts: Sequence[str]) -> dict[str, Tensor]:
-    means = {}
+    means: dict[str, Tensor] = {}
     distinct = sorted(set(texts), key=lambda text: (len(text), text))
     for start in range(0, len(distinct), _TEXTS_AT_ONCE):
         some = distinct[start : start + _TEXTS_AT_ONCE]

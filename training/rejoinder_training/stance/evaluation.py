@@ -73,8 +73,8 @@ def _corpus(answers: Answers) -> CorpusReport:
     def f1(given: Sequence[Position], head: int, trees_only: bool = False) -> Floats:
         """[topics, 1 + resamples, classes]."""
         counted = (has_tree | (not trees_only))[:, None]
-        labels = [(np.array(side)[:, [head]] == ON_TOPIC) & counted for side in (given, gold)]
-        scores = [TagScores(*(x[topics == t] for x in labels), w) for t, w in by_topic.items()]
+        said, true = ((np.array(x)[:, [head]] == ON_TOPIC) & counted for x in (given, gold))
+        scores = [TagScores(said[topics == t], true[topics == t], w) for t, w in by_topic.items()]
         return np.stack([np.where(s.support > 0, s.f1, np.nan) for s in scores])
 
     def head_report(given: Sequence[Position], head: int) -> HeadReport:

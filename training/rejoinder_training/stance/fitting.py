@@ -52,7 +52,7 @@ def read_titles(paths: Sequence[Path]) -> dict[str, bool]:
 
 def titles_of(threads: Sequence[Thread]) -> dict[str, bool]:
     """Whether each title makes a claim, as far as its comments' labels tell."""
-    titles = {}
+    titles: dict[str, bool] = {}
     for thread in threads:
         labelled = [item for label in thread.labels.values() for item in label.positions.items()]
         if claims := {claim for claim, position in labelled if position != IRRELEVANT}:

@@ -58,7 +58,7 @@ class StanceObjective(nn.Module):
 
 def _pairs(batch: Sequence[Example]) -> list[tuple[Passage, Passage, Position, float]]:
     claims = {claim: (normalise(claim),) for e in batch for claim in e.label.positions}
-    pairs = []
+    pairs: list[tuple[Passage, Passage, Position, float]] = []
     for place, example in enumerate(batch):
         text, own = example.reply.passage, example.label.positions
         pairs += [(text, claims[claim], position, 1 / len(own)) for claim, position in own.items()]

@@ -3,7 +3,9 @@
 import msgspec
 import numpy as np
 
-from rejoinder.tagset import TAG_NAMES, TAGS, Category
+from rejoinder.model_card import Quality
+from rejoinder.search import tags_named
+from rejoinder.tagset import SIGNALS, TAG_NAMES, TAGS, Category
 from rejoinder_training.metrics import (
     Estimate,
     Flags,
@@ -55,6 +57,16 @@ class CorpusReport(msgspec.Struct):
 def report(predictions: Predictions) -> dict[str, CorpusReport]:
     corpora = np.unique(predictions.corpus)
     return {str(name): _corpus(predictions[predictions.corpus == name]) for name in corpora}
+
+
+def quality(predictions: Predictions) -> dict[str, Quality]:
+    """For each tag and signal, over all the corpora together."""
+    found = {}
+    for name in (*TAG_NAMES, *(signal.name for signal in SIGNALS)):
+        columns = [tag in tags_named(name) for tag in TAG_NAMES]
+        gold, given = predictions.gold[:, columns].any(1), predictions.given[:, columns].any(1)
+        found[name] = Quality(int(gold.sum()), int(given.sum()), int((gold & given).sum()))
+    return found
 
 
 def _corpus(rows: Predictions) -> CorpusReport:

@@ -1,13 +1,15 @@
 """Charts of the frames that `rejoinder.trends` gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import altair as alt
 import pandas as pd
 
-from rejoinder.stances import ON_TOPIC
-from rejoinder_dashboard.markup import STANCE_LABELS
-from rejoinder_dashboard.palette import COLOURS, NEUTRAL, STANCE_COLOURS
+from rejoinder.search import Search
+from rejoinder_dashboard.choices import as_parameters
+from rejoinder_dashboard.markup import address
+from rejoinder_dashboard.palette import COLOURS, NEUTRAL, tag_colour
 
 DATE_FORMATS = {
     "hour": "%d %b %Y %H:00",
@@ -20,8 +22,6 @@ DATE_FORMATS = {
 RAW, LIKE_FOR_LIKE = "Raw", "Length-standardised"
 
 _AXIS_ROOM = 40  # the same in every chart, so that stacked charts line up
-_COMMENTS_A_STRETCH, _MOST_STRETCHES = 5, 10
-_STACKED = ("for", "other", "against")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,10 +31,47 @@ class Timeline:
     width: str
     starts: pd.Series
     bucket: pd.Timedelta
+    scope: Search
+    notes: pd.DataFrame | None
 
     @classmethod
-    def of(cls, points: pd.DataFrame, width: str) -> "Timeline":
-        return cls(width, points["start"], (points["end"] - points["start"]).min())
+    def of(
+        cls, points: pd.DataFrame, width: str, scope: Search, notes: pd.DataFrame | None = None
+    ) -> "Timeline":
+        starts, bucket = points["start"], (points["end"] - points["start"]).min()
+        return cls(width, starts, bucket, scope, notes)
+
+    def urls(self, points: pd.DataFrame, **only: Any) -> list[str]:
+        """For each bucket, the search for its comments."""
+        scope = self.scope
+        searches = (
+            replace(
+                scope,
+                since=max(start, scope.since or start),
+                before=min(end, scope.before or end),
+                **only,
+            )
+            for start, end in zip(points["start"], points["end"], strict=True)
+        )
+        return [address("search", as_parameters(search)) for search in searches]
+
+    def marks(self, ticks: int, labelled: bool) -> list[alt.Chart]:
+        """A bucket is drawn around its start, so a date stands half a bucket early."""
+        if self.notes is None or not any(is_shown := list(map(self._is_shown, self.notes["at"]))):
+            return []
+        notes = self.notes[is_shown]
+        placed = notes.assign(
+            moment=notes["at"] - self.bucket / 2, date=notes["at"].dt.strftime("%d %b %Y")
+        )
+        base = alt.Chart(placed).encode(self.x("moment", ticks), tooltip=["date:N", "text:N"])
+        words = base.mark_text(align="left", dx=5, y=8, limit=240, color=NEUTRAL, fontWeight="bold")
+        return [
+            base.mark_rule(strokeDash=[4, 3], color=NEUTRAL),
+            *[words.encode(text="text:N")] * labelled,
+        ]
+
+    def _is_shown(self, at: pd.Timestamp) -> bool:
+        return bool(self.starts.min() <= at <= self.starts.max() + self.bucket)
 
     def x(self, field: str, ticks: int, labels: bool = True) -> alt.X:
         first, last = self.starts.min(), self.starts.max()
@@ -64,6 +101,7 @@ def responsiveness(
         ],
         ignore_index=True,
     )
+    points["url"] = timeline.urls(points)
     scale = alt.Scale(domain=[RAW, LIKE_FOR_LIKE], range=[COLOURS["responsiveness"], NEUTRAL])
     legend = alt.Legend(
         title=None, orient="top", symbolOpacity=1, symbolType="circle", symbolStrokeWidth=0
@@ -75,61 +113,35 @@ def responsiveness(
     return _series(points, timeline, colour, ".2f", domain, ticks=8).properties(height=270)
 
 
-def share(points: pd.DataFrame, timeline: Timeline, colour: str, ticks: int) -> alt.LayerChart:
+def share(points: pd.DataFrame, timeline: Timeline, tag: str, ticks: int) -> alt.LayerChart:
     top = max(points[["value", "high"]].max().max() * 1.05, 0.1)
-    named = points.assign(series=RAW, moment=points["start"])
+    named = points.assign(series=RAW, moment=points["start"], url=timeline.urls(points, tag=tag))
+    colour = COLOURS.get(tag) or tag_colour(tag)
     encoding = alt.Color("series:N", scale=alt.Scale(range=[colour]), legend=None)
     return _series(named, timeline, encoding, ".0%", (0, min(top, 1)), ticks).properties(height=190)
 
 
-def volume(points: pd.DataFrame, timeline: Timeline) -> alt.Chart:
+def bars(
+    points: pd.DataFrame, timeline: Timeline, urls: list[str], labels: bool = False
+) -> alt.Chart:
+    """Of the column `comments`."""
     half = timeline.bucket * 0.4
-    bars = points.assign(
+    placed = points.assign(
+        url=urls,
         left=points["start"] - half,
         right=points["start"] + half,
         when=timeline.label(points["start"]),
     )
     chart: alt.Chart = (
-        alt.Chart(bars, height=80)
-        .mark_rect(color=NEUTRAL, stroke=NEUTRAL, opacity=0.4)
+        alt.Chart(placed, height=130 if labels else 80)
+        .mark_rect(color=NEUTRAL, stroke=NEUTRAL, opacity=0.4, clip=True)
         .encode(
-            timeline.x("left", ticks=8, labels=False),
+            timeline.x("left", ticks=8, labels=labels),
             alt.X2("right:T"),
-            alt.Y("comments:Q", title=None, axis=_value_axis("~s", ticks=2)),
+            alt.Y("comments:Q", title=None, axis=value_axis("~s", ticks=2)),
             alt.Y2Datum(0),
-            tooltip=["when:N", "comments:Q", "threads:Q"],
-        )
-    )
-    return chart
-
-
-def stances(comments: pd.DataFrame) -> alt.Chart:
-    """The mix of stances in each stretch of a thread. Stretches hold equal numbers of comments."""
-    stretches = min(max(len(comments) // _COMMENTS_A_STRETCH, 1), _MOST_STRETCHES)
-    ordered = comments.sort_values("created_at", ignore_index=True)
-    ordered["stretch"] = ordered.index * stretches // len(ordered)
-    starts = ordered.groupby("stretch")["created_at"].transform("min")
-    ordered["when"] = (ordered["stretch"] + 1).astype(str) + starts.dt.strftime(". %d %b %H:%M")
-    counts = ordered.value_counts(["stretch", "when", "stance"]).reset_index(name="comments")
-    counts["order"] = counts["stance"].map(_STACKED.index)
-    counts["stance"] = counts["stance"].map(STANCE_LABELS)
-    scale = alt.Scale(
-        domain=[STANCE_LABELS[s] for s in ON_TOPIC], range=[STANCE_COLOURS[s] for s in ON_TOPIC]
-    )
-    chart: alt.Chart = (
-        alt.Chart(counts, height=220)
-        .mark_bar()
-        .encode(
-            alt.X(
-                "when:N",
-                title=None,
-                sort=alt.SortField("stretch"),
-                axis=alt.Axis(labelAngle=0, labelOverlap=True),
-            ),
-            alt.Y("comments:Q", title=None, stack="normalize", axis=_value_axis(".0%", ticks=4)),
-            alt.Color("stance:N", scale=scale, legend=alt.Legend(title=None, orient="top")),
-            alt.Order("order:Q"),
-            tooltip=["when:N", "stance:N", "comments:Q"],
+            href="url:N",
+            tooltip=["when:N", alt.Tooltip("comments:Q", title="count"), "threads:Q"],
         )
     )
     return chart
@@ -153,10 +165,11 @@ def _series(
     points = points.assign(
         when=timeline.label(points["start"]), interval=points.apply(spell_interval, axis=1)
     )
-    y = {"title": None, "scale": alt.Scale(domain=domain), "axis": _value_axis(number, ticks=4)}
+    y = {"title": None, "scale": alt.Scale(domain=domain), "axis": value_axis(number, ticks=4)}
     base = alt.Chart(points).encode(timeline.x("moment", ticks), colour)
     values = base.encode(
         alt.Y("value:Q", **y),  # type: ignore[arg-type]
+        href="url:N",
         tooltip=[
             "when:N",
             alt.Tooltip("value:Q", format=number),
@@ -175,12 +188,13 @@ def _series(
             # A line joins neighbours only, so a gap shows as a gap.
             values.mark_line(strokeWidth=2).encode(dashes, detail="stretch:N"),
             values.transform_filter(supported).mark_point(filled=True, size=60, opacity=1),
-            values.transform_filter(unsupported).mark_point(size=45, opacity=1),
+            values.transform_filter(unsupported).mark_point(size=45, opacity=1, fill="transparent"),
+            *timeline.marks(ticks, labelled=ticks > 3),
         ]
     )
 
 
-def _value_axis(number: str, ticks: int) -> alt.Axis:
+def value_axis(number: str, ticks: int) -> alt.Axis:
     return alt.Axis(format=number, tickCount=ticks, minExtent=_AXIS_ROOM, maxExtent=_AXIS_ROOM)
 
 

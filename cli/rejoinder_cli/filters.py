@@ -1,0 +1,23 @@
+"""The filters that commands share, checked against the store."""
+
+from rejoinder.errors import RejoinderError
+from rejoinder.search import Search, period
+from rejoinder.store.reader import Reader
+from rejoinder_stream.sources.source import subreddit_names
+
+_NAMES_SHOWN = 10
+
+
+def search_in(
+    reader: Reader, subreddits: list[str] | None, since: str | None, until: str | None
+) -> Search:
+    """Its subreddits are spelled as the store has them."""
+    known = list(reader.totals()["subreddit"])
+    found: list[str] = []
+    for name in subreddit_names(subreddits or []):
+        if not (spellings := [each for each in known if each.lower() == name]):
+            some = ", ".join(known[:_NAMES_SHOWN]) or "none yet"
+            raise RejoinderError(f"The store has no r/{name}. Give one that it has: {some}.")
+        found += spellings
+    first, before = period(since, until)
+    return Search(subreddits=tuple(found), since=first, before=before)

@@ -1,0 +1,1 @@
+"""Charts. A click on a mark leads to the comments behind it."""

@@ -1,0 +1,58 @@
+"""How a thread's stances move."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import altair as alt
+import pandas as pd
+
+from rejoinder.search import Search
+from rejoinder.stances import ON_TOPIC
+from rejoinder_dashboard.charts.timeline import value_axis
+from rejoinder_dashboard.choices import as_parameters
+from rejoinder_dashboard.markup import address
+from rejoinder_dashboard.palette import STANCE_COLOURS, STANCE_LABELS
+
+_COMMENTS_A_STRETCH, _MOST_STRETCHES = 5, 10
+_STACKED = ("for", "other", "against")
+
+
+def stances(comments: pd.DataFrame, thread: Search) -> alt.Chart:
+    """The mix of stances in each stretch of a thread. Stretches hold equal numbers of comments."""
+    stretches = min(max(len(comments) // _COMMENTS_A_STRETCH, 1), _MOST_STRETCHES)
+    ordered = comments.sort_values("created_at", ignore_index=True)
+    ordered["stretch"] = ordered.index * stretches // len(ordered)
+    starts = ordered.groupby("stretch")["created_at"].transform("min")
+    ordered["when"] = (ordered["stretch"] + 1).astype(str) + starts.dt.strftime(". %d %b %H:%M")
+    counts = ordered.value_counts(["stretch", "when", "stance"]).reset_index(name="comments")
+    times = ordered.groupby("stretch")["created_at"]
+    since, before = times.min(), times.max() + timedelta(minutes=1)
+    counts["url"] = [
+        address(
+            "search", as_parameters(replace(thread, since=since[n], before=before[n], stance=s))
+        )
+        for n, s in zip(counts["stretch"], counts["stance"], strict=True)
+    ]
+    counts["order"] = counts["stance"].map(_STACKED.index)
+    counts["stance"] = counts["stance"].map(STANCE_LABELS)
+    scale = alt.Scale(
+        domain=[STANCE_LABELS[s] for s in ON_TOPIC], range=[STANCE_COLOURS[s] for s in ON_TOPIC]
+    )
+    chart: alt.Chart = (
+        alt.Chart(counts, height=220)
+        .mark_bar()
+        .encode(
+            alt.X(
+                "when:N",
+                title=None,
+                sort=alt.SortField("stretch"),
+                axis=alt.Axis(labelAngle=0, labelOverlap=True),
+            ),
+            alt.Y("comments:Q", title=None, stack="normalize", axis=value_axis(".0%", ticks=4)),
+            alt.Color("stance:N", scale=scale, legend=alt.Legend(title=None, orient="top")),
+            alt.Order("order:Q"),
+            href="url:N",
+            tooltip=["when:N", "stance:N", "comments:Q"],
+        )
+    )
+    return chart

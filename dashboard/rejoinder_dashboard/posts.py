@@ -1,0 +1,77 @@
+"""Posts as HTML. As in `markup`, all stored text is escaped."""
+
+from collections.abc import Iterable, Mapping
+from html import escape
+
+from rejoinder.stances import IRRELEVANT, Position, Stance
+from rejoinder.tagset import TAGS
+from rejoinder_dashboard.markup import link
+from rejoinder_dashboard.palette import STANCE_COLOURS, STANCE_LABELS, tag_colour
+from rejoinder_dashboard.tree import Node
+
+_DEEPEST_INDENT = 10
+_PREMISE_LABELS = {"for": "Gives a reason for", "against": "Gives a reason against"}
+
+
+def draw(
+    nodes: Iterable[Node], in_context: bool = True, flags: Mapping[str, str] | None = None
+) -> str:
+    """`flags` has words to put above some of the comments, by id."""
+    return "".join(
+        _post(n, in_context, (flags or {}).get(n.place.get("comment", ""))) for n in nodes
+    )
+
+
+def unlabelled(speaker: str, text: str) -> str:
+    byline = f'<div class="rj-quiet">{escape(speaker)}</div>'
+    return f'<div class="rj-post">{byline}<div class="rj-body">{escape(text)}</div></div>'
+
+
+def _post(node: Node, in_context: bool, flag: str | None) -> str:
+    rails = '<div class="rj-rail"></div>' * min(node.level, _DEEPEST_INDENT)
+    byline = [escape(node.speaker), f"{node.created_at:%d %b %Y, %H:%M} UTC", *node.notes]
+    if node.level > _DEEPEST_INDENT:
+        byline.append(f"{node.level:,} levels deep")
+    if not in_context:
+        byline.append(link("thread", node.place, "in its branch"))
+    if "comment" in node.place and node.body:
+        byline.append(link("comment", node.place, "structure"))
+    gone = f'<i class="rj-quiet">{"Removed" if node.is_removed else "Deleted"}</i>'
+    body = gone if node.body is None else escape(node.body)
+    chips = "".join(_tag(*tag) for tag in sorted(node.tags.items(), key=lambda tag: -tag[1]))
+    if node.position and node.position != IRRELEVANT:
+        chips = position_chips(node.position) + chips
+    flagged = f'<div class="rj-flag">{escape(flag)}</div>' if flag else ""
+    return (
+        f'<div class="rj-row">{rails}<div class="rj-post">{flagged}<div class="rj-byline rj-quiet">'
+        f"<span>{' · '.join(byline)}</span>{_meter(node.responsiveness)}</div>"
+        f'<div class="rj-body">{body}</div>{chips}</div></div>'
+    )
+
+
+def _meter(score: float | None) -> str:
+    if score is None:
+        return ""
+    meter = f'<span class="rj-meter" style="--share: {score:.0%}"></span>'
+    return f"<span>Responsiveness{meter}{score:.2f}</span>"
+
+
+def _tag(name: str, probability: float) -> str:
+    hint = f"{TAGS[name].definition} ({name}, probability {probability:.2f})"
+    return _chip("tag", TAGS[name].label, hint, tag_colour(name))
+
+
+def position_chips(position: Position) -> str:
+    chips = stance_chip(position.stance)
+    if label := _PREMISE_LABELS.get(position.premise):
+        chips += _chip("stance", label, "Premise", STANCE_COLOURS[position.premise])
+    return chips
+
+
+def stance_chip(stance: Stance) -> str:
+    return _chip("stance", STANCE_LABELS[stance], "Stance on the title", STANCE_COLOURS[stance])
+
+
+def _chip(kind: str, label: str, hint: str, colour: str) -> str:
+    attributes = f'class="rj-{kind}" style="--colour: {colour}" title="{escape(hint)}"'
+    return f"<span {attributes}>{escape(label)}</span>"

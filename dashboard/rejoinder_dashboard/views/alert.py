@@ -1,0 +1,79 @@
+"""Alert: one branch's chain, where it turned and why, and what to do about it."""
+
+from datetime import UTC, datetime
+
+import streamlit as st
+
+from rejoinder.alerts import Alert, State, turning_point
+from rejoinder.records import COMMENT, bare_id
+from rejoinder.tagset import labels
+from rejoinder_dashboard import markup, posts
+from rejoinder_dashboard.frame import Shown, save, still_page
+from rejoinder_dashboard.tree import Node, reading_order
+from rejoinder_dashboard.views.alerts import describe
+
+_CHAIN = 8
+_ACTIONS = {
+    State.CLAIMED: "Claim",
+    State.HANDLED: "Handled",
+    State.MISTAKEN: "Mistaken",
+    State.SNOOZED: "Snooze for an hour",
+    State.OPEN: "Reopen",
+}
+
+
+@still_page
+def page(shown: Shown) -> None:
+    branch = COMMENT + st.query_params.get("branch", "")
+    with shown.reader.alerts() as stored:
+        alert, verdicts, clock = stored.named(branch), stored.verdicts(branch), stored.clock()
+    if alert is None:
+        st.info("There is no such alert. Its branch may have joined another: see Alerts.")
+        return
+    state = alert.state(clock, datetime.now(UTC))
+    st.html(markup.heading(alert.title or f"Thread {alert.thread_id}", describe(alert, state)))
+    place = {"subreddit": alert.subreddit, "thread": alert.thread_id, "branch": bare_id(branch)}
+    links = (
+        markup.outside_link(alert.url, "Open on Reddit"),
+        markup.link("thread", place, "See the whole branch"),
+    )
+    st.html(" · ".join(links))
+
+    _actions(alert)
+    chain = reading_order(shown.comments.chain(alert.comment, _CHAIN))
+    st.html(posts.draw(chain, flags=_flags(chain, shown.card.alert_threshold or 1)))
+    if verdicts:
+        rows = (
+            (f"{v.given_at:%d %b %Y, %H:%M}", v.state.capitalize(), v.moderator, v.note)
+            for v in verdicts
+        )
+        st.html(markup.table(("When (UTC)", "Marked", "By", "Note"), rows, wraps=True))
+
+
+def _flags(chain: list[Node], threshold: float) -> dict[str, str]:
+    comments = [node for node in chain if "comment" in node.place]
+    turn = comments[turning_point([node.risk for node in comments])]
+
+    def flag(node: Node) -> str:
+        why = ", ".join(labels(node.reasons)) or "faint signs of several tags, with its parent's"
+        return f"{'Turning point' if node is turn else 'Risky'} (risk {node.risk or 0:.2f}): {why}"
+
+    return {
+        n.place["comment"]: flag(n) for n in comments if n is turn or (n.risk or 0) >= threshold
+    }
+
+
+def _actions(alert: Alert) -> None:
+    def judge(state: State) -> None:
+        moderator, note = st.session_state["moderator"], st.session_state["verdict_note"]
+        st.session_state["verdict_note"] = ""
+        save(lambda feedback: feedback.judge(alert.branch, state, moderator, note))
+
+    with (
+        st.form("verdict", enter_to_submit=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        st.text_input("Your name", key="moderator", max_chars=40, persist_state="session")
+        st.text_input("Note", key="verdict_note", max_chars=500)
+        for state, label in _ACTIONS.items():
+            st.form_submit_button(label, on_click=judge, args=[state])

@@ -1,0 +1,53 @@
+"""Best: branches where people converge, or answer each other well."""
+
+import streamlit as st
+
+from rejoinder.records import bare_id
+from rejoinder_dashboard import markup
+from rejoinder_dashboard.choices import choose, choose_scope
+from rejoinder_dashboard.frame import Shown, still_page, titles_of
+from rejoinder_dashboard.markup import Link
+
+_LISTED = 30
+_KINDS = {"converging": "Someone comes closer", "responsive": "People answer each other well"}
+
+
+@still_page
+def page(shown: Shown) -> None:
+    detail = (
+        "Branches with three scored comments or more, two speakers or more, and no hostile tone"
+    )
+    st.html(markup.heading("The best exchanges", detail))
+    left, right = st.columns([2, 1])
+    with left:
+        scope = choose_scope(shown, any_subreddit=True)
+    with right:
+        kind = choose("Where", "where", list(_KINDS), _KINDS.__getitem__)
+    found = shown.comments.exchanges(scope)
+    best = (found[found["converging"] > 0] if kind == "converging" else found).head(_LISTED)
+    if best.empty:
+        st.info("There is none in this period. Try the other kind, or a longer period.")
+        return
+    titles = titles_of(shown.reader, list(best["thread_id"]))
+    rows = (
+        (
+            Link(
+                "thread",
+                {
+                    "subreddit": row["subreddit"],
+                    "thread": row["thread_id"],
+                    "branch": bare_id(row["branch"]),
+                },
+                titles[row["thread_id"]],
+            ),
+            f"r/{row['subreddit']}",
+            f"{row['comments']:,}",
+            f"{row['converging']:,}",
+            f"{row['responsiveness']:.2f}",
+        )
+        for row in best.to_dict("records")
+    )
+    st.html(
+        markup.table(("Branch of", "Subreddit", "Comments", "Come closer", "Responsiveness"), rows)
+    )
+    st.caption(f"Long comments score higher. Coming closer: {shown.card.describe('Convergence')}")

@@ -1,0 +1,71 @@
+"""Health: is a subreddit quiet, or is its collector broken?"""
+
+from datetime import UTC, datetime
+
+import streamlit as st
+
+from rejoinder.diagnosis import condition
+from rejoinder.wording import ago
+from rejoinder_dashboard import markup
+from rejoinder_dashboard.frame import errors_shown, reader, refreshing
+
+_GAPS_LISTED = 20
+
+
+@refreshing
+@errors_shown()
+def page() -> None:
+    status, now = reader().status(), datetime.now(UTC)
+    st.html(
+        markup.heading("Health", f"Model {status.model_version or 'none yet'} · {now:%H:%M} UTC")
+    )
+    subreddits = (
+        (
+            f"r/{s.subreddit}",
+            s.problem or condition(s, status, now),
+            ago(s.last_comment_at),
+            ago(s.polled_at),
+            f"{s.tagged:,}",
+        )
+        for s in status.subreddits
+    )
+    header: tuple[str, ...] = (
+        "Subreddit",
+        "Condition",
+        "Last comment",
+        "Reddit last answered",
+        "Tagged",
+    )
+    st.html(markup.table(header, subreddits, wraps=True))
+
+    workers = [
+        (
+            w.name,
+            ago(w.seen_at),
+            "" if w.latency_p95 is None else f"{w.latency_p95:.1f} s",
+            w.problem or "",
+        )
+        for w in status.workers
+    ]
+    header = ("Worker", "Heard from", "Arrival to tags (95%)", "Waiting out")
+    idle = markup.quiet("Nothing is tagging live. `rejoinder watch SUBREDDIT` or a worker would.")
+    st.html(markup.table(header, workers, wraps=True) if workers else idle)
+
+    queues = {
+        "Posts to tag": f"{status.due:,}",
+        "Of those, waiting for a missing parent": f"{status.waiting_orphans:,}",
+        "Records rejected": f"{status.rejected:,}",
+        "Alerts to send": f"{status.unsent_alerts:,}. {status.webhook_problem or ''}".strip(". "),
+    }
+    st.html(markup.table(("Work", ""), queues.items(), wraps=True))
+    gaps = [
+        (
+            f"r/{g.subreddit}",
+            f"{g.started_at:%d %b %Y %H:%M}" if g.started_at else "unknown",
+            f"{g.ended_at:%d %b %Y %H:%M}",
+            g.cause,
+        )
+        for g in status.gaps[::-1][:_GAPS_LISTED]
+    ]
+    header = ("Gap in", "From (UTC)", "To", "Cause")
+    st.html(markup.table(header, gaps, wraps=True) if gaps else markup.quiet("No gap is recorded."))

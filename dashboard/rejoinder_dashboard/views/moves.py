@@ -1,0 +1,53 @@
+"""Moves: which tags follow which."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from rejoinder_dashboard import markup
+from rejoinder_dashboard.charts.moves import grid
+from rejoinder_dashboard.choices import as_parameters, choose_scope, spell_tag
+from rejoinder_dashboard.frame import Shown, still_page
+from rejoinder_dashboard.markup import Link
+
+_FEWEST_REPLIES = 5
+_LISTED = 12
+
+
+@still_page
+def page(shown: Shown) -> None:
+    st.html(markup.heading("Which moves follow which", "A parent's tag against its reply's"))
+    scope = choose_scope(shown, any_subreddit=True)
+    moves = shown.comments.moves(scope)
+    moves = moves[moves["replies"] >= _FEWEST_REPLIES]
+    if moves.empty:
+        st.info(f"No pair of tags has {_FEWEST_REPLIES} replies yet. Try a longer period.")
+        return
+    st.altair_chart(grid(moves, scope, shown.card), width="stretch")
+    st.caption(
+        f"How much more often a reply has a tag under such a parent than under any. A cell needs "
+        f"{_FEWEST_REPLIES} replies; click it to read them. ⚠ marks a tag that the model is weak "
+        "at. The model sees a parent's tags when it tags the reply, which strengthens these links."
+    )
+    # By the replies beyond those expected, so that a rare pair's chance does not lead.
+    strongest = moves.assign(excess=moves["replies"] * (1 - 1 / moves["lift"])).nlargest(
+        _LISTED, "excess"
+    )
+    rows = (
+        (
+            Link(
+                "search",
+                as_parameters(replace(scope, parent_tag=row["parent_tag"], tag=row["reply_tag"])),
+                " → ".join(
+                    spell_tag(shown.card, row[side]) for side in ("parent_tag", "reply_tag")
+                ),
+            ),
+            f"{row['replies']:,}",
+            f"{row['share']:.0%}",
+            f"{row['lift']:.1f}",
+        )
+        for row in strongest.to_dict("records")
+    )
+    st.html(
+        markup.table(("Parent → reply", "Replies", "Of such a parent's", "Times as often"), rows)
+    )

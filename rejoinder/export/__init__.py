@@ -1,0 +1,1 @@
+"""Tagged comments as files for other tools."""

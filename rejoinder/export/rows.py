@@ -1,0 +1,56 @@
+"""An exported comment: its columns, and its text with every user name a pseudonym."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from rejoinder.pseudonyms import Pseudonyms
+from rejoinder.records import COMMENT, bare_id
+from rejoinder.tagset import TAG_NAMES, from_bits
+
+Row = dict[str, Any]
+
+SCHEMA = pa.schema(
+    {
+        **dict.fromkeys(
+            ("comment_id", "parent_id", "thread_id", "branch_id", "subreddit", "author"),
+            pa.string(),
+        ),
+        "created_at": pa.timestamp("s", "UTC"),
+        **dict.fromkeys(("depth", "words"), pa.int64()),
+        **dict.fromkeys(("title", "body"), pa.string()),
+        **dict.fromkeys(("is_removed", "context_complete"), pa.bool_()),
+        **dict.fromkeys(("responsiveness", "risk"), pa.float64()),
+        **dict.fromkeys(
+            ("stance", "premise", "tags", "model_version", "carried_from"), pa.string()
+        ),
+        **dict.fromkeys(TAG_NAMES, pa.float64()),
+    }
+)
+
+# u/name, /u/name and a profile's address, with Markdown's escapes. Also @name, but no e-mail.
+_MENTION = re.compile(
+    r"((?<![a-z0-9])u\\?/|/user/|(?<![\w.+-])@)((?:[a-z0-9]|\\?[_-])+)", re.IGNORECASE
+)
+
+
+def pseudonymised(text: str | None, pseudonyms: Pseudonyms) -> str | None:
+    return text and _MENTION.sub(lambda m: m[1] + pseudonyms.of(m[2].replace("\\", "")), text)
+
+
+def as_row(stored: Mapping[str, Any], pseudonyms: Pseudonyms, with_text: bool) -> Row:
+    """The columns of SCHEMA, and the submission's under `thread_`."""
+    given, parent = from_bits(stored["tag_bits"]), stored["parent"]
+    texts = {"body": "body", "title": "thread_title", "thread_body": "thread_body"}
+    return {
+        **stored,
+        **{
+            n: pseudonymised(stored[c], pseudonyms) if with_text else None for n, c in texts.items()
+        },
+        "comment_id": bare_id(stored["name"]),
+        "parent_id": bare_id(parent) if parent.startswith(COMMENT) else None,
+        "branch_id": stored["branch"] and bare_id(stored["branch"]),
+        "tags": " ".join(name for name in TAG_NAMES if name in given),
+    }

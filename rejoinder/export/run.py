@@ -1,0 +1,106 @@
+"""One export: streamed, whole or not there at all, and described by a manifest."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from importlib.metadata import version as release_of
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+
+from rejoinder.errors import RejoinderError
+from rejoinder.export.convokit import write_as_convokit
+from rejoinder.export.rows import Row, as_row
+from rejoinder.export.tables import write_as_csv, write_as_parquet
+from rejoinder.pseudonyms import Pseudonyms
+from rejoinder.records import ANY_SUBREDDIT, Gap
+from rejoinder.search import Search
+from rejoinder.store.reader import Reader
+
+_WRITERS = {"csv": write_as_csv, "parquet": write_as_parquet, "convokit": write_as_convokit}
+
+# Called with the comments written, and roughly the share done.
+OnProgress = Callable[[int, float], None]
+
+
+class Export:
+    def __init__(
+        self,
+        reader: Reader,
+        search: Search,
+        version: str | None,
+        pseudonyms: Pseudonyms,
+        with_text: bool,
+    ) -> None:
+        versions = list(reader.model_versions()["version"])
+        if version not in (None, *versions) or not versions:
+            known = ", ".join(versions) or "none, so replay something first"
+            raise RejoinderError(f"The store has no such results. Its models: {known}.")
+        self._reader = reader
+        self._search = search
+        self._version = version or versions[0]
+        self._pseudonyms = pseudonyms
+        self._with_text = with_text
+        self._counts: Counter[str] = Counter(comments=0, threads=0, without_text=0, carried=0)
+        self._by_subreddit: Counter[str] = Counter()
+
+    @property
+    def comments(self) -> int:
+        return self._counts["comments"]
+
+    def write(self, out: Path, form: str, on_progress: OnProgress) -> Path:
+        """Gives the manifest's path."""
+        is_folder = form == "convokit"
+        manifest = (
+            out / "manifest.json" if is_folder else out.with_name(f"{out.name}.manifest.json")
+        )
+        if out.exists():
+            raise RejoinderError(f"{out} exists. Remove it, or give another name.")
+        if not out.parent.is_dir():
+            raise RejoinderError(f"There is no folder {out.parent}. Make it, or give another.")
+        with TemporaryDirectory(dir=out.parent, prefix=".export-") as folder:
+            draft = Path(folder) / "draft"
+            _WRITERS[form](draft, self._batches(on_progress))
+            if not self.comments:
+                raise RejoinderError("No tagged comment matches. Widen the filters.")
+            described = msgspec.json.format(msgspec.json.encode(self._manifest(form)))
+            (draft / manifest.name if is_folder else manifest).write_bytes(described + b"\n")
+            draft.rename(out)
+        return manifest
+
+    def _batches(self, on_progress: OnProgress) -> Iterator[list[Row]]:
+        most, thread = self._reader.totals(self._version)["comments"].sum(), None
+        for stored in self._reader.comments(self._version).stream(self._search):
+            for row in stored:
+                self._counts["comments"] += 1
+                self._counts["threads"] += row["thread_id"] != thread
+                self._counts["without_text"] += row["body"] is None
+                self._counts["carried"] += row["carried_from"] is not None
+                self._by_subreddit[row["subreddit"]] += 1
+                thread = row["thread_id"]
+            yield [as_row(row, self._pseudonyms, self._with_text) for row in stored]
+            on_progress(self.comments, self.comments / most)
+
+    def _manifest(self, form: str) -> dict[str, object]:
+        return {
+            "rejoinder": release_of("rejoinder"),
+            "exported_at": datetime.now(UTC).replace(microsecond=0),
+            "format": form,
+            "model_version": self._version,
+            "filters": self._search,
+            "with_text": self._with_text,
+            "counts": {**self._counts, "by_subreddit": dict(self._by_subreddit)},
+            "gaps": [gap for gap in self._reader.status().gaps if self._bears_on(gap)],
+            "mentions_match_authors": self._reader.has_secret(self._pseudonyms.fingerprint),
+            "notice": "A model gave these results. Authors are pseudonyms, but this is not "
+            "anonymous: a comment's id or text can be looked up on Reddit.",
+        }
+
+    def _bears_on(self, gap: Gap) -> bool:
+        search = self._search
+        names = {ANY_SUBREDDIT, *(name.lower() for name in search.subreddits)}
+        is_elsewhere = search.subreddits and gap.subreddit not in names
+        is_earlier = search.since and gap.ended_at < search.since
+        is_later = search.before and gap.started_at and gap.started_at >= search.before
+        return not (is_elsewhere or is_earlier or is_later)

@@ -1,0 +1,307 @@
+"""Questions about single comments: searches, chains, samples and back-tests.
+
+Each takes a `Search`. With a `since` or a `limit`, its cost does not grow with the store.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from rejoinder.audit import Rating
+from rejoinder.records import SUBMISSION, Post, bare_id
+from rejoinder.search import Search, tags_named
+from rejoinder.store.database import Database
+from rejoinder.store.posts import Posts
+from rejoinder.store.schema import IS_REMOVED, corrections, posts, subreddit_totals, taggings
+from rejoinder.store.versions import of_version
+from rejoinder.tagset import HOSTILE, TAG_NAMES, from_bits, to_bits
+from rejoinder.text import storable
+from rejoinder.wording import counted
+
+_parents = taggings.alias("parents")
+_submissions = posts.alias("submissions")
+
+_POST_COLUMNS = (
+    "name",
+    "link",
+    "branch",
+    "thread_id",
+    "subreddit",
+    "created_at",
+    "author",
+    "title",
+    "body",
+    "is_notice",
+    "is_removed",
+)
+_RESULT_COLUMNS = (
+    "context_complete",
+    "responsiveness",
+    "risk",
+    "stance",
+    "premise",
+    "reason_bits",
+    "tag_bits",
+    *TAG_NAMES,
+)
+
+_FEWEST_IN_AN_EXCHANGE = 3
+_ROWS_A_FETCH = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Backtest:
+    threshold: float
+    comments: int  # that have a risk
+    days: int  # that have such a comment
+    alerts: pd.DataFrame
+
+    @property
+    def alerts_a_day(self) -> float:
+        return len(self.alerts) / max(self.days, 1)
+
+    @property
+    def alerts_per_thousand(self) -> float:
+        return 1000 * len(self.alerts) / max(self.comments, 1)
+
+    @property
+    def summary(self) -> str:
+        return (
+            f"{counted(len(self.alerts), 'alert')} on {counted(self.comments, 'comment')}. That is "
+            f"{self.alerts_a_day:.1f} a day over the {counted(self.days, 'day')} with comments, "
+            f"and {self.alerts_per_thousand:.1f} per 1,000 comments."
+        )
+
+
+class Comments:
+    def __init__(self, database: Database, version: str | None) -> None:
+        self._database = database
+        self._version = version
+
+    def start_of_latest(
+        self, count: int, subreddit: str | None, before: datetime
+    ) -> datetime | None:
+        """When the latest so many posts begin. None if there are no more than that."""
+        times = (
+            sa.select(posts.c.created_at)
+            .where(posts.c.created_at < before)
+            .order_by(posts.c.created_at.desc())
+        )
+        times = times.where(posts.c.subreddit == subreddit) if subreddit else times
+        with self._database.transaction() as connection:
+            start: datetime | None = connection.scalar(times.offset(count).limit(1))
+        return start
+
+    def search(self, search: Search, limit: int = 100, offset: int = 0) -> pd.DataFrame:
+        """Newest first. `tags` maps each given tag to its probability."""
+        found = self._matching(search, *posts.c[_POST_COLUMNS], *taggings.c[_RESULT_COLUMNS])
+        newest = found.order_by(posts.c.created_at.desc(), posts.c.name.desc())
+        return _with_tags(self._database.frame(newest.limit(limit).offset(offset)))
+
+    def thread(self, thread_id: str) -> pd.DataFrame:
+        return self._posts(posts.c.thread_id == thread_id, posts.c.created_at, posts.c.name)
+
+    def chain(self, name: str, most: int) -> pd.DataFrame:
+        """A post under its nearest ancestors, oldest first."""
+        above = posts.alias("above")
+        walk = (
+            sa.select(above.c.name, above.c.link, sa.literal(1).label("step"))
+            .where(above.c.name == name)
+            .cte(recursive=True)
+        )
+        walk = walk.union_all(
+            sa.select(above.c.name, above.c.link, walk.c.step + 1).where(
+                above.c.name == walk.c.link, walk.c.step < most
+            )
+        )
+        return self._posts(posts.c.name == walk.c.name, walk.c.step.desc())
+
+    def removals(self, search: Search) -> pd.DataFrame:
+        removed = self._matching(
+            replace(search, is_removed=True), *posts.c["thread_id", "created_at"]
+        )
+        return self._database.frame(removed)
+
+    def moves(self, search: Search) -> pd.DataFrame:
+        """For each parent's tag and reply's tag: the pairs with both, and their share and lift."""
+        pairs = self._matching(search, _parents.c.tag_bits.label("parent"), taggings.c.tag_bits)
+        bits = self._database.frame(pairs.join(_parents, _is_parent())).to_numpy(np.int64)
+        parent, reply = (
+            (bits[:, [side]] >> np.arange(len(TAG_NAMES)) & 1).astype(float) for side in (0, 1)
+        )
+        both = parent.T @ reply
+        share = both / parent.sum(0).clip(min=1)[:, None]
+        usual = reply.sum(0) / max(len(reply), 1)
+        index = pd.MultiIndex.from_product([TAG_NAMES] * 2, names=["parent_tag", "reply_tag"])
+        columns = {
+            "replies": both.astype(int),
+            "share": share,
+            "lift": share / usual.clip(min=1e-12),
+        }
+        table = pd.DataFrame({name: c.ravel() for name, c in columns.items()}, index).reset_index()
+        return table[table["replies"] > 0].reset_index(drop=True)
+
+    def exchanges(self, search: Search) -> pd.DataFrame:
+        """Branches of two or more speakers and no hostile tone, the most responsive first."""
+
+        def count(tags: frozenset[str]) -> sa.ColumnElement[int]:
+            return sa.func.count(sa.case((_has(taggings, tags), 1)))
+
+        scored = sa.func.count(taggings.c.responsiveness)
+        is_reply = posts.c.branch != posts.c.name
+        converging = sa.func.count(
+            sa.case((is_reply & _has(taggings, tags_named("convergence")), 1))
+        )
+        branches = (
+            self._matching(
+                search,
+                *posts.c["branch", "thread_id", "subreddit"],
+                sa.func.count().label("comments"),
+                sa.func.avg(taggings.c.responsiveness).label("responsiveness"),
+                converging.label("converging"),
+            )
+            .group_by(*posts.c["branch", "thread_id", "subreddit"])
+            .having(scored >= _FEWEST_IN_AN_EXCHANGE, count(HOSTILE.tags) == 0)
+            .having(sa.func.count(posts.c.author.distinct()) > 1)
+        )
+        found = self._database.frame(branches)
+        return found.sort_values(["responsiveness", "branch"], ascending=False, ignore_index=True)
+
+    def backtest(self, search: Search, threshold: float) -> Backtest:
+        """The alerts that this threshold gives: one for each branch, at its first risky comment."""
+        columns = posts.c["branch", "name", "thread_id", "subreddit", "created_at"]
+        risky = self._matching(search, *columns, taggings.c.risk).where(
+            taggings.c.risk >= threshold
+        )
+        found = self._database.frame(risky.order_by(posts.c.created_at, posts.c.name))
+        day = sa.func.date(posts.c.created_at)
+        totals = self._matching(search, sa.func.count(), sa.func.count(day.distinct()))
+        with self._database.transaction() as connection:
+            comments, days = connection.execute(totals.where(taggings.c.risk.is_not(None))).one()
+        return Backtest(
+            threshold, comments, days, found.drop_duplicates("branch", ignore_index=True)
+        )
+
+    def next_to_rate(self, search: Search, rater: str) -> str | None:
+        """A random comment's id. All raters meet them in one order, so that their work overlaps."""
+        rated = sa.exists().where(corrections.c.name == posts.c.name, corrections.c.rater == rater)
+        open_ = self._matching(search, posts.c.name).where(
+            posts.c.body.is_not(None), ~posts.c.is_notice, ~rated
+        )
+        with self._database.transaction() as connection:
+            names = connection.scalars(open_)
+            first = min(
+                names, key=lambda name: hashlib.sha256(name.encode()).digest(), default=None
+            )
+        return first and bare_id(first)
+
+    def ratings(self) -> list[tuple[Rating, Rating | None]]:
+        """Each blind rating, with the model's own for that comment."""
+        tagged = sa.and_(taggings.c.name == corrections.c.name, of_version(taggings, self._version))
+        found = sa.select(corrections, *taggings.c["tag_bits", "responsiveness"]).join_from(
+            corrections, taggings, tagged, isouter=True
+        )
+        with self._database.transaction() as connection:
+            return [
+                (
+                    Rating(bare_id(name), rater, from_bits(bits), rating),
+                    None
+                    if own_bits is None
+                    else Rating(bare_id(name), "", from_bits(own_bits), score),
+                )
+                for name, rater, bits, rating, own_bits, score in connection.execute(found)
+            ]
+
+    def get(self, name: str) -> Post | None:
+        with self._database.transaction() as connection:
+            stored = Posts(connection).named([name]).get(name)
+        return stored.post if stored else None
+
+    def stream(self, search: Search) -> Iterator[Sequence[Mapping[Any, Any]]]:
+        """Every column of every match, thread by thread, a bounded number of rows at a time."""
+        submission = _submissions.c["title", "body", "author", "created_at"]
+        found = (
+            self._matching(search, posts, *(c for c in taggings.c if c.name != "name"))
+            .add_columns(*(column.label(f"thread_{column.name}") for column in submission))
+            .outerjoin(_submissions, _submissions.c.name == SUBMISSION + posts.c.thread_id)
+            .order_by(posts.c.thread_id, posts.c.created_at, posts.c.name)
+        )
+        with self._database.transaction() as connection:
+            rows = connection.execution_options(yield_per=_ROWS_A_FETCH).execute(found)
+            yield from rows.mappings().partitions()
+
+    def _posts(
+        self, condition: sa.ColumnElement[bool], *order: sa.ColumnElement[Any]
+    ) -> pd.DataFrame:
+        found = sa.select(*posts.c[_POST_COLUMNS], *taggings.c[_RESULT_COLUMNS])
+        found = found.join_from(posts, taggings, self._is_tagging(), isouter=True)
+        return _with_tags(self._database.frame(found.where(condition).order_by(*order)))
+
+    def _is_tagging(self) -> sa.ColumnElement[bool]:
+        return sa.and_(taggings.c.name == posts.c.name, of_version(taggings, self._version))
+
+    def _matching(self, search: Search, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
+        found = sa.select(*columns).select_from(
+            posts.join(taggings, self._is_tagging(), isouter=search.is_removed)
+        )
+        if search.is_removed:
+            found = found.where(IS_REMOVED, posts.c.parent.is_not(None))
+        if search.subreddits:
+            found = found.where(posts.c.subreddit.in_(self._as_stored(search.subreddits)))
+        if search.since:
+            found = found.where(posts.c.created_at >= search.since)
+        if search.before:
+            found = found.where(posts.c.created_at < search.before)
+        if search.thread_id:
+            found = found.where(posts.c.thread_id == bare_id(search.thread_id))
+        if search.text:
+            found = found.where(_says(storable(search.text)))
+        if search.tag:
+            found = found.where(_has(taggings, tags_named(search.tag)))
+        if search.parent_tag:
+            found = found.where(
+                sa.exists().where(_is_parent(), _has(_parents, tags_named(search.parent_tag)))
+            )
+        if search.stance:
+            found = found.where(taggings.c.stance == search.stance)
+        return found
+
+    def _as_stored(self, subreddits: Sequence[str]) -> list[str]:
+        name = subreddit_totals.c.subreddit
+        spelled = sa.select(name).where(sa.func.lower(name).in_([s.lower() for s in subreddits]))
+        with self._database.transaction() as connection:
+            return sorted(set(connection.scalars(spelled)))
+
+
+def _says(text: str) -> sa.ColumnElement[bool]:
+    if text.isascii():
+        return posts.c.body.icontains(text, autoescape=True)
+    # SQLite knows the case of ASCII alone, and PostgreSQL's depends on its locale.
+    letters = ("|".join(map(re.escape, sorted({c, c.lower(), c.upper()}))) for c in text)
+    return posts.c.body.regexp_match("".join(f"(?:{letter})" for letter in letters))
+
+
+def _is_parent() -> sa.ColumnElement[bool]:
+    return sa.and_(
+        _parents.c.name == posts.c.link, _parents.c.model_version == taggings.c.model_version
+    )
+
+
+def _has(table: sa.FromClause, tags: frozenset[str]) -> sa.ColumnElement[bool]:
+    return table.c.tag_bits.bitwise_and(to_bits(tags)) != 0
+
+
+def _with_tags(frame: pd.DataFrame) -> pd.DataFrame:
+    rows = [None if pd.isna(row["tag_bits"]) else row for row in frame.to_dict("records")]
+    tags = [row and {tag: row[tag] for tag in from_bits(int(row["tag_bits"]))} for row in rows]
+    reasons = [from_bits(int(row["reason_bits"]) if row else 0) for row in rows]
+    return frame.drop(columns=["tag_bits", "reason_bits", *TAG_NAMES]).assign(
+        tags=pd.Series(tags, dtype=object), reasons=pd.Series(reasons, dtype=object)
+    )

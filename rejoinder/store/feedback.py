@@ -1,0 +1,57 @@
+"""All that the dashboard writes: verdicts on alerts, notes on dates, and blind ratings."""
+
+import os
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+from tenacity import Retrying, retry_if_exception_message, stop_after_delay
+
+from rejoinder.alerts import State
+from rejoinder.audit import Rating
+from rejoinder.records import COMMENT
+from rejoinder.store.database import Database, upsert
+from rejoinder.store.schema import corrections, notes, verdicts
+from rejoinder.tagset import to_bits
+from rejoinder.text import storable
+
+_PATIENCE_SECONDS = 60
+
+
+class Feedback:
+    def __init__(self, db: str | os.PathLike[str]) -> None:
+        # A replay frees SQLite only for moments, which SQLite's own slow polling would miss.
+        self._database = Database(db, read_only=False, busy_seconds=0.001)
+
+    def judge(self, branch: str, state: State, moderator: str = "", note: str = "") -> None:
+        row = {"branch": branch, "state": state.value, "given_at": datetime.now(UTC)}
+        words = {"moderator": storable(moderator).strip(), "note": storable(note).strip()}
+        self._write(lambda connection: connection.execute(verdicts.insert(), row | words))
+
+    def mark(self, subreddit: str, at: datetime, text: str) -> None:
+        row = {"subreddit": subreddit, "at": at, "text": storable(text).strip()}
+        self._write(lambda connection: upsert(connection, notes, [row]))
+
+    def unmark(self, subreddit: str, at: datetime) -> None:
+        note = notes.delete().where(notes.c.subreddit == subreddit, notes.c.at == at)
+        self._write(lambda connection: connection.execute(note))
+
+    def rate(self, rating: Rating) -> None:
+        row = {
+            "name": COMMENT + rating.comment_id,
+            "rater": storable(rating.rater),
+            "tag_bits": to_bits(rating.tags),
+            "responsiveness": rating.responsiveness,
+        }
+        self._write(lambda connection: upsert(connection, corrections, [row]))
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _write(self, step: Callable[[sa.Connection], object]) -> None:
+        is_locked = retry_if_exception_message(match=".*database is locked")
+        for attempt in Retrying(
+            retry=is_locked, stop=stop_after_delay(_PATIENCE_SECONDS), reraise=True
+        ):
+            with attempt, self._database.transaction() as connection:
+                step(connection)

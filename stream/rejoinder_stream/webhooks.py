@@ -1,0 +1,122 @@
+"""An alert as a message for Slack, Discord or a program. Nothing in it can ping or link."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from html import escape
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+
+from rejoinder.errors import OutageError
+from rejoinder.settings import Settings
+
+_SECONDS = 10
+_EXCERPT, _TITLE = 280, 150
+_FORMAT_BY_HOST = {
+    "hooks.slack.com": "slack",
+    "discord.com": "discord",
+    "discordapp.com": "discord",
+}
+# A space of no width breaks up a mention or an address, whatever the receiver makes of the text.
+_ACTIVE = re.compile(r"[@<#]|:(?=//)|\.(?=\w)")
+_DISCORD_MARKUP = re.compile(r"[\\*_~`|>\[\]()-]")
+
+
+@dataclass(frozen=True, slots=True)
+class Announcement:
+    subreddit: str
+    thread_id: str
+    comment_id: str
+    title: str
+    excerpt: str
+    risk: float
+    reasons: Sequence[str]
+    reddit_url: str
+    dashboard_url: str | None
+
+
+class WebhookError(OutageError):
+    def __init__(self, cause: str, retry_after: float = 0) -> None:
+        super().__init__(f"The webhook {cause}. Check REJOINDER_WEBHOOK_URL.")
+        self.retry_after = retry_after
+
+
+class Webhook:
+    def __init__(self, url: str, form: str | None) -> None:
+        self._url = url
+        host = urlsplit(url).hostname or ""
+        known = (form for name, form in _FORMAT_BY_HOST.items() if f".{host}".endswith(f".{name}"))
+        self._payload = _PAYLOADS[form or next(known, "json")]
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Webhook | None":
+        url = settings.webhook_url
+        return cls(str(url.get_secret_value()), settings.webhook_format) if url else None
+
+    def send(self, announcement: Announcement) -> None:
+        # The URL is a secret, and the library's own errors quote it.
+        try:
+            with requests.post(
+                self._url,
+                json=self._payload(announcement),
+                timeout=_SECONDS,
+                allow_redirects=False,
+                stream=True,
+            ) as answer:
+                status, wait = answer.status_code, answer.headers.get("Retry-After", "")
+        except requests.RequestException as error:
+            raise WebhookError(f"could not be reached ({type(error).__name__})") from None
+        if status not in range(200, 300):
+            seconds = float(wait) if re.fullmatch(r"\d{1,4}(\.\d+)?", wait) else 0
+            raise WebhookError(f"answered {status}", seconds)
+
+
+def _inert(text: str, most: int) -> str:
+    line = " ".join(text.split())
+    return _ACTIVE.sub("\\g<0>\u200b", line[:most] + "…" * (len(line) > most))
+
+
+def _lines(a: Announcement) -> tuple[str, str, str]:
+    reasons = f": {', '.join(a.reasons)}" if a.reasons else ""
+    heading = f"A branch in r/{a.subreddit} may be turning into a quarrel{reasons}"
+    return _inert(heading, 250), _inert(a.title, _TITLE), f"“{_inert(a.excerpt, _EXCERPT)}”"
+
+
+def _links(a: Announcement) -> dict[str, str]:
+    return {"Open on Reddit": a.reddit_url} | (
+        {"Open the alert": a.dashboard_url} if a.dashboard_url else {}
+    )
+
+
+def _slack(a: Announcement) -> dict[str, Any]:
+    lines = [escape(line, quote=False) for line in _lines(a) if line]
+    links = " · ".join(f"<{escape(url, quote=False)}|{words}>" for words, url in _links(a).items())
+    return {
+        "text": lines[0],
+        "blocks": [
+            {
+                "type": "section",
+                "text": {"type": "plain_text", "text": "\n".join(lines), "emoji": False},
+            },
+            {"type": "section", "text": {"type": "mrkdwn", "text": links, "verbatim": True}},
+        ],
+        "unfurl_links": False,
+    }
+
+
+def _discord(a: Announcement) -> dict[str, Any]:
+    lines = [_DISCORD_MARKUP.sub(r"\\\g<0>", line) for line in _lines(a) if line]
+    links = " · ".join(f"[{words}]({url})" for words, url in _links(a).items())
+    return {
+        "embeds": [{"description": "\n".join([*lines, links])}],
+        "allowed_mentions": {"parse": []},
+    }
+
+
+def _json(a: Announcement) -> dict[str, Any]:
+    return asdict(a) | {"title": _inert(a.title, _TITLE), "excerpt": _inert(a.excerpt, _EXCERPT)}
+
+
+_PAYLOADS = {"slack": _slack, "discord": _discord, "json": _json}

@@ -1,0 +1,75 @@
+from datetime import UTC, datetime
+
+from rejoinder.store.writer import Store
+from tests.invented import (
+    PSEUDONYMS,
+    ContextHashTagger,
+    all_views,
+    comment,
+    comments_in,
+    feed,
+    select,
+    submission,
+)
+
+NOW = datetime.now(UTC).replace(microsecond=0)
+POSTS = [
+    submission(),
+    comment("old", body="A regrettable remark. " * 300),
+    comment("anns", "old", author=PSEUDONYMS.of("Ann"), created_at=NOW),
+    comment("other", thread="t", created_at=NOW),
+    comment("kept", created_at=NOW),
+]
+
+
+def with_text(db):
+    return {name for name, row in comments_in(db).items() if row["body"] or row["author"]}
+
+
+def test_text_goes_for_good_by_author_thread_or_age_and_the_trends_stay(db, run):
+    feed(db, POSTS)
+    before = all_views(db)["hourly_trends"]
+    assert "would erase 2 posts" in run("purge", "--db", db, "--older-than", 30, "--dry-run").out
+    assert "0 posts" in run("purge", "--db", db, "--author", "ann", "--thread", "t").out
+    for options, left in [
+        (["--author", "/u/ann"], {"old", "other", "kept"}),
+        (["--thread", "t3_t"], {"old", "kept"}),
+        (["--older-than", 30], {"kept"}),
+    ]:
+        assert run("purge", "--db", db, *options).status == 0
+        assert with_text(db) == left
+
+    feed(db, POSTS)
+    assert (with_text(db), all_views(db)["hourly_trends"]) == ({"kept"}, before)
+    assert select(db, "SELECT count(title) AS n FROM posts") == [{"n": 0}]
+    feed(db, tagger=ContextHashTagger("second"))
+    assert [h["comments"] for h in all_views(db)["hourly_trends"]] == [
+        h["comments"] for h in before
+    ]
+
+
+def test_the_text_is_in_no_file_even_while_the_store_is_open(run, tmp_path):
+    with Store("rejoinder.db"):
+        feed("rejoinder.db", POSTS)
+        assert any(b"regrettable" in file.read_bytes() for file in tmp_path.iterdir())
+        run("purge", "--older-than", 30)
+        assert not any(b"regrettable" in file.read_bytes() for file in tmp_path.iterdir())
+
+
+def test_a_purge_that_would_miss_is_refused(run, tmp_path):
+    assert "Nothing is chosen" in run("purge").error
+    assert "There is no store" in run("purge", "--thread", "s").error
+    with Store("rejoinder.db") as store:
+        store.require_secret("another")
+    assert "another secret" in run("purge", "--author", "ann").error
+
+
+def test_retag_runs_the_shipped_model_and_keeps_the_old_results(db, run):
+    feed(db, POSTS)
+    run("purge", "--db", db, "--thread", "t")
+    said = run("retag", "--db", db).out
+    assert "Tagged 3 comments" in said
+    assert "1 comment had no text left" in said
+    assert {row["model_version"] for row in comments_in(db).values()} != {"first"}
+    assert len(select(db, "SELECT * FROM taggings WHERE model_version = 'first'")) == 4
+    assert "has already been over every comment" in run("retag", "--db", db).out

@@ -1,0 +1,43 @@
+import json
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import rejoinder
+from rejoinder.audit import Rating, agreement, between_raters
+from rejoinder.model_card import Quality
+from rejoinder.search import Search
+from rejoinder.store.feedback import Feedback
+from tests.invented import comment, feed, submission
+
+
+def ratings(rater, sarcastic, scores=(None,) * 10):
+    tags = [frozenset({"Sarcasm"} if n in sarcastic else ()) for n in range(10)]
+    return [Rating(f"c{n}", rater, tags[n], score) for n, score in enumerate(scores)]
+
+
+def test_agreement_as_worked_out_on_paper():
+    ann, bo = ratings("ann", range(4), range(10)), ratings("bo", range(1, 6), range(10, 0, -1))
+    found = between_raters([*bo, *ann, Rating("alone", "ann", frozenset({"BAD"}), 1)])
+    # They agree on 7 of 10, and by chance would on 0.4 * 0.5 + 0.6 * 0.5.
+    assert (found.comments, found.kappa, found.responsiveness) == pytest.approx((10, 0.4, -1))
+    assert found.tags["Sarcasm"] == Quality(labelled=4, given=5, agreed=3)
+    assert (agreement([]).kappa, agreement([]).responsiveness) == (None, None)
+
+
+def test_raters_meet_the_same_sample_and_their_labels_can_be_evaluated(db, run):
+    feed(db, [submission(), *(comment(f"c{n}", minute=n) for n in range(10))])
+    met = {"ann": [], "bo": []}
+    with rejoinder.open(db) as reader, closing(Feedback(db)) as feedback:
+        for rater, tags in (("ann", {"Answer", "BAD"}), ("bo", {"Answer"})):
+            while comment_id := reader.comments().next_to_rate(Search(), rater):
+                met[rater].append(comment_id)
+                feedback.rate(Rating(comment_id, rater, frozenset(tags), len(tags)))
+    assert met["ann"] == met["bo"] != sorted(met["ann"])
+
+    labels = run("labels", "--db", db).out
+    assert labels.splitlines()[1] == "c0,Answer,BAD,1,2"
+    Path("labels.csv").write_text(labels)
+    report = json.loads(run("evaluate", "tagger", "labels.csv", "--db", db, "--json").out)
+    assert [corpus["tags"]["Answer"]["examples"] for corpus in report["corpora"].values()] == [10]
