@@ -29,7 +29,5 @@ if __name__ == "__main__":
                 heap = browser.send("Runtime.getHeapUsage")["usedSize"] / 1e6
                 nodes = browser.send("Memory.getDOMCounters")["nodes"]
                 pages = int(Path(f"/proc/{server.child.pid}/statm").read_text().split()[1])
-                print(
-                    f"{minute} min: server {pages * 4096 / 1e6:.0f} MB, page {heap:.1f} MB, {nodes} nodes",
-                    flush=True,
-                )
+                sizes = f"server {pages * 4096 / 1e6:.0f} MB, page {heap:.1f} MB, {nodes} nodes"
+                print(f"{minute} min: {sizes}", flush=True)

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -26,22 +27,26 @@ def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
 
 
 def test_every_column_is_documented_and_the_examples_run(db):
-    feed(db, [submission(subreddit="Cornell"), comment("a", subreddit="Cornell")])
+    posts = [submission(), *(comment(f"c{n}", f"c{n - 1}" if n else None) for n in range(30))]
+    posts = [replace(post, subreddit="Cornell") for post in posts]
+    feed(db, posts, [replace(posts[1], body=None, is_removed=True)])
     for view in VIEWS.keys() - {"tag_probabilities"}:
         section = STORE_PAGE.partition(f"### `{view}`")[2].partition("\n#")[0]
         for column in select(db, f"SELECT * FROM {view}")[0]:
             assert f"`{column}`" in section, (view, column)
     queries = re.findall(r"```sql\n(.*?)```", STORE_PAGE, re.S)
-    assert queries
+    assert len(queries) == 10
     for sql in queries:
-        select(db, sql)
+        assert select(db, sql), sql
     (program,) = re.findall(r"```python\n(.*?)```", STORE_PAGE, re.S)
     exec(program.replace('"run.db"', repr(db)), {})
 
 
-def test_the_model_card_describes_the_shipped_model():
+def test_the_model_cards_describe_the_shipped_model():
     card = (ROOT / "docs" / "tagger.md").read_text()
-    assert load_bundle().version in card
+    version = load_bundle().version
+    for name in ("tagger", "parser", "stance", "forecaster"):
+        assert version in (ROOT / "docs" / f"{name}.md").read_text(), name
     weights = json.loads((SHIPPED / "calibration.json").read_text())["responsiveness"]
     for term, weight in weights.items():
         assert re.search(rf"`{term}`.*{re.escape(f'{weight:+.2f}')}", card), term

@@ -154,6 +154,8 @@ class Comments:
         def count(tags: frozenset[str]) -> sa.ColumnElement[int]:
             return sa.func.count(sa.case((_has(taggings, tags), 1)))
 
+        # Grouped by the bare column, SQLite would walk its whole index and ignore the period.
+        branch = posts.c.branch + sa.literal_column("''")
         scored = sa.func.count(taggings.c.responsiveness)
         is_reply = posts.c.branch != posts.c.name
         converging = sa.func.count(
@@ -162,12 +164,16 @@ class Comments:
         branches = (
             self._matching(
                 search,
-                *posts.c["branch", "thread_id", "subreddit"],
+                branch.label("branch"),
+                *(
+                    sa.func.min(column).label(column.name)
+                    for column in posts.c["thread_id", "subreddit"]
+                ),
                 sa.func.count().label("comments"),
                 sa.func.avg(taggings.c.responsiveness).label("responsiveness"),
                 converging.label("converging"),
             )
-            .group_by(*posts.c["branch", "thread_id", "subreddit"])
+            .group_by(branch)
             .having(scored >= _FEWEST_IN_AN_EXCHANGE, count(HOSTILE.tags) == 0)
             .having(sa.func.count(posts.c.author.distinct()) > 1)
         )

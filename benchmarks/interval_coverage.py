@@ -1,4 +1,4 @@
-"""How often a comparison's 95% interval holds the truth: uv run benchmarks/coverage.py"""
+"""How often a 95% interval holds the truth: uv run benchmarks/interval_coverage.py"""
 
 from itertools import product
 
