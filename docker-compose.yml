@@ -25,7 +25,8 @@ x-kafka: &kafka
   REJOINDER_KAFKA_RETENTION_HOURS: ${REJOINDER_KAFKA_RETENTION_HOURS:-}
   REJOINDER_METRICS_HOST: 0.0.0.0
 
-x-webhook: &webhook
+x-alerts: &alerts
+  REJOINDER_ALERT_THRESHOLD: ${REJOINDER_ALERT_THRESHOLD:-}
   REJOINDER_WEBHOOK_URL: ${REJOINDER_WEBHOOK_URL:-}
   REJOINDER_WEBHOOK_FORMAT: ${REJOINDER_WEBHOOK_FORMAT:-}
   REJOINDER_WEBHOOK_COOLDOWN_MINUTES: ${REJOINDER_WEBHOOK_COOLDOWN_MINUTES:-}
@@ -129,8 +130,7 @@ services:
     <<: *stream
     command: [worker, --metrics-port, "9100"]
     environment:
-      <<: [*store, *kafka, *webhook]
-      REJOINDER_ALERT_THRESHOLD: ${REJOINDER_ALERT_THRESHOLD:-}
+      <<: [*store, *kafka, *alerts]
       REJOINDER_TRITON: triton:8001
       REJOINDER_RECHECK_MINUTES: ${REJOINDER_RECHECK_MINUTES:-}
       REJOINDER_ORPHAN_SECONDS: ${REJOINDER_ORPHAN_SECONDS:-}
@@ -174,7 +174,7 @@ services:
     restart: "no"
     command: [status]
     environment:
-      <<: [*store, *secret, *kafka, *webhook]
+      <<: [*store, *secret, *kafka, *alerts]
 
 volumes:
   kafka:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
+from itertools import pairwise
 from urllib.parse import quote
 
 from rejoinder.records import bare_id
@@ -31,6 +32,7 @@ NEEDS_A_LOOK = (State.OPEN, State.CLAIMED)
 class Verdict:
     state: State
     given_at: datetime
+    seen_until: datetime  # the `news_at` that the moderator was shown
     moderator: str
     note: str
 
@@ -45,6 +47,8 @@ class Alert:
     risky_comments: int
     opened_at: datetime  # when the first was written
     risky_at: datetime  # and the latest
+    news_at: datetime  # and the latest that was new to the store, not just to a new model
+    model_version: str
     title: str | None
     verdict: Verdict | None  # the latest
 
@@ -53,7 +57,7 @@ class Alert:
         verdict = self.verdict
         if verdict and (
             verdict.state == State.MISTAKEN
-            or (verdict.state == State.HANDLED and self.risky_at <= verdict.given_at)
+            or (verdict.state == State.HANDLED and self.news_at <= verdict.seen_until)
             or (verdict.state == State.SNOOZED and now < verdict.given_at + SNOOZE)
         ):
             return verdict.state
@@ -71,7 +75,9 @@ def reddit_url(subreddit: str, thread_id: str, comment_id: str) -> str:
     return f"https://www.reddit.com/{'/'.join(quote(part, safe='') for part in parts)}/?context=3"
 
 
-def turning_point(risks: Sequence[float | None]) -> int:
-    """The place in a chain at which risk rose most from the comment above."""
-    known = [risk or 0.0 for risk in risks]
-    return max(range(len(known)), key=lambda i: known[i] - (known[i - 1] if i else 0.0))
+def turning_point(risks: Sequence[float | None], threshold: float) -> int:
+    """The place in a chain at which risk rose most, or its start if that was risky already."""
+    known = [(place, risk) for place, risk in enumerate(risks) if risk is not None] or [(0, 0.0)]
+    if len(known) == 1 or known[0][1] >= threshold:
+        return known[0][0]
+    return max(pairwise(known), key=lambda pair: pair[1][1] - pair[0][1])[1][0]

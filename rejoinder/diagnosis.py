@@ -6,42 +6,50 @@ from enum import StrEnum
 from rejoinder.store.health import Status, SubredditStatus
 
 _LATE = timedelta(minutes=5)
+_LATE_FOR_EACH = timedelta(seconds=4)  # subreddits share one budget of requests
 _QUIET = timedelta(hours=1)
-_GIVEN_UP = timedelta(days=1)
+_GIVEN_UP = timedelta(hours=1)
 
 
 class Condition(StrEnum):
     ACTIVE = "Active"
     QUIET = "Quiet: Reddit answers, and nobody has written for an hour"
-    STALE = "Stale: Reddit has not answered for five minutes"
+    STALE = "Stale: Reddit has not answered lately"
     FAILING = "Failing"
     DROPPED = "No longer followed"
     ARCHIVE = "Read from files"
 
 
-def condition(subreddit: SubredditStatus, status: Status, now: datetime) -> Condition:
-    if not subreddit.is_followed:
-        return Condition.ARCHIVE
-    polls = [each.polled_at for each in status.subreddits if each.polled_at]
-    if subreddit.problem:
-        return Condition.FAILING
-    if subreddit.polled_at and subreddit.polled_at < max(polls) - _GIVEN_UP:
-        return Condition.DROPPED
-    if subreddit.polled_at is None or subreddit.polled_at < now - _LATE:
-        return Condition.STALE
-    is_quiet = subreddit.last_comment_at is None or subreddit.last_comment_at < now - _QUIET
-    return Condition.QUIET if is_quiet else Condition.ACTIVE
+def conditions(status: Status, now: datetime) -> dict[str, Condition]:
+    tries = [each.tried_at for each in status.subreddits if each.tried_at]
+    late, latest_try = max(_LATE, len(tries) * _LATE_FOR_EACH), max(tries, default=now)
+
+    def of(subreddit: SubredditStatus) -> Condition:
+        if subreddit.tried_at is None:
+            return Condition.ARCHIVE
+        if subreddit.tried_at < latest_try - _GIVEN_UP - late:
+            return Condition.DROPPED
+        if subreddit.problem:
+            return Condition.FAILING
+        if subreddit.polled_at is None or subreddit.polled_at < now - late:
+            return Condition.STALE
+        is_quiet = subreddit.last_comment_at is None or subreddit.last_comment_at < now - _QUIET
+        return Condition.QUIET if is_quiet else Condition.ACTIVE
+
+    return {each.subreddit: of(each) for each in status.subreddits}
+
+
+def in_words(subreddit: SubredditStatus, condition: Condition) -> str:
+    return str(subreddit.problem if condition == Condition.FAILING else condition)
 
 
 def faults(status: Status, now: datetime) -> list[str]:
     """Why the data may be behind Reddit. A store that was filled from files is never stale."""
-    conditions = {each.subreddit: condition(each, status, now) for each in status.subreddits}
+    known = conditions(status, now)
     found = []
-    if late := [
-        name for name, c in conditions.items() if c in (Condition.STALE, Condition.FAILING)
-    ]:
+    if late := [name for name, c in known.items() if c in (Condition.STALE, Condition.FAILING)]:
         found.append(f"Nothing is being collected from r/{', r/'.join(late)}.")
-    if not status.workers and set(conditions.values()) - {Condition.ARCHIVE}:
+    if not status.workers and set(known.values()) - {Condition.ARCHIVE}:
         found.append("Nothing is tagging: no worker or `watch` has reported in the last minute.")
     if any(worker.problem for worker in status.workers):
         found.append("A worker is waiting out an outage.")

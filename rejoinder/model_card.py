@@ -16,6 +16,8 @@ class Quality:
     labelled: int
     given: int
     agreed: int
+    labelled_by_people: int = 0  # in further labels, where the first are model-labelled
+    agreed_with_people: int = 0
 
     @property
     def precision(self) -> float | None:
@@ -45,4 +47,8 @@ class ModelCard:
     def describe(self, name: str) -> str:
         if (quality := self.quality.get(name)) is None:
             return "This model's precision and recall were not recorded."
-        return f"{'⚠ Weak. ' * quality.is_weak}{quality}."
+        words = f"{'⚠ Weak. ' * quality.is_weak}{quality}."
+        if (by_people := quality.labelled_by_people) >= _FEW_EXAMPLES:
+            found = quality.agreed_with_people / by_people
+            words += f" Of {by_people} that people labelled, it finds {found:.0%}."
+        return words

@@ -197,3 +197,9 @@ def comments_in(db):
 
 def all_views(db):
     return {view: select(db, f"SELECT * FROM {view} ORDER BY {key}") for view, key in VIEWS.items()}
+
+
+def alerts_in(db):
+    return select(
+        db, "SELECT branch, comment, risk, risky_comments, opened_at FROM alerts ORDER BY 1"
+    )

@@ -1,4 +1,5 @@
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from typer import Option, Typer
 
@@ -15,6 +16,12 @@ from rejoinder_cli.options import (
     Treebanks,
 )
 from rejoinder_cli.terminal import notices
+
+if TYPE_CHECKING:
+    from rejoinder_training.corpus import Thread
+    from rejoinder_training.forecaster.chains import Chain
+
+_Labelled = TypeVar("_Labelled", "Thread", "Chain")
 
 app = Typer(help="Evaluate a model.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -43,12 +50,11 @@ def tagger(
     from rejoinder_training.tagger.predictions import predict
 
     threads = labelled_threads(labels, posts, db)
-    dev = [thread for thread in threads if thread.is_dev]
-    threads = dev or threads
+    threads = _dev_or_all(threads, model)
     scored = LocalTagger(load_model(model, device))
     notices.print(f"Tagging {sum(len(thread.labels) for thread in threads):,} comments.")
 
-    if bool(dev) if cross_fit is None else cross_fit:
+    if threads[0].is_dev if cross_fit is None else cross_fit:
         predictions = calibrate.cross_fit(scored, threads)
         method = f"Calibration cross-fitted in {calibrate.CROSS_FIT_FOLDS} folds by thread."
     else:
@@ -109,7 +115,7 @@ def stance(
         trees = parse_texts(parsing, labelled_texts([*training, *dev]))
         answers = ablate(bundle, training, dev, trees)
     else:
-        dev = [thread for thread in threads if thread.is_dev] or threads
+        dev = _dev_or_all(threads, model)
         answers = score(bundle, dev, parse_texts(parsing, labelled_texts(dev)))
     print_stance(answers, bundle.version, as_json)
 
@@ -136,8 +142,17 @@ def forecaster(
 
     everything, bundle = read_chains(chains, posts_in(posts)), load_model(model, device)
     scored, tagger = bundle.require(bundle.forecaster, "forecaster"), LocalTagger(bundle)
-    dev = [chain for chain in everything if chain.is_dev] or everything
+    dev = _dev_or_all(everything, model)
     training = [chain for chain in everything if not chain.is_dev]
     branches = tag_branches(tagger, posts_in(everyday).values())
     found = report(scored, training, dev, tag_chains(tagger, dev), branches, baseline)
     print_forecaster(found, bundle.version, as_json)
+
+
+def _dev_or_all(labelled: list[_Labelled], model: Path | None) -> list[_Labelled]:
+    dev = [each for each in labelled if each.is_dev]
+    if model and not dev:
+        notices.print(
+            "The labels name no dev split. If they trained this model, it will look too good."
+        )
+    return dev or labelled

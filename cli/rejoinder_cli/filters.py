@@ -19,5 +19,7 @@ def search_in(
             some = ", ".join(known[:_NAMES_SHOWN]) or "none yet"
             raise RejoinderError(f"The store has no r/{name}. Give one that it has: {some}.")
         found += spellings
+    if subreddits and not found:
+        raise RejoinderError("A subreddit's name is empty. Give one.")
     first, before = period(since, until)
     return Search(subreddits=tuple(found), since=first, before=before)

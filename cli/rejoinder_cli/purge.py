@@ -17,7 +17,9 @@ def purge(
         float | None,
         Option(min=0, max=36_500, metavar="DAYS", help="Posts written more than so many days ago."),
     ] = None,
-    thread: Annotated[list[str] | None, Option(help="A thread's id. Can be repeated.")] = None,
+    thread: Annotated[
+        list[str] | None, Option(help="A thread's id or address. Can be repeated.")
+    ] = None,
     author: Annotated[
         list[str] | None, Option(help="A Reddit name, or its pseudonym. Can be repeated.")
     ] = None,
@@ -45,8 +47,14 @@ def purge(
         if names := [name for name in author or [] if name not in authors]:
             pseudonyms = Pseudonyms.from_settings(settings)
             store.require_secret(pseudonyms.fingerprint)  # another secret would match nobody
-            authors += [pseudonyms.of(name.strip().rpartition("/")[2]) for name in names]
+            authors += [pseudonyms.of(name.strip("/ ").rpartition("/")[2]) for name in names]
         before = None if older_than is None else datetime.now(UTC) - timedelta(days=older_than)
-        threads = [bare_id(name.strip()) for name in thread or []]
+        threads = [
+            bare_id(name.rpartition("/comments/")[2].strip().partition("/")[0])
+            for name in thread or []
+        ]
+        with store.transaction() as transaction:
+            if unknown := [name for name in threads if not transaction.posts.has_thread(name)]:
+                raise RejoinderError(f"The store has no thread {unknown[0]!r}. Check its id.")
         posts = counted(sum(store.purge(Purge(before, threads, authors), dry_run)), "post")
     print(f"This would erase {posts}." if dry_run else f"Erased the text and authors of {posts}.")

@@ -40,9 +40,10 @@ def status(db: Db = None, kafka: Kafka = None, as_json: Json = False) -> None:
 
 
 def _show(found: "Status", lag: int | None) -> None:
-    from rejoinder.diagnosis import condition, faults
+    from rejoinder.diagnosis import conditions, faults, in_words
 
     now = datetime.now(UTC)
+    known = conditions(found, now)
     for fault in faults(found, now):
         print(printable(fault))
     print(f"Model: {found.model_version or 'none yet'}")
@@ -73,7 +74,7 @@ def _show(found: "Status", lag: int | None) -> None:
                 f"{s.tagged:,}",
                 ago(s.last_comment_at),
                 ago(s.polled_at),
-                s.problem or condition(s, found, now),
+                in_words(s, known[s.subreddit]),
             )
             for s in found.subreddits
         ),

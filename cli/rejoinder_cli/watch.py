@@ -26,7 +26,7 @@ def watch(
 
     with (
         until_stopped(),
-        embedded_pipeline(settings, pseudonyms, is_live=True) as pipeline,
+        embedded_pipeline(settings, pseudonyms) as pipeline,
         delivering(pipeline.store, settings),
     ):
         live = LivePipeline(pipeline, settings)

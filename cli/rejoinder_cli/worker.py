@@ -18,7 +18,6 @@ def worker(
     from rejoinder.settings import load_settings
     from rejoinder_cli.service import expose_metrics, shared_store, until_stopped
     from rejoinder_inference.triton.client import TritonTagger
-    from rejoinder_stream.alerting import Alerting
     from rejoinder_stream.courier import delivering
     from rejoinder_stream.kafka.agents import Worker
     from rejoinder_stream.kafka.broker import Broker
@@ -30,7 +29,7 @@ def worker(
     with until_stopped(), Broker(settings) as broker, shared_store(settings) as store:
         wait_out(broker.ensure_topics)
         expose_metrics(metrics_port, settings, broker)
-        alerting = Alerting.of(settings, is_live=True)
-        pipeline = Pipeline(store, TritonTagger(settings.triton), settings.batch_size, alerting)
+        tagger = TritonTagger(settings.triton)
+        pipeline = Pipeline(store, tagger, settings.batch_size, settings.alert_threshold)
         with delivering(store, settings):
             Worker(settings, broker, LivePipeline(pipeline, settings)).run()

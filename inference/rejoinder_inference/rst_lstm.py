@@ -34,6 +34,7 @@ class RstLstmShape(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
     hidden: int = 64
     single_pass: bool = True  # nodes pooled from one encoding, or each encoded as the paper does
     tree: bool = True  # without it, the base classifier's scores for the whole text
+    refit: bool = False  # without a tree, a linear layer on those scores: a control
     relations: bool = True  # without them, every relation is structural
     opener: bool = True  # whether the writer is the original poster
     parent: bool = True  # the base classifier's scores for the parent
@@ -149,6 +150,7 @@ class RstLstm(nn.Module):
         self.tree = TreeLstm(shape.hidden) if shape.tree else None
         self.thread = nn.Linear(2 + SCORES, SCORES, bias=False)
         nn.init.zeros_(self.thread.weight)
+        self.refit = nn.Linear(SCORES, SCORES) if shape.refit else nn.Identity()
 
     def forward(self, readings: Sequence[Reading]) -> Tensor:
         """[readings, 2, 4]."""
@@ -156,7 +158,8 @@ class RstLstm(nn.Module):
             forest = Forest([reading.tree for reading in readings], self.shape.relations)
             logits = self.tree(torch.cat([reading.scores for reading in readings]), forest)
         else:
-            logits = torch.stack([reading.scores[-1] for reading in readings])
+            roots = torch.stack([reading.scores[-1] for reading in readings])
+            logits = self.refit(roots.flatten(1)).reshape(roots.shape)
         place = logits.new_tensor([self._place_in_thread(reading) for reading in readings])
         joined: Tensor = logits + self.thread(place).unflatten(-1, (2, -1))
         return joined

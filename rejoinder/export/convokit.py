@@ -59,13 +59,14 @@ def write_as_convokit(folder: Path, batches: Iterable[Sequence[Row]]) -> None:
 
 
 def _utterance(row: Row, root: str) -> dict[str, Any]:
+    gone = "[removed]" if row["is_removed"] else _DELETED
     return {
         "id": row["comment_id"],
         "conversation_id": root,
         "reply-to": row["parent_id"] or root,
         "speaker": row["author"] or _DELETED,
         "timestamp": int(row["created_at"].timestamp()),
-        "text": row["body"] or ("[removed]" if row["is_removed"] else _DELETED),
+        "text": gone if row["is_deleted"] else row["body"] or "",
         "meta": {name: row[name] for name in _META},
         "vectors": [],
     }
@@ -77,6 +78,6 @@ def _opening(row: Row, root: str) -> dict[str, Any]:
         "reply-to": None,
         "speaker": row["thread_author"] or _DELETED,
         "timestamp": int(row["thread_created_at"].timestamp()),
-        "text": _DELETED if row["thread_body"] is None else row["thread_body"],
+        "text": _DELETED if row["thread_is_deleted"] else row["thread_body"] or "",
         "meta": dict.fromkeys(_META) | {"subreddit": row["subreddit"]},
     }

@@ -30,9 +30,9 @@ SCHEMA = pa.schema(
     }
 )
 
-# u/name, /u/name and a profile's address, with Markdown's escapes. Also @name, but no e-mail.
+# u/name and a profile's addresses, with Markdown's escapes. Also @name, but no e-mail address.
 _MENTION = re.compile(
-    r"((?<![a-z0-9])u\\?/|/user/|(?<![\w.+-])@)((?:[a-z0-9]|\\?[_-])+)", re.IGNORECASE
+    r"((?<![a-z0-9])(?:u\\?/|r/u\\?_)|/user/|(?<![\w+-])@)((?:[a-z0-9]|\\?[_-])+)", re.IGNORECASE
 )
 
 
@@ -49,6 +49,8 @@ def as_row(stored: Mapping[str, Any], pseudonyms: Pseudonyms, with_text: bool) -
         **{
             n: pseudonymised(stored[c], pseudonyms) if with_text else None for n, c in texts.items()
         },
+        "is_deleted": stored["body"] is None,
+        "thread_is_deleted": stored["thread_body"] is None,
         "comment_id": bare_id(stored["name"]),
         "parent_id": bare_id(parent) if parent.startswith(COMMENT) else None,
         "branch_id": stored["branch"] and bare_id(stored["branch"]),

@@ -1,48 +1,48 @@
-"""Alerts, which follow from the comments' risk, and the outbox of those to announce."""
+"""Alerts, which follow from the comments' risk."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from dataclasses import asdict
+from datetime import UTC, datetime
 from itertools import groupby
 
 import sqlalchemy as sa
 
-from rejoinder.alerts import QUIET, Alert, State, Verdict
+from rejoinder.alerts import NEEDS_A_LOOK, Alert, State, Verdict
 from rejoinder.records import SUBMISSION
-from rejoinder.store.database import insert, upsert
+from rejoinder.store.database import upsert
 from rejoinder.store.schema import alerts, outbox, posts, taggings, verdicts, watched
 
-_FRESH = timedelta(hours=1)  # an older comment is history, however it arrived
-_OUTBOX_KEEPS = timedelta(days=7)
-
-
-@dataclass(frozen=True, slots=True)
-class Delivery:
-    comment: str
-    branch: str
-    queued_at: datetime
-    attempts: int
+_JOINED = "It was joined by a branch that was marked otherwise."
 
 
 class Alerts:
     def __init__(self, connection: sa.Connection) -> None:
         self._connection = connection
 
-    def refresh(self, branches: Collection[str], version: str, threshold: float) -> None:
-        """An alert is never taken back, so that a new model cannot undo a moderator's work."""
-        risky = self._connection.execute(
-            sa.select(
-                *posts.c["branch", "thread_id", "subreddit", "name", "created_at"], taggings.c.risk
-            )
+    def refresh(
+        self, branches: Collection[str], news: Collection[str], version: str, threshold: float
+    ) -> None:
+        """Bring these branches' alerts into line with their comments, of which `news` are new.
+
+        Another model's alert is renewed and never taken back, so a retag undoes nobody's work.
+        """
+        columns = posts.c["branch", "thread_id", "subreddit", "name", "created_at"]
+        found = self._connection.execute(
+            sa.select(*columns, taggings.c.risk)
             .join_from(posts, taggings)
             .where(posts.c.branch.in_(branches), taggings.c.model_version == version)
             .where(taggings.c.risk >= threshold)
         )
+        in_order = sorted(found, key=lambda row: (row.branch, row.created_at, row.name))
+        risky = {branch: list(rows) for branch, rows in groupby(in_order, lambda row: row.branch)}
+        stored = {a.branch: a for a in self._load(alerts.c.branch.in_(branches), len(branches))}
+
         rows = []
-        in_order = sorted(risky, key=lambda row: (row.branch, row.created_at, row.name))
-        for branch, group in groupby(in_order, key=lambda row: row.branch):
-            comments = list(group)
-            latest = comments[-1]
+        for branch, comments in risky.items():
+            latest, old = comments[-1], stored.get(branch)
+            if old and old.model_version != version and old.risky_at > latest.created_at:
+                continue
+            written = [comment.created_at for comment in comments if comment.name in news]
             rows.append(
                 {
                     "branch": branch,
@@ -53,22 +53,31 @@ class Alerts:
                     "risky_comments": len(comments),
                     "opened_at": comments[0].created_at,
                     "risky_at": latest.created_at,
+                    "news_at": max([*written, old.news_at if old else latest.created_at]),
+                    "model_version": version,
                 }
             )
         upsert(self._connection, alerts, rows)
+        # An edit or a late parent has calmed them.
+        calm = [
+            b
+            for b, a in stored.items()
+            if b not in risky and a.model_version == version and not a.verdict
+        ]
+        self._connection.execute(alerts.delete().where(alerts.c.branch.in_(calm)))
 
     def move(self, moves: Mapping[str, str]) -> None:
         """A late parent joins branches. Their verdicts go with them."""
-        moved = list(
-            self._connection.scalars(sa.select(alerts.c.branch).where(alerts.c.branch.in_(moves)))
-        )
-        for old in moved:
-            is_taken = self.named(moves[old]) is not None
-            for table in (verdicts, outbox) if is_taken else (verdicts, outbox, alerts):
-                self._connection.execute(
-                    table.update().where(table.c.branch == old).values(branch=moves[old])
-                )
-            self._connection.execute(alerts.delete().where(alerts.c.branch == old))
+        for old in self._load(alerts.c.branch.in_(moves), len(moves)):
+            joined = self.named(branch := moves[old.branch])
+            for table in (verdicts, outbox) if joined else (verdicts, outbox, alerts):
+                moved = table.update().where(table.c.branch == old.branch)
+                self._connection.execute(moved.values(branch=branch))
+            self._connection.execute(alerts.delete().where(alerts.c.branch == old.branch))
+            states = {a.verdict.state if a.verdict else State.OPEN for a in (old, joined or old)}
+            if len(states) > 1 and not states <= set(NEEDS_A_LOOK):
+                reopened = Verdict(State.OPEN, datetime.now(UTC), old.news_at, "", _JOINED)
+                self._connection.execute(verdicts.insert(), asdict(reopened) | {"branch": branch})
 
     def named(self, branch: str) -> Alert | None:
         return next(iter(self._load(alerts.c.branch == branch, limit=1)), None)
@@ -88,37 +97,15 @@ class Alerts:
         newest = sa.select(sa.func.max(posts.c.created_at)).where(posts.c.created_at <= now)
         return self._connection.scalar(newest) or now
 
-    def announce(self, branches: Collection[str], cooldown: timedelta) -> None:
-        """Queue those that are open, fresh, in a subreddit followed live, and not just sent."""
-        now = datetime.now(UTC)
-        is_followed = sa.func.lower(alerts.c.subreddit).in_(sa.select(watched.c.subreddit))
-        is_cooling = sa.exists().where(
-            outbox.c.branch == alerts.c.branch, outbox.c.queued_at > now - cooldown
-        )
-        news = sa.and_(
-            alerts.c.branch.in_(branches),
-            alerts.c.risky_at >= now - _FRESH,
-            is_followed,
-            ~is_cooling,
-        )
-        for alert in self._load(news, len(branches)):
-            if alert.state(now, now) == State.OPEN:
-                self._connection.execute(
-                    insert(self._connection, outbox).on_conflict_do_nothing(),
-                    {
-                        "comment": alert.comment,
-                        "branch": alert.branch,
-                        "queued_at": now,
-                        "attempts": 0,
-                        "due_at": now,
-                    },
-                )
-
     def _load(self, condition: sa.ColumnElement[bool], limit: int) -> list[Alert]:
         own = verdicts.alias()
         last = sa.select(sa.func.max(own.c.id)).where(own.c.branch == alerts.c.branch)
         found = (
-            sa.select(alerts, posts.c.title, *verdicts.c["state", "given_at", "moderator", "note"])
+            sa.select(
+                alerts,
+                posts.c.title,
+                *verdicts.c["state", "given_at", "seen_until", "moderator", "note"],
+            )
             .outerjoin(posts, posts.c.name == SUBMISSION + alerts.c.thread_id)
             .outerjoin(verdicts, verdicts.c.id == last.correlate(alerts).scalar_subquery())
             .where(condition)
@@ -136,36 +123,6 @@ class Alerts:
 
 
 def _verdict(row: sa.RowMapping) -> Verdict:
-    return Verdict(State(row["state"]), row["given_at"], row["moderator"], row["note"])
-
-
-class Outbox:
-    """It holds ids. A message is written when it is sent, so a deleted text is never in it."""
-
-    def __init__(self, connection: sa.Connection) -> None:
-        self._connection = connection
-
-    def take(self, lease: timedelta) -> Delivery | None:
-        """The next that is due. Nobody else takes it until the lease ends."""
-        now = datetime.now(UTC)
-        due = sa.select(*outbox.c["comment", "branch", "queued_at", "attempts"]).where(
-            outbox.c.due_at <= now
-        )
-        row = self._connection.execute(
-            due.order_by(outbox.c.due_at).limit(1).with_for_update(skip_locked=True)
-        ).first()
-        if row is None:
-            return None
-        taken = outbox.update().where(outbox.c.comment == row.comment)
-        self._connection.execute(taken.values(due_at=now + lease, attempts=row.attempts + 1))
-        return Delivery(*row)
-
-    def settle(
-        self, delivery: Delivery, problem: str | None, wait: timedelta = timedelta()
-    ) -> None:
-        """A problem is tried again after `wait`, for as long as the alert would be open."""
-        now = datetime.now(UTC)
-        again = now + wait if problem and now + wait < delivery.queued_at + QUIET else None
-        settled = outbox.update().where(outbox.c.comment == delivery.comment)
-        self._connection.execute(settled.values(due_at=again, problem=problem))
-        self._connection.execute(outbox.delete().where(outbox.c.queued_at < now - _OUTBOX_KEEPS))
+    return Verdict(
+        State(row["state"]), row["given_at"], row["seen_until"], row["moderator"], row["note"]
+    )

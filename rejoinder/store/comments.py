@@ -7,7 +7,7 @@ import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -60,12 +60,12 @@ _ROWS_A_FETCH = 2000
 class Backtest:
     threshold: float
     comments: int  # that have a risk
-    days: int  # that have such a comment
+    days: float  # with such comments, the first and last only as far as they are covered
     alerts: pd.DataFrame
 
     @property
     def alerts_a_day(self) -> float:
-        return len(self.alerts) / max(self.days, 1)
+        return len(self.alerts) / self.days
 
     @property
     def alerts_per_thousand(self) -> float:
@@ -75,7 +75,7 @@ class Backtest:
     def summary(self) -> str:
         return (
             f"{counted(len(self.alerts), 'alert')} on {counted(self.comments, 'comment')}. That is "
-            f"{self.alerts_a_day:.1f} a day over the {counted(self.days, 'day')} with comments, "
+            f"{self.alerts_a_day:.1f} a day over {self.days:,.2f} days with comments, "
             f"and {self.alerts_per_thousand:.1f} per 1,000 comments."
         )
 
@@ -188,9 +188,13 @@ class Comments:
         )
         found = self._database.frame(risky.order_by(posts.c.created_at, posts.c.name))
         day = sa.func.date(posts.c.created_at)
-        totals = self._matching(search, sa.func.count(), sa.func.count(day.distinct()))
+        ends = sa.func.min(posts.c.created_at), sa.func.max(posts.c.created_at)
+        totals = self._matching(search, sa.func.count(), sa.func.count(day.distinct()), *ends)
         with self._database.transaction() as connection:
-            comments, days = connection.execute(totals.where(taggings.c.risk.is_not(None))).one()
+            counts = connection.execute(totals.where(taggings.c.risk.is_not(None))).one()
+        comments, dates, first, last = counts
+        empty_dates = (last.date() - first.date()).days + 1 - dates if comments else 0
+        days = max((last - first) / timedelta(days=1) - empty_dates if comments else 0, 1 / 24)
         return Backtest(
             threshold, comments, days, found.drop_duplicates("branch", ignore_index=True)
         )

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 from tenacity import Retrying, retry_if_exception_message, stop_after_delay
 
-from rejoinder.alerts import State
+from rejoinder.alerts import Alert, State
 from rejoinder.audit import Rating
 from rejoinder.records import COMMENT
 from rejoinder.store.database import Database, upsert
@@ -23,8 +23,13 @@ class Feedback:
         # A replay frees SQLite only for moments, which SQLite's own slow polling would miss.
         self._database = Database(db, read_only=False, busy_seconds=0.001)
 
-    def judge(self, branch: str, state: State, moderator: str = "", note: str = "") -> None:
-        row = {"branch": branch, "state": state.value, "given_at": datetime.now(UTC)}
+    def judge(self, alert: Alert, state: State, moderator: str = "", note: str = "") -> None:
+        row = {
+            "branch": alert.branch,
+            "state": state.value,
+            "given_at": datetime.now(UTC),
+            "seen_until": alert.news_at,
+        }
         words = {"moderator": storable(moderator).strip(), "note": storable(note).strip()}
         self._write(lambda connection: connection.execute(verdicts.insert(), row | words))
 

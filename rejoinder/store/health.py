@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from rejoinder.records import ANY_SUBREDDIT, Gap
 from rejoinder.store import schema
-from rejoinder.store.database import insert, upsert
+from rejoinder.store.database import upsert
 from rejoinder.store.posts import is_orphan
 from rejoinder.store.schema import outbox, posts
 from rejoinder.store.versions import ACTIVE_VERSION
@@ -38,7 +38,7 @@ class SubredditStatus:
     last_comment_at: datetime | None
     polled_at: datetime | None
     problem: str | None
-    is_followed: bool
+    tried_at: datetime | None  # None where it was never followed live
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,11 +63,12 @@ class Health:
         upsert(self._connection, schema.gaps, [asdict(gap) for gap in gaps])
 
     def note_watches(self, watches: Iterable[Watch]) -> None:
-        upsert(self._connection, schema.watched, [asdict(watch) for watch in watches])
+        tried = {"tried_at": datetime.now(UTC)}
+        upsert(self._connection, schema.watched, [asdict(watch) | tried for watch in watches])
 
     def follow(self, subreddits: Iterable[str]) -> None:
-        followed = insert(self._connection, schema.watched).on_conflict_do_nothing()
-        self._connection.execute(followed, [{"subreddit": name} for name in subreddits])
+        rows = [{"subreddit": name, "tried_at": datetime.now(UTC)} for name in subreddits]
+        upsert(self._connection, schema.watched, rows)
 
     def note_heartbeat(self, heartbeat: Heartbeat) -> None:
         upsert(self._connection, schema.workers, [asdict(heartbeat)])
@@ -113,10 +114,10 @@ class Health:
             )
         ).all()
         rows = self._connection.execute(schema.watched.select())
-        watches = {row.subreddit: (row.polled_at, row.problem, True) for row in rows}
+        watches = {row.subreddit: (row.polled_at, row.problem, row.tried_at) for row in rows}
         silent = watches.keys() - {name.lower() for name, *_ in tagged}
         found = [
-            SubredditStatus(name, int(count), last, *watches.get(name.lower(), (None, None, False)))
+            SubredditStatus(name, int(count), last, *watches.get(name.lower(), (None, None, None)))
             for name, count, last in [*tagged, *((name, 0, None) for name in silent)]
         ]
         return sorted(found, key=lambda status: status.subreddit.lower())

@@ -37,6 +37,11 @@ class Posts:
     def named(self, names: Collection[str]) -> dict[str, StoredPost]:
         return self._load(posts.select().where(posts.c.name.in_(names))) if names else {}
 
+    def has_thread(self, thread_id: str) -> bool:
+        return bool(
+            self._connection.scalar(sa.select(sa.exists().where(posts.c.thread_id == thread_id)))
+        )
+
     def absent(self, names: set[str]) -> set[str]:
         present = sa.select(posts.c.name).where(posts.c.name.in_(names))
         return names - set(self._connection.scalars(present))

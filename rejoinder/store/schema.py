@@ -188,6 +188,7 @@ watched = sa.Table(
     metadata,
     sa.Column("subreddit", sa.Text, primary_key=True),  # in lower case
     sa.Column("polled_at", UtcTime),
+    sa.Column("tried_at", UtcTime),
     sa.Column("problem", sa.Text),
 )
 
@@ -209,6 +210,8 @@ alerts = sa.Table(
     sa.Column("risky_comments", sa.Integer, nullable=False),
     sa.Column("opened_at", UtcTime, nullable=False),
     sa.Column("risky_at", UtcTime, nullable=False),
+    sa.Column("news_at", UtcTime, nullable=False),
+    sa.Column("model_version", sa.Text, nullable=False),
     sa.Index("alerts_by_time", "risky_at"),
 )
 
@@ -232,6 +235,7 @@ verdicts = sa.Table(
         for name in ("branch", "state", "moderator", "note")
     ),
     sa.Column("given_at", UtcTime, nullable=False),
+    sa.Column("seen_until", UtcTime, nullable=False),
     sa.Index("verdicts_by_branch", "branch"),
 )
 

@@ -10,12 +10,13 @@ import sqlalchemy as sa
 
 from rejoinder.errors import OtherSecretError
 from rejoinder.records import Rejection
-from rejoinder.store.alerts import Alerts, Outbox
+from rejoinder.store.alerts import Alerts
 from rejoinder.store.bookmarks import Bookmarks
 from rejoinder.store.database import Database, lock, upsert
 from rejoinder.store.erasure import Purge, erase
 from rejoinder.store.health import Health
 from rejoinder.store.lookups import Lookups
+from rejoinder.store.outbox import Outbox
 from rejoinder.store.posts import Posts
 from rejoinder.store.results import Results
 from rejoinder.store.roles import grant

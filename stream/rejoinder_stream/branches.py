@@ -26,12 +26,18 @@ class Branches:
         ancestors: Mapping[str, StoredPost],
         submissions: Mapping[str, StoredPost],
         earlier: Mapping[str, Result],
+        inherited: Mapping[str, Result],
         context_size: int,
     ) -> None:
-        self._due = due
+        """`earlier` holds this model's results, and `inherited` other models' for the rest."""
         self._known = {**ancestors, **due}
+        # What cannot be read again keeps another model's result, or a retag would flatter a trend.
+        carried = {name: r for name, r in inherited.items() if self._is_unreadable(name, r)}
+        self.carried = {due[name].post: result for name, result in carried.items()}
+        self._due = {**due, **{name: replace(due[name], due=1) for name in carried}}
+        self._known |= self._due
         self._submissions = {stored.post.thread_id: stored.post for stored in submissions.values()}
-        self._earlier = earlier
+        self._earlier = {**carried, **earlier}
         self._context_size = context_size
         links = {name: stored.link for name, stored in self._known.items()}
         self._order = [name for path in _upward_paths(links) for name in reversed(path)]
@@ -52,8 +58,10 @@ class Branches:
             post = self._known[self._spoken[place]].post
             has_parent = self.turns[place].parent is not None
             score = tagging.responsiveness if has_parent and not post.is_notice else None
+            carried_from = None
             if self._has_lost_its_parent(post.name):
-                has_parent, score = True, self._earlier[post.name].responsiveness
+                kept = self._earlier[post.name]
+                has_parent, score, carried_from = True, kept.responsiveness, kept.carried_from
             results[post] = Result(
                 tagging.probabilities,
                 tagging.tags,
@@ -63,6 +71,7 @@ class Branches:
                 self._position(post.name, tagging),
                 None if post.is_notice else tagging.risk,
                 tagging.reasons,
+                carried_from,
             )
         return results
 
@@ -125,6 +134,14 @@ class Branches:
         """A stance that was given stays when the title is deleted."""
         earlier = self._earlier[name].position if name in self._earlier else None
         return (tagging.rhetoric and tagging.rhetoric.position) or earlier
+
+    def _is_unreadable(self, name: str, result: Result) -> bool:
+        """Its text is gone, or that of the parent that it was scored against."""
+        stored = self._known[name]
+        parent = self._known.get(stored.link or "")
+        return not stored.post.text or (
+            result.context_complete and not (parent and parent.post.text)
+        )
 
     def _has_lost_its_parent(self, name: str) -> bool:
         """Such a reply keeps its score, so that removing the parent cannot flatter a trend."""

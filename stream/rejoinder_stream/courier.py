@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode
 
@@ -11,7 +11,7 @@ from rejoinder.alerts import State, reddit_url
 from rejoinder.errors import OutageError
 from rejoinder.records import bare_id
 from rejoinder.settings import Settings
-from rejoinder.store.alerts import Delivery
+from rejoinder.store.outbox import Delivery
 from rejoinder.store.writer import Store, Transaction
 from rejoinder.tagset import labels
 from rejoinder.text import normalise
@@ -25,14 +25,18 @@ log = logging.getLogger(__name__)
 
 
 class Courier:
-    def __init__(self, store: Store, webhook: Webhook, dashboard_url: str | None = None) -> None:
+    def __init__(
+        self, store: Store, webhook: Webhook, cooldown: timedelta, dashboard_url: str | None
+    ) -> None:
         self._store = store
         self._webhook = webhook
+        self._cooldown = cooldown
         self._dashboard_url = dashboard_url
 
     def deliver_one(self) -> bool:
         """False when none is due."""
         with self._store.transaction() as transaction:
+            transaction.outbox.fill(self._cooldown)
             if not (delivery := transaction.outbox.take(_LEASE)):
                 return False
             announcement = self._compose(transaction, delivery)
@@ -75,11 +79,16 @@ def delivering(store: Store, settings: Settings) -> Iterator[None]:
 
     def deliver(courier: Courier) -> None:
         while not stop.wait(_PAUSE_SECONDS):
-            with suppress(OutageError):  # the pipeline reports the store's outages
+            try:
                 courier.deliver_one()
+            except OutageError:
+                pass  # the pipeline reports the store's outages
+            except Exception:
+                log.exception("An alert could not be sent. It will be tried again.")
 
     if webhook := Webhook.of(settings):
-        courier = Courier(store, webhook, str(settings.dashboard_url or "") or None)
+        cooldown = timedelta(minutes=settings.webhook_cooldown_minutes)
+        courier = Courier(store, webhook, cooldown, str(settings.dashboard_url or "") or None)
         threading.Thread(target=deliver, args=[courier], daemon=True).start()
     try:
         yield

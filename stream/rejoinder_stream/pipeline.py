@@ -14,7 +14,7 @@ from rejoinder.records import SUBMISSION, Bookmark, Post, Rejection
 from rejoinder.store.posts import StoredPost
 from rejoinder.store.writer import Store, Transaction
 from rejoinder.tagging import Tagger
-from rejoinder_stream.alerting import SILENT, Alerting
+from rejoinder_stream.alerting import refresh_alerts
 from rejoinder_stream.branches import Branches, Settled, find_loops
 from rejoinder_stream.revisions import apply_copies
 
@@ -47,13 +47,13 @@ class Pipeline:
         store: Store,
         tagger: Tagger,
         batch_size: int = BATCH_SIZE,
-        alerting: Alerting = SILENT,
+        alert_threshold: float | None = None,
     ) -> None:
         self.store = store
         self.tally = Tally()
         self._tagger = tagger
         self._batch_size = batch_size
-        self._alerting = alerting
+        self._alert_threshold = alert_threshold
         self._adopted: str | None = None
 
     def record(
@@ -105,25 +105,26 @@ class Pipeline:
             if not due:
                 return True  # another writer got there first; there may be more elsewhere
             ancestors = self._ancestors(transaction, due)
-            earlier = transaction.results(version).of([*due, *ancestors])
             submissions = transaction.posts.named({SUBMISSION + thread for thread in threads})
-            inherited = transaction.results(version).of_other_models(due.keys() - earlier.keys())
-            context_size = self._tagger.context_size
-            branches = Branches(due, ancestors, submissions, inherited | earlier, context_size)
+            stored = transaction.results(version)
+            earlier = stored.of([*due, *ancestors])
+            inherited = stored.of_other_models(due.keys() - earlier.keys())
+            branches = Branches(
+                due, ancestors, submissions, earlier, inherited, self._tagger.context_size
+            )
             # 3. Tag and score them, and write the results with the rollup.
             taggings = self._tagger.tag(branches.turns)
             results = branches.results(taggings)
-            # A text that is gone keeps another model's result, or a retag would flatter the trend.
-            carried = {due[n].post: r for n, r in inherited.items() if not due[n].post.text}
-            transaction.results(version).save_trees(branches.rhetoric(taggings))
-            transaction.results(version).save(
-                carried | branches.positions(taggings) | results, earlier
-            )
+            stored.save_trees(branches.rhetoric(taggings))
+            stored.save(branches.carried | branches.positions(taggings) | results, earlier)
             # 4. Pass each change on to the replies, as far as it reaches.
             settled = branches.settle(results)
             _settle(transaction, settled)
-            # 5. Open or renew the alerts on risky branches.
-            self._alerting.raise_alerts(transaction, version, self._tagger.card, settled, results)
+            # 5. Open, renew or end the alerts on their branches.
+            if threshold := self._threshold():
+                named = {post.name: result for post, result in results.items()}
+                news = named.keys() - inherited.keys()
+                refresh_alerts(transaction, version, threshold, settled, [named, earlier], news)
 
         known = earlier.keys() | inherited.keys()
         first = [result for post, result in results.items() if post.name not in known]
@@ -150,6 +151,10 @@ class Pipeline:
             transaction.lock_threads({post.thread_id for post in top_level})
             transaction.posts.release({post.name for post in top_level})
 
+    def _threshold(self) -> float | None:
+        own = self._tagger.card.alert_threshold
+        return own and (self._alert_threshold or own)
+
     def _adopt_model(self) -> str:
         version = self._tagger.version
         if version != self._adopted:
@@ -160,9 +165,14 @@ class Pipeline:
                         "The views show the earlier results until that is done.",
                         version,
                     )
-                card = self._tagger.card
-                threshold = self._alerting.threshold_of(card)
-                transaction.versions.describe(version, replace(card, alert_threshold=threshold))
+                card = replace(self._tagger.card, alert_threshold=self._threshold())
+                transaction.versions.describe(version, card)
+            if card.alert_threshold is None:
+                log.warning(
+                    "Model %s has no forecaster, so there will be no alerts. "
+                    "Add one with `rejoinder train forecaster`.",
+                    version,
+                )
             self._adopted = version
         return version
 

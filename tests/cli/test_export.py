@@ -74,7 +74,16 @@ def test_a_refused_export_leaves_nothing_and_replaces_nothing(run, tmp_path):
 
 @pytest.mark.parametrize(
     "form",
-    ["u/{}", "/u/{}", "U/{}", "(_u/{})", "u\\/{}", "https://old.reddit.com/user/{}/x", "@{}"],
+    [
+        "u/{}",
+        "/u/{}",
+        "U/{}",
+        "(_u/{})",
+        "u\\/{}",
+        "https://old.reddit.com/user/{}/x",
+        "well...@{}",
+        "r/u_{}",
+    ],
 )
 def test_every_spelling_of_a_mention_gets_the_authors_pseudonym(form):
     assert pseudonymised(form.format("Ann-1"), PSEUDONYMS) == form.format(PSEUDONYMS.of("ann-1"))
@@ -88,6 +97,10 @@ def test_convokit_loads_the_corpus_and_so_does_replay(run, tmp_path, monkeypatch
     read = {entry.record.name: entry.record for entry in source.read()}
     assert (len(read), read["t1_f0"].parent, read["t1_s"].parent) == (10, "t1_a", "t3_t")
     assert (read["t3_s"].body, read["t1_gone"].is_removed) == ("Opening.", True)
+
+    run("export", "bare", "--format", "convokit", "--no-text")
+    (bare,) = find_sources([Path("bare")], PSEUDONYMS)
+    assert [entry.record.id for entry in bare.read() if entry.record.is_deleted] == ["gone"]
 
     monkeypatch.setenv("HOME", str(tmp_path))  # it writes its settings there
     from convokit import Corpus

@@ -32,8 +32,8 @@ def test_text_goes_for_good_by_author_thread_or_age_and_the_trends_stay(db, run)
     assert "would erase 2 posts" in run("purge", "--db", db, "--older-than", 30, "--dry-run").out
     assert "0 posts" in run("purge", "--db", db, "--author", "ann", "--thread", "t").out
     for options, left in [
-        (["--author", "/u/ann"], {"old", "other", "kept"}),
-        (["--thread", "t3_t"], {"old", "kept"}),
+        (["--author", "/u/ann/"], {"old", "other", "kept"}),
+        (["--thread", "https://www.reddit.com/r/town/comments/t/a_title/"], {"old", "kept"}),
         (["--older-than", 30], {"kept"}),
     ]:
         assert run("purge", "--db", db, *options).status == 0
@@ -61,6 +61,7 @@ def test_a_purge_that_would_miss_is_refused(run, tmp_path):
     assert "There is no store" in run("purge", "--thread", "s").error
     with Store("rejoinder.db") as store:
         store.require_secret("another")
+    assert "has no thread 'x'" in run("purge", "--thread", "x").error
     assert "another secret" in run("purge", "--author", "ann").error
 
 

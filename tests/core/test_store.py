@@ -191,12 +191,17 @@ def test_a_store_of_an_earlier_format_opens_whole(new_db, run, monkeypatch, revi
 
     feed(old, tagger=ContextHashTagger("second"))
     assert comments_in(old).keys() == comments_in(today).keys()
-    assert [name for name, row in comments_in(old).items() if row["risk"] is None] == ["b"]
+    assert [name for name, row in sorted(comments_in(old).items()) if row["risk"] is None] == [
+        "b",
+        "c",
+    ]
 
 
 def test_the_dashboards_role_writes_feedback_and_nothing_else(postgres, run, monkeypatch):
     db = postgres.new_database()
-    feed(db, [submission(), comment("a")])
+    feed(db, [submission(), comment("a", body="0 !")], tagger=AsWritten())
+    with rejoinder.open(db) as reader, reader.alerts() as stored:
+        alert = stored.named("t1_a")
     for setting in ("READER", "FEEDBACK"):
         monkeypatch.setenv(f"REJOINDER_{setting}_PASSWORD", "invented")
     assert run("migrate", "--db", db).status == 0
@@ -208,14 +213,14 @@ def test_the_dashboards_role_writes_feedback_and_nothing_else(postgres, run, mon
 
     server = db.partition("@")[2]
     with closing(Feedback(f"postgresql://{DASHBOARD}:invented@{server}")) as feedback:
-        feedback.judge("t1_a", State.HANDLED)
+        feedback.judge(alert, State.HANDLED)
         for _ in range(2):
             feedback.mark("town", START, "A rule")
             feedback.rate(Rating("a", "ann", frozenset(), 2))
         feedback.unmark("town", START)
     refused = pytest.raises(RejoinderError, match="read-only")
     with closing(Feedback(f"postgresql://{READER}:invented@{server}")) as feedback, refused:
-        feedback.judge("t1_a", State.HANDLED)
+        feedback.judge(alert, State.HANDLED)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import pytest
 
+from rejoinder.stances import claim_of
 from rejoinder.text import NORMALISER_VERSION, normalise
 
 # Trained weights depend on these. A change to any of them is a new NORMALISER_VERSION.
@@ -21,6 +22,26 @@ CASES = {
 @pytest.mark.parametrize(("markdown", "text"), CASES[NORMALISER_VERSION])
 def test_markdown_comes_to_one_form(markdown, text):
     assert normalise(markdown).text == text
+
+
+def test_paragraphs_are_found_and_quotes_and_code_are_not_prose():
+    utterance = normalise("One.\nTwo.\n\n> said\n\n- a\n- b\n\n```\nx = 1\n```")
+    starts = [(utterance.text[start], is_verbatim) for start, is_verbatim in utterance.paragraphs]
+    assert starts == [("O", False), ("«", True), ("a", False), ("b", False), ("x", True)]
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "CMV: Tea is best",
+        "cmv:Tea is best",
+        "[CMV] Tea is best",
+        "Tea is best, CMV!",
+        "Tea is best",
+    ],
+)
+def test_the_claim_is_the_title_without_its_marker(title):
+    assert claim_of(title) == "Tea is best"
 
 
 def test_quoted_words_and_links_are_not_the_writers():

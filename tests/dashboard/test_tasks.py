@@ -75,7 +75,7 @@ def test_a_moderator_finds_reads_and_settles_an_alert(page, db, tmp_path):
         expect(page.locator(".rj-title")).to_have_text(["1. Proposal 4"])
 
         visit(page, "Back-test")
-        text(page, "3 alerts on 81 comments. That is 1.5 a day").to_be_visible()
+        text(page, "3 alerts on 81 comments. That is 3.0 a day").to_be_visible()
         for _ in range(3):
             page.get_by_role("slider").press("ArrowRight")
         text(page, "1 alert on 81 comments").to_be_visible()
@@ -92,7 +92,7 @@ def test_a_moderator_finds_reads_and_settles_an_alert(page, db, tmp_path):
         with Store(db) as store, store.transaction() as transaction:
             watches = [
                 Watch("town", now, None),
-                Watch("field", now.replace(year=now.year - 1, day=1), "Banned."),
+                Watch("field", None, "Banned."),
             ]
             transaction.health.note_watches(watches)
             transaction.health.note_heartbeat(Heartbeat("worker", now, 0.5, None))

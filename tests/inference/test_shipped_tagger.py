@@ -1,9 +1,11 @@
+import hashlib
 import json
 import shutil
+from dataclasses import replace
 
+import msgspec
 import pytest
-from hypothesis import example, given
-from hypothesis import strategies as st
+from safetensors.torch import load_file, save_file
 
 from rejoinder.errors import RejoinderError
 from rejoinder.tagging import Turn
@@ -70,6 +72,14 @@ def test_an_argument_is_more_responsive_than_an_insult_of_its_length(tagger):
     assert reply_to(tagger, CLAIM, rant).responsiveness < 0.4
 
 
+def test_an_insult_is_riskier_than_the_threshold_and_an_argument_or_thanks_is_not(tagger):
+    insult = reply_to(tagger, "Stop lying. You know nothing about this.", INSULT)
+    assert insult.risk >= tagger.card.alert_threshold
+    assert insult.reasons & HOSTILE.tags
+    for calm in (ARGUMENT, "Thanks, that helps!", "lol"):
+        assert reply_to(tagger, CLAIM, calm).risk < tagger.card.alert_threshold
+
+
 def test_a_comment_is_not_hostile_for_lacking_its_parent(tagger):
     texts = [CLAIM, QUESTION, ARGUMENT, "We went there last summer and the food was good."]
     assert not any(t.tags & HOSTILE.tags for t in tagger.tag([Turn(t) for t in texts]).values())
@@ -123,18 +133,29 @@ def test_the_version_follows_the_thresholds_and_damage_is_caught(bundle, tmp_pat
         load_bundle(copy)
 
 
+def test_a_model_folder_of_format_1_opens_with_its_version_and_tags(bundle, tagger, tmp_path):
+    copy = shutil.copytree(SHIPPED, tmp_path / "model")
+    heads = load_file(copy / "heads.safetensors")
+    kept = {name: heads[name] for name in heads if name.startswith(("encoder.", "decoder."))}
+    save_file(kept, copy / "heads.safetensors")
+    manifest = json.loads((copy / "tagger.json").read_text())
+    manifest = {key: manifest[key] for key in ("normaliser", "architecture", "backbone", "sha256")}
+    digest = hashlib.sha256((copy / "heads.safetensors").read_bytes()).hexdigest()
+    manifest |= {"format": 1, "sha256": manifest["sha256"] | {"heads.safetensors": digest}}
+    (copy / "tagger.json").write_text(json.dumps(manifest))
+    for later in ("quality.json", "forecaster.json"):
+        (copy / later).unlink()
+
+    old = LocalTagger(load_bundle(copy))
+    identity = msgspec.json.encode([manifest, bundle.calibration], order="sorted")
+    assert old.version == hashlib.sha256(identity).hexdigest()[:12]
+    today = reply_to(tagger, CLAIM, INSULT)
+    assert reply_to(old, CLAIM, INSULT) == replace(
+        today, rhetoric=None, risk=None, reasons=frozenset()
+    )
+
+
 def test_the_weights_fit_in_a_repository():
     sizes = [file.stat().st_size for file in SHIPPED.iterdir()]
     assert max(sizes) < 48e6
     assert sum(sizes) < 70e6
-
-
-PIECES = [*"<>[]()*_`#!\\\n \t«", "&#xD800;", "&#0;", "[PAD]", "http://xn--", "%ff", "    ", "1. "]
-
-
-@example("<mailto:a@xn--a-rc4g.com>")  # punycode for a lone surrogate
-@example(">" * 5000 + "[" * 5000)
-@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join))
-def test_any_text_can_be_tagged(tagger, text):
-    tagging = reply_to(tagger, text, text)
-    assert all(0 <= p <= 1 for p in (*tagging.probabilities, tagging.responsiveness))

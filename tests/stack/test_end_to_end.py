@@ -14,7 +14,7 @@ import pytest
 from playwright.sync_api import expect
 
 from rejoinder_stream.kafka.broker import Broker, Outgoing
-from tests.invented import all_views, comments_in, dump_discussions, select, write_dump
+from tests.invented import alerts_in, all_views, comments_in, dump_discussions, select, write_dump
 from tests.services.processes import free_port, wait_until
 
 FAULTY = Path(__file__).with_name("faulty_worker.py")
@@ -71,9 +71,9 @@ class Town:
         self._run("replay", write_dump(Path("posted.ndjson"), self.posted), "--db", embedded)
         assert all_views(self._stack.db) == all_views(embedded)
         assert all(row["stance"] and row["risk"] for row in comments_in(self._stack.db).values())
-        for table in ("trees ORDER BY name", "alerts ORDER BY branch"):
-            sql = f"SELECT * FROM {table}"
-            assert select(self._stack.db, sql) == select(embedded, sql)
+        assert alerts_in(self._stack.db) == alerts_in(embedded)
+        trees = "SELECT * FROM trees ORDER BY name"
+        assert select(self._stack.db, trees) == select(embedded, trees)
         assert select(self._stack.db, "SELECT * FROM gaps") == []
 
 

@@ -9,7 +9,6 @@ import rejoinder
 from rejoinder.alerts import State, turning_point
 from rejoinder.store.feedback import Feedback
 from rejoinder.store.writer import Store
-from rejoinder_stream.alerting import Alerting
 from rejoinder_stream.courier import Courier
 from rejoinder_stream.webhooks import Announcement, Webhook, WebhookError
 from tests.invented import AsWritten, comment, feed, select, submission
@@ -17,7 +16,6 @@ from tests.services.processes import free_port
 from tests.services.webhook import webhook_receiver
 
 CALM, RISKY = "0.8 Answer", "0.1 Ridicule Answer !"
-LIVE = Alerting(cooldown=timedelta(hours=1))
 
 
 def say(db, *posts, version="first", **options):
@@ -36,8 +34,10 @@ def states(db, later=timedelta()):
 
 
 def judge(db, branch, state):
+    with rejoinder.open(db) as reader, reader.alerts() as stored:
+        alert = stored.named(f"t1_{branch}")
     with closing(Feedback(db)) as feedback:
-        feedback.judge(f"t1_{branch}", state)
+        feedback.judge(alert, state)
 
 
 def follow(db):
@@ -45,9 +45,9 @@ def follow(db):
         transaction.health.follow(["town"])
 
 
-def deliver(db, url):
+def deliver(db, url, cooldown=timedelta(hours=1)):
     with Store(db) as store:
-        while Courier(store, Webhook(url, None), "http://127.0.0.1/").deliver_one():
+        while Courier(store, Webhook(url, None), cooldown, "http://127.0.0.1/").deliver_one():
             pass
 
 
@@ -74,8 +74,8 @@ def test_a_branch_gets_one_alert_and_the_backtest_agrees(db, run):
         found = json.loads(run("backtest", "--db", db, "--json", *options).out)
         return [a["comment_id"] for a in found["alerts"]], found["alerts_a_day"], found["comments"]
 
-    assert backtest() == (["b", "y"], 2, 5)
-    assert backtest("--threshold", 0.975, "--subreddit", "r/Town") == (["c"], 1, 5)
+    assert backtest() == (["b", "y"], 48, 5)
+    assert backtest("--threshold", 0.975, "--subreddit", "r/Town") == (["c"], 24, 5)
     assert backtest("--since", "2024-03-02") == ([], 0, 0)
     assert "400.0 per 1,000" in run("backtest", "--db", db).out
     assert "has no r/nowhere" in run("backtest", "--db", db, "--subreddit", "nowhere").error
@@ -84,17 +84,38 @@ def test_a_branch_gets_one_alert_and_the_backtest_agrees(db, run):
 def test_a_verdict_outlives_a_new_model_and_a_late_parent(db):
     say(db, comment("c", "b", body=RISKY), comment("e", "d", body=RISKY))
     assert states(db) == {"b": "open", "d": "open"}
-    judge(db, "b", State.HANDLED)
+    for branch in "bd":
+        judge(db, branch, State.HANDLED)
     say(db, comment("a", body=CALM), comment("b", "a", body=CALM), comment("d", "a", body=CALM))
     say(db, version="second")
     assert states(db) == {"a": "handled"}
     assert select(db, "SELECT risky_comments FROM alerts") == [{"risky_comments": 2}]
 
 
+def test_a_verdict_on_a_fragment_does_not_silence_the_branch_that_it_joins(db):
+    say(db, comment("a", body=RISKY), comment("c", "b", body=RISKY))
+    judge(db, "b", State.MISTAKEN)
+    say(db, comment("b", "a", body=CALM))
+    assert states(db) == {"a": "open"}
+
+
+def test_a_new_model_neither_expires_nor_reopens_an_alert(db):
+    class Contrary(AsWritten):
+        def judge(self, turn, context):
+            return replace(super().judge(turn, context), risk=0.2 if "!" in turn.text else 0.99)
+
+    say(db, comment("a", body=CALM), comment("b", "a", minute=600, body=RISKY))
+    say(db, comment("x", minute=590, body=RISKY), comment("y", "x", minute=595, body=CALM))
+    judge(db, "a", State.CLAIMED)
+    judge(db, "x", State.HANDLED)
+    feed(db, tagger=Contrary("second"))
+    assert states(db) == {"a": "claimed", "x": "handled"}
+
+
 def test_how_each_verdict_ends(db):
     follow(db)
     verdicts = [State.CLAIMED, State.SNOOZED, State.HANDLED, State.MISTAKEN]
-    say(db, *(just_now(state.value) for state in verdicts))
+    say(db, *(just_now(state.value, seconds=-60) for state in verdicts))
     for state in verdicts:
         judge(db, state, state)
     assert states(db) == {state: state for state in verdicts}
@@ -105,7 +126,8 @@ def test_how_each_verdict_ends(db):
         "handled",
         "mistaken",
     ]
-    say(db, *(just_now(f"{state}2", state.value, seconds=5) for state in verdicts))
+    # Written before the verdicts, and seen only after them.
+    say(db, *(just_now(f"{state}2", state.value, seconds=-30) for state in verdicts))
     assert list(map(states(db).get, verdicts)) == ["claimed", "snoozed", "open", "mistaken"]
 
 
@@ -115,32 +137,31 @@ def test_an_archive_is_seen_from_its_own_last_moment(db):
 
 
 def test_the_turning_point_is_the_largest_rise():
-    assert turning_point([0.3, None, 0.2, 0.8, 0.9]) == 3
+    assert turning_point([0.45, None, 0.6, 0.8, 0.96], threshold=0.9) == 3
+    assert turning_point([None, 0.92, 0.91, 0.99], threshold=0.9) == 1
 
 
 def test_only_live_and_fresh_alerts_are_sent_and_each_branch_once(db, receiver):
-    say(db, just_now("unfollowed"), alerting=LIVE)
     follow(db)
-    say(db, just_now("replayed"))
-    say(db, comment("history", body=RISKY), alerting=LIVE)
-    say(db, just_now("a"), just_now("dealt"), alerting=LIVE)
-    say(db, just_now("b", "a", seconds=1), alerting=LIVE)
+    say(db, replace(just_now("unfollowed"), subreddit="field"), comment("history", body=RISKY))
+    say(db, just_now("a"), just_now("dealt"))
     judge(db, "dealt", State.CLAIMED)
+    deliver(db, receiver.url)
+    say(db, just_now("b", "a", seconds=30))
     deliver(db, receiver.url)
     (message,) = receiver.taken
     assert (message["comment_id"], message["reasons"]) == ("a", ["mocks"])
     assert message["dashboard_url"] == "http://127.0.0.1/alert?branch=a"
 
-    say(db, just_now("c", "b", seconds=2), alerting=Alerting(cooldown=timedelta(seconds=-1)))
-    say(db, replace(just_now("c", "b"), body=None))
-    deliver(db, receiver.url)
-    assert [(m["comment_id"], m["excerpt"]) for m in receiver.taken[1:]] == [("c", "[deleted]")]
+    say(db, replace(just_now("b", "a"), body=None))
+    deliver(db, receiver.url, cooldown=timedelta(seconds=1))
+    assert [(m["comment_id"], m["excerpt"]) for m in receiver.taken[1:]] == [("b", "[deleted]")]
 
 
 def test_a_failed_message_stays_in_the_outbox_and_is_sent_again(db, receiver, run, monkeypatch):
     monkeypatch.setattr("rejoinder_stream.courier._FIRST_RETRY_SECONDS", 0)
     follow(db)
-    say(db, just_now("a"), alerting=LIVE)
+    say(db, just_now("a"))
     receiver.statuses += [500, 307]
     deliver(db, receiver.url)
     assert (len(receiver.taken), select(db, "SELECT attempts FROM outbox")) == (
@@ -148,7 +169,7 @@ def test_a_failed_message_stays_in_the_outbox_and_is_sent_again(db, receiver, ru
         [{"attempts": 3}],
     )
 
-    say(db, just_now("b"), alerting=LIVE)
+    say(db, just_now("b"))
     receiver.statuses.append(429)
     deliver(db, receiver.url)
     assert len(receiver.taken) == 1

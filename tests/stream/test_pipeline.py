@@ -15,6 +15,7 @@ from rejoinder.store.writer import Store
 from rejoinder_stream.pipeline import Pipeline
 from tests.invented import (
     ContextHashTagger,
+    alerts_in,
     all_views,
     comment,
     comments_in,
@@ -55,7 +56,7 @@ def test_order_duplicates_batching_and_restarts_do_not_change_the_rows(
     new_db, posts, context_size, data
 ):
     ordered, disordered = new_db(), new_db()
-    feed(ordered, posts, tagger=ContextHashTagger(context_size=context_size))
+    feed(ordered, posts, tagger=ContextHashTagger(context_size=context_size), alert_threshold=0.6)
 
     copies = posts + data.draw(st.lists(st.sampled_from(posts), max_size=6))
     arriving = data.draw(st.just(copies[::-1]) | st.permutations(copies))
@@ -65,9 +66,11 @@ def test_order_duplicates_batching_and_restarts_do_not_change_the_rows(
     restart = data.draw(st.integers(0, len(batches)))
     for run in (batches[:restart], batches[restart:]):
         tagger = ContextHashTagger(context_size=context_size)
-        feed(disordered, *run, tagger=tagger, batch_size=data.draw(st.sampled_from([1, 3, 256])))
+        batch_size = data.draw(st.sampled_from([1, 3, 256]))
+        feed(disordered, *run, tagger=tagger, batch_size=batch_size, alert_threshold=0.6)
 
     assert all_views(disordered) == all_views(ordered)
+    assert alerts_in(disordered) == alerts_in(ordered)
     assert set(comments_in(ordered)) == {post.id for post in posts if post.is_comment and post.body}
     assert select(disordered, "SELECT name FROM posts WHERE due IS NOT NULL") == []
 
@@ -159,7 +162,8 @@ def test_only_a_reply_to_known_text_is_scored(db):
 
 def test_a_late_title_fills_in_stances_and_leaves_the_tags(db):
     posts = [comment("a", "missing"), comment("b", "a"), comment("c", "b"), comment("d", "c")]
-    feed(db, posts, [comment("b", "a", body=None, author=None)])
+    feed(db, posts)
+    feed(db, [comment("b", "a", body=None, author=None)])
     before = all_views(db)
     assert {row["stance"] for row in before["tagged_comments"]} == {None}
 
@@ -283,16 +287,19 @@ def test_a_new_model_shows_only_once_it_has_been_over_everything(new_db):
     assert len(select(db, "SELECT * FROM taggings WHERE model_version = 'first'")) == 4
 
 
-def test_a_deleted_comment_and_its_replys_score_outlive_a_change_of_model(db):
-    feed(db, branch(2), [comment("c0", body=None, author=None)])
+def test_a_deleted_comment_and_its_reply_outlive_a_change_of_model(db):
+    feed(db, branch(3), [comment("c0", body=None, author=None)])
     before = comments_in(db)
     for version in ("second", "third"):
         feed(db, tagger=ContextHashTagger(version))
     after = comments_in(db)
-    assert after["c0"] == before["c0"] | {"model_version": "third", "carried_from": "first"}
-    assert after["c1"]["responsiveness"] == before["c1"]["responsiveness"]
-    assert after["c1"]["carried_from"] is None
-    assert select(db, "SELECT comments FROM hourly_trends") == [{"comments": 2}]
+    for name in ("c0", "c1"):
+        assert after[name] == before[name] | {"model_version": "third", "carried_from": "first"}
+    assert (after["c2"]["carried_from"], after["c2"]["risk"] == before["c2"]["risk"]) == (
+        None,
+        False,
+    )
+    assert select(db, "SELECT comments FROM hourly_trends") == [{"comments": 3}]
 
 
 def test_a_model_that_has_been_replaced_cannot_go_on_tagging(db):

@@ -64,7 +64,7 @@ def test_the_commands_score_and_print_what_it_learnt(learnt, data, run, tmp_path
 
     scored = run("evaluate", "stance", labels, "--posts", dump, *model, "--ablations", "--json")
     (corpus,) = json.loads(scored.out)["corpora"].values()
-    assert len(corpus["variants"]) == 8
+    assert len(corpus["variants"]) == 9
     assert corpus["variants"]["RST-LSTM, single pass"]["stance"]["macro_f1"]["value"] == 1
 
     (tmp_path / "text.md").write_text(MARKDOWN)

@@ -23,7 +23,12 @@ from rejoinder_training.stance import evaluation as stance_evaluation
 from rejoinder_training.stance.cases import labelled_texts, read_cases
 from rejoinder_training.stance.experiments import ablate
 from rejoinder_training.stance.fitting import fit_claim_gate, fit_rst_lstm, titles_of
-from rejoinder_training.tagger.calibrate import calibrate, fit_responsiveness
+from rejoinder_training.tagger.calibrate import (
+    CROSS_FIT_FOLDS,
+    calibrate,
+    cross_fit,
+    fit_responsiveness,
+)
 from rejoinder_training.tagger.evaluation import quality
 from rejoinder_training.tagger.predictions import Predictions, join, predict
 from rejoinder_training.trainer import OnStep, has_bfloat16, train
@@ -135,7 +140,9 @@ class Run:
         else:
             log.warning("These labels hold no ratings, so responsiveness uses the shipped weights.")
             weights = load_bundle().calibration.responsiveness
-        measured = quality(predict(tagger, dev, calibration))
+        can_cross_fit = len({thread.id for thread in dev}) >= CROSS_FIT_FOLDS
+        held_out = cross_fit(tagger, dev) if can_cross_fit else predict(tagger, dev, calibration)
+        measured = quality(held_out, [thread.corpus for thread in dev if thread.by_people])
         save_calibration(self.out, Calibration(calibration.tags, weights), measured)
         return load_bundle(self.out, self.device)
 

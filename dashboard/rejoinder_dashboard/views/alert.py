@@ -52,7 +52,7 @@ def page(shown: Shown) -> None:
 
 def _flags(chain: list[Node], threshold: float) -> dict[str, str]:
     comments = [node for node in chain if "comment" in node.place]
-    turn = comments[turning_point([node.risk for node in comments])]
+    turn = comments[turning_point([node.risk for node in comments], threshold)]
 
     def flag(node: Node) -> str:
         why = ", ".join(labels(node.reasons)) or "faint signs of several tags, with its parent's"
@@ -67,7 +67,7 @@ def _actions(alert: Alert) -> None:
     def judge(state: State) -> None:
         moderator, note = st.session_state["moderator"], st.session_state["verdict_note"]
         st.session_state["verdict_note"] = ""
-        save(lambda feedback: feedback.judge(alert.branch, state, moderator, note))
+        save(lambda feedback: feedback.judge(alert, state, moderator, note))
 
     with (
         st.form("verdict", enter_to_submit=False),

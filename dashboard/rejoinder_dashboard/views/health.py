@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import streamlit as st
 
-from rejoinder.diagnosis import condition
+from rejoinder.diagnosis import conditions, in_words
 from rejoinder.wording import ago
 from rejoinder_dashboard import markup
 from rejoinder_dashboard.frame import errors_shown, reader, refreshing
@@ -19,10 +19,11 @@ def page() -> None:
     st.html(
         markup.heading("Health", f"Model {status.model_version or 'none yet'} · {now:%H:%M} UTC")
     )
+    known = conditions(status, now)
     subreddits = (
         (
             f"r/{s.subreddit}",
-            s.problem or condition(s, status, now),
+            in_words(s, known[s.subreddit]),
             ago(s.last_comment_at),
             ago(s.polled_at),
             f"{s.tagged:,}",

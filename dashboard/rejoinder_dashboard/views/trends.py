@@ -74,7 +74,7 @@ def page(shown: Shown) -> None:
         _notes(subreddit, notes)
     st.caption(
         f"Tags are given by model {shown.version}, and some are wrong. Precision and recall are "
-        "from its dev labels, most of them model-labelled. Click a point for its comments."
+        "from model-labelled dev comments, mostly debate. Click a point for its comments."
     )
 
 

@@ -1,6 +1,7 @@
 """Finds a treebank's documents in files, folders and tar archives."""
 
 import hashlib
+import logging
 import re
 import tarfile
 from collections.abc import Iterable, Iterator
@@ -21,11 +22,16 @@ _NAMED = re.compile(r"(?P<split>train|dev|test)\.(?P<genre>[a-z]*)", re.IGNORECA
 _PART = re.compile(r"_part_\d+$")
 
 
+log = logging.getLogger(__name__)
+
+
 def read_treebank(paths: Iterable[Path]) -> list[Document]:
     documents = []
     for path in paths:
         files = {(name.stem, name.suffix.lower()): content for name, content in _contents(path)}
         listed = _listed(path / _SPLITS)
+        if not listed and any(suffix == ".dis" for _, suffix in files):
+            log.warning("%s has no %s, so GUM's official split is not kept.", path, _SPLITS)
         names = sorted({stem for stem, suffix in files if suffix != ".conllu"})
         if not names:
             raise RejoinderError(f"{path} holds no .rs3 or .dis file. Name a treebank's folder.")
@@ -78,4 +84,5 @@ def _place(source: str) -> tuple[str, str]:
     """The split and genre in a name such as `dev.news_3`. Otherwise a fifth is dev."""
     if named := _NAMED.match(source):
         return named["split"].lower(), named["genre"].lower()
-    return "train" if hashlib.sha256(source.encode()).digest()[0] % 5 else "dev", ""
+    split = "train" if hashlib.sha256(source.encode()).digest()[0] % 5 else "dev"
+    return split, source.split("_")[1] if source.startswith("GUM_") else ""

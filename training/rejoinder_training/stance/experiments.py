@@ -20,6 +20,7 @@ _PER_NODE = replace(_TEXT_ONLY, single_pass=False)
 
 _OF_THE_TEXT = {
     "base": replace(_BASE, single_pass=False),
+    "base + a linear layer": replace(_BASE, single_pass=False, refit=True),
     "RST-LSTM, per node": _PER_NODE,
     "RST-LSTM, per node, structure only": replace(_PER_NODE, relations=False),
     "RST-LSTM, single pass": _TEXT_ONLY,
@@ -28,7 +29,7 @@ _OF_THE_THREAD = {
     "single pass + original poster": replace(_TEXT_ONLY, opener=True),
     "single pass + parent": replace(_TEXT_ONLY, parent=True),
     "single pass + both": RstLstmShape(),
-    "base + both": RstLstmShape(tree=False),
+    "linear layer + both": RstLstmShape(tree=False, refit=True),
 }
 
 

@@ -59,13 +59,17 @@ def report(predictions: Predictions) -> dict[str, CorpusReport]:
     return {str(name): _corpus(predictions[predictions.corpus == name]) for name in corpora}
 
 
-def quality(predictions: Predictions) -> dict[str, Quality]:
-    """For each tag and signal, over all the corpora together."""
+def quality(predictions: Predictions, corpora_by_people: list[str]) -> dict[str, Quality]:
+    """For each tag and signal. People's sample is all hostile, so it would flatter precision."""
+    apart = np.isin(predictions.corpus, corpora_by_people)
+    apart &= not apart.all()
     found = {}
     for name in (*TAG_NAMES, *(signal.name for signal in SIGNALS)):
         columns = [tag in tags_named(name) for tag in TAG_NAMES]
         gold, given = predictions.gold[:, columns].any(1), predictions.given[:, columns].any(1)
-        found[name] = Quality(int(gold.sum()), int(given.sum()), int((gold & given).sum()))
+        counted = (gold, given, gold & given)
+        rows = [*(each[~apart] for each in counted), gold[apart], (gold & given)[apart]]
+        found[name] = Quality(*(int(each.sum()) for each in rows))
     return found
 
 

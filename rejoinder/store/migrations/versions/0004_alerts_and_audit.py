@@ -65,12 +65,14 @@ def _extend_results() -> None:
 
 
 def _create_alerts() -> None:
+    op.add_column("watched", sa.Column("tried_at", _TIME))
+    op.execute("UPDATE watched SET tried_at = coalesce(polled_at, CURRENT_TIMESTAMP)")
     op.create_table(
         "alerts",
-        *_required(sa.Text, "branch", "thread_id", "subreddit", "comment"),
+        *_required(sa.Text, "branch", "thread_id", "subreddit", "comment", "model_version"),
         *_required(sa.Double, "risk"),
         *_required(sa.Integer, "risky_comments"),
-        *_required(_TIME, "opened_at", "risky_at"),
+        *_required(_TIME, "opened_at", "risky_at", "news_at"),
         sa.PrimaryKeyConstraint("branch"),
     )
     op.create_index("alerts_by_time", "alerts", ["risky_at"])
@@ -90,7 +92,7 @@ def _create_feedback() -> None:
         "verdicts",
         sa.Column("id", sa.Integer, sa.Identity(), primary_key=True),
         *_required(sa.Text, "branch", "state", "moderator", "note"),
-        *_required(_TIME, "given_at"),
+        *_required(_TIME, "given_at", "seen_until"),
     )
     op.create_index("verdicts_by_branch", "verdicts", ["branch"])
     op.create_table(

@@ -1,0 +1,39 @@
+from datetime import timedelta
+from types import SimpleNamespace
+
+from rejoinder.diagnosis import Condition, conditions, faults
+from rejoinder.store.health import Heartbeat, SubredditStatus
+from tests.invented import START
+
+WORKER = Heartbeat("worker", START, 1.0, None)
+
+
+def subreddit(name, comment, poll, attempt, problem=None):
+    """Each time is in minutes ago."""
+    comment, poll, attempt = (
+        None if m is None else START - timedelta(minutes=m) for m in (comment, poll, attempt)
+    )
+    return SubredditStatus(name, 1, comment, poll, problem, attempt)
+
+
+def test_a_quiet_subreddit_is_no_fault_and_one_that_was_dropped_stops_being_one():
+    fine = [
+        subreddit("active", 1, 0, 0),
+        subreddit("quiet", 600, 0, 0),
+        subreddit("dropped", None, None, 90, "It does not exist."),
+        subreddit("archive", 600, None, None),
+    ]
+    broken = [subreddit("stale", 1, 6, 6), subreddit("failing", 1, 1, 0, "It is private.")]
+    status = SimpleNamespace(subreddits=fine + broken, workers=[WORKER])
+    assert conditions(status, START) == {
+        s.subreddit: Condition[s.subreddit.upper()] for s in fine + broken
+    }
+    assert faults(status, START) == ["Nothing is being collected from r/stale, r/failing."]
+    assert faults(SimpleNamespace(subreddits=fine, workers=[WORKER]), START) == []
+
+
+def test_a_stopped_collector_is_a_fault_for_good_and_an_archive_never_is():
+    stopped = SimpleNamespace(subreddits=[subreddit("town", 9000, 9000, 9000)], workers=[])
+    assert [fault[:14] for fault in faults(stopped, START)] == ["Nothing is bei", "Nothing is tag"]
+    archive = SimpleNamespace(subreddits=[subreddit("town", 9000, None, None)], workers=[])
+    assert faults(archive, START) == []
