@@ -23,3 +23,8 @@ IRRELEVANT = Position("irrelevant", "irrelevant")
 
 def claim_of(title: str) -> str:
     return _MARKER.sub("", normalise(title).text)
+
+
+def invites_dissent(title: str) -> bool:
+    """Under such a title, a top-level comment must disagree."""
+    return bool(_MARKER.search(title))

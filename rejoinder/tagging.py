@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from rejoinder.model_card import ModelCard
-from rejoinder.records import Post
+from rejoinder.records import SUBMISSION, Post
 from rejoinder.rst import Tree
 from rejoinder.stances import Position, Stance
 
@@ -23,6 +23,7 @@ class Turn:
     title: str | None = None  # the thread's, which is the claim; None while it is unknown
     is_opener: bool = False  # whether the speaker is the thread's original poster
     is_submission: bool = False
+    is_top_level: bool = False
 
 
 def turn_of(
@@ -33,7 +34,10 @@ def turn_of(
 ) -> Turn:
     title, opener = (submission.title, submission.author) if submission else (None, None)
     is_opener = opener is not None and post.author == opener
-    return Turn(post.text, parent, post.author, tags, title, is_opener, not post.is_comment)
+    is_top_level = (post.parent or "").startswith(SUBMISSION)
+    return Turn(
+        post.text, parent, post.author, tags, title, is_opener, not post.is_comment, is_top_level
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +67,7 @@ class Tagger(Protocol):
 
     @property
     def context_size(self) -> int:
-        """How many ancestors bear on a reply's tags."""
+        """How many ancestors bear on a reply's results."""
 
     def tag(self, turns: Sequence[Turn]) -> dict[int, Tagging]:
         """Tag every turn that came without tags. The keys are places in the batch."""

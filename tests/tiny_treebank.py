@@ -38,7 +38,7 @@ def write_stance_labels(folder, threads=10):
     """The labels' file and their dump. Every third title makes no claim."""
     records, lines = [], ["comment_id,split,tags,stance,premise"]
     for n in range(threads):
-        is_claim, split = n % 3, "dev" if n >= threads - 5 else "train"
+        is_claim, split = n % 3, "dev" if n in range(3, 8) else "train"
         records.append(dump_submission(f"t{n}", title=CLAIM if is_claim else NO_CLAIM))
         for m, (text, (tag, *position)) in enumerate([*POSITIONS.items()] * 3):
             records.append(dump_comment(f"c{n}x{m}", thread=f"t{n}", body=text))

@@ -101,19 +101,20 @@ def stance(
     from rejoinder_inference.bundle import SHIPPED
     from rejoinder_inference.reading import parse_texts
     from rejoinder_training.corpus import split_off_dev
-    from rejoinder_training.lessons import kept_for_tree
     from rejoinder_training.recipes import Recipe
+    from rejoinder_training.runs import hurried
     from rejoinder_training.stance.cases import labelled_texts
     from rejoinder_training.stance.experiments import ablate, score
+    from rejoinder_training.stance.stages import Stages
 
     threads, bundle = labelled_threads(labels, posts, db), load_model(model, device)
     has_own_parser = bundle.model.parser and not parser_model
     parsing = bundle if has_own_parser else load_model(parser_model or SHIPPED, device)
     if ablations:
         training, dev = split_off_dev(threads)
-        training = kept_for_tree(training, Recipe()) or training
-        trees = parse_texts(parsing, labelled_texts([*training, *dev]))
-        answers = ablate(bundle, training, dev, trees)
+        stages = Stages.of(training, Recipe().unseen_share)
+        trees = parse_texts(hurried(parsing), labelled_texts([*stages.tree, *stages.thread, *dev]))
+        answers = ablate(hurried(bundle), stages, dev, trees)
     else:
         dev = _dev_or_all(threads, model)
         answers = score(bundle, dev, parse_texts(parsing, labelled_texts(dev)))

@@ -161,10 +161,10 @@ def stance(
     single_pass: Annotated[
         bool, Option(help="Pool nodes from one encoding. Off, each is encoded, as in the paper.")
     ] = True,
-    tree_share: Annotated[
+    unseen_share: Annotated[
         float | None,
         Option(
-            min=0, max=0.9, help="Threads kept from the base for the Tree-LSTM. The paper's is 0."
+            min=0, max=0.9, help="Threads kept back for the thread layer. The paper has none: 0."
         ),
     ] = None,
     backbone: Backbone = None,
@@ -181,6 +181,7 @@ def stance(
     from rejoinder_inference.reading import parse_texts
     from rejoinder_inference.rst_lstm import RstLstmShape
     from rejoinder_training.corpus import split_off_dev
+    from rejoinder_training.runs import hurried
     from rejoinder_training.stance.cases import labelled_texts
     from rejoinder_training.stance.experiments import score
     from rejoinder_training.stance.fitting import read_titles
@@ -190,12 +191,12 @@ def stance(
         backbone,
         epochs=epochs,
         batch_size=batch_size,
-        tree_share=tree_share,
+        unseen_share=unseen_share,
         seed=seed,
     )
     threads, further_titles = labelled_threads(labels, posts, db), read_titles(titles or [])
     with _run(recipe, out, device) as run:
-        trees = parse_texts(load_bundle(parser_model, run.device), labelled_texts(threads))
+        trees = parse_texts(hurried(load_bundle(parser_model, run.device)), labelled_texts(threads))
         if folds:
             answers, version = run.cross_validate_stance(threads, trees, folds), None
         else:
@@ -225,13 +226,14 @@ def forecaster(
     from rejoinder_inference.local_tagger import LocalTagger
     from rejoinder_training.forecaster.chains import read_chains, tag_branches, tag_chains
     from rejoinder_training.forecaster.fitting import fit_forecaster
+    from rejoinder_training.runs import hurried
 
     training = [chain for chain in read_chains(chains, posts_in(posts)) if not chain.is_dev]
     ordinary, bundle = posts_in(everyday).values(), load_model(model, device)
     if not (training and ordinary):
         raise RejoinderError("It needs chains outside the dev split, and --everyday. Give both.")
     notices.print(f"Tagging {len(training):,} chains and {len(ordinary):,} everyday posts.")
-    tagger, budget = LocalTagger(bundle), 1000 * alerts_a_day / comments_a_day
+    tagger, budget = LocalTagger(hurried(bundle)), 1000 * alerts_a_day / comments_a_day
     fitted = fit_forecaster(
         training, tag_chains(tagger, training), tag_branches(tagger, ordinary), budget
     )

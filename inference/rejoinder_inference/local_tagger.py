@@ -15,6 +15,7 @@ from rejoinder_inference.calibration import Calibration, Floats
 from rejoinder_inference.context import Reply, decode
 from rejoinder_inference.passages import Passage
 from rejoinder_inference.rhetorician import Rhetorician
+from rejoinder_inference.rst_lstm import ANCESTORS
 from rejoinder_inference.vector_cache import CACHED_PASSAGES, VectorCache, Vectors
 
 _DECIMALS = 4
@@ -23,7 +24,8 @@ _DECIMALS = 4
 class LocalTagger:
     def __init__(self, bundle: Bundle, cache_size: int = CACHED_PASSAGES) -> None:
         self.version = bundle.version
-        self.context_size = bundle.model.architecture.context_size
+        self._k = bundle.model.architecture.context_size
+        self.context_size = max(self._k, ANCESTORS if bundle.model.rst_lstm else 0)
         self.calibration = bundle.calibration
         threshold = bundle.forecaster.threshold if bundle.forecaster else None
         self.card = ModelCard(bundle.quality, threshold)
@@ -61,7 +63,7 @@ class LocalTagger:
     ) -> dict[int, tuple[Tagging, Floats]]:
         """Each level sees the tags just given to the one above."""
         above = {
-            place: ancestors(turns, place, self.context_size)
+            place: ancestors(turns, place, self._k)
             for place, turn in enumerate(turns)
             if turn.tags is None
         }

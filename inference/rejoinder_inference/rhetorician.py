@@ -2,19 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from torch import Tensor
 
 from rejoinder.rst import Tree
 from rejoinder.stances import IRRELEVANT, claim_of
-from rejoinder.tagging import Rhetoric, Turn, ancestors
+from rejoinder.tagging import Rhetoric, Turn
 from rejoinder.text import Utterance, normalise
 from rejoinder_inference.bundle import Bundle
 from rejoinder_inference.passages import Passage
 from rejoinder_inference.reading import encode_whole, pool_nodes, score_nodes
 from rejoinder_inference.rst.parser import parse
-from rejoinder_inference.rst_lstm import Reading, positions
+from rejoinder_inference.rst_lstm import Reading, comments_above, positions
 from rejoinder_inference.vector_cache import VectorCache, Vectors
+
+_Key = TypeVar("_Key")
 
 
 class Rhetorician:
@@ -48,22 +51,24 @@ class Rhetorician:
                         nodes[place] = pool_nodes(text, each.tokens, tree)
             scores |= self._score(nodes, claims)
 
-        parents = {
-            place: (utterances[parent],)
-            for place in claims
-            for parent in ancestors(turns, place, min(self._model.architecture.context_size, 1))
-            if not turns[parent].is_submission
+        above = {
+            (place, i): (utterances[i],) for place in claims for i in comments_above(turns, place)
         }
-        encoded_parents = self._vectors.of(parents.values(), at_hand)
-        parent_scores = self._score(
-            {place: encoded_parents[p].for_stance.unsqueeze(0) for place, p in parents.items()},
-            claims,
+        at_hand |= self._vectors.of(above.values(), at_hand)
+        scores_above = self._score(
+            {key: at_hand[passage].for_stance.unsqueeze(0) for key, passage in above.items()},
+            {(place, i): claims[place] for place, i in above},
         )
         readings = {
-            place: Reading.of(turns, place, trees[place], scores[place], parent_scores.get(place))
+            place: Reading(
+                trees[place],
+                scores[place],
+                turns[place],
+                [(turns[i], scores_above[place, i]) for i in comments_above(turns, place)],
+            )
             for place in claims
         }
-        return self._conclude(turns, trees, readings), at_hand | encoded_parents
+        return self._conclude(turns, trees, readings), at_hand
 
     def _claims(self, titles: Mapping[int, str | None]) -> dict[int, Tensor]:
         """The vector of each title that makes a claim."""
@@ -75,7 +80,9 @@ class Rhetorician:
         claims = {title: mean for title, mean in means.items() if self._model.is_claim(mean)}
         return {place: claims[title] for place, title in titles.items() if title in claims}
 
-    def _score(self, nodes: dict[int, Tensor], claims: Mapping[int, Tensor]) -> dict[int, Tensor]:
+    def _score(
+        self, nodes: dict[_Key, Tensor], claims: Mapping[_Key, Tensor]
+    ) -> dict[_Key, Tensor]:
         if self._model.base is None:
             return {}
         scores = score_nodes(self._model.base, list(nodes.values()), [claims[p] for p in nodes])

@@ -1,5 +1,6 @@
 """RST-LSTM (Chistova and Smirnov, 2022): a text and its tree to a stance and a premise."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,10 +11,12 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu, one_hot
 
 from rejoinder.rst import GROUP_OF, Group, Node, Span, Tree
-from rejoinder.stances import IRRELEVANT, ON_TOPIC, STANCES, Position
-from rejoinder.tagging import Turn
+from rejoinder.stances import IRRELEVANT, ON_TOPIC, STANCES, Position, invites_dissent
+from rejoinder.tagging import Turn, ancestors
 
 SCORES = 2 * len(STANCES)  # the stance head's, then the premise head's
+ANCESTORS = 2  # a reply mostly opposes its parent, and sides with its grandparent
+_IN_THREAD = SCORES + 2 + (1 + ANCESTORS) * (1 + SCORES)
 
 # A structural relation has no satellite.
 ROLES = (
@@ -34,10 +37,11 @@ class RstLstmShape(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
     hidden: int = 64
     single_pass: bool = True  # nodes pooled from one encoding, or each encoded as the paper does
     tree: bool = True  # without it, the base classifier's scores for the whole text
-    refit: bool = False  # without a tree, a linear layer on those scores: a control
+
     relations: bool = True  # without them, every relation is structural
+    thread: bool = True  # a last, linear layer, which also takes the two inputs below
     opener: bool = True  # whether the writer is the original poster
-    parent: bool = True  # the base classifier's scores for the parent
+    ancestors: int = ANCESTORS  # how many of them lend their base classifier's scores
 
 
 class BaseClassifier(nn.Module):
@@ -125,22 +129,13 @@ class Reading:
 
     tree: Tree
     scores: Tensor  # [nodes, 2, 4]
-    is_opener: bool = False
-    answers_submission: bool = False
-    parent_scores: Tensor | None = None  # [1, 2, 4], where it answers a comment
+    turn: Turn
+    above: Sequence[tuple[Turn, Tensor]]  # `comments_above`, with their scores of [1, 2, 4]
 
-    @classmethod
-    def of(
-        cls,
-        turns: Sequence[Turn],
-        place: int,
-        tree: Tree,
-        scores: Tensor,
-        parent: Tensor | None = None,
-    ) -> "Reading":
-        turn = turns[place]
-        answers_submission = turn.parent is not None and turns[turn.parent].is_submission
-        return cls(tree, scores, turn.is_opener, answers_submission, parent)
+
+def comments_above(turns: Sequence[Turn], place: int) -> list[int]:
+    """The places of the parent and the grandparent, as far as they are known comments."""
+    return [i for i in ancestors(turns, place, ANCESTORS)[::-1] if not turns[i].is_submission]
 
 
 class RstLstm(nn.Module):
@@ -148,28 +143,36 @@ class RstLstm(nn.Module):
         super().__init__()
         self.shape = shape
         self.tree = TreeLstm(shape.hidden) if shape.tree else None
-        self.thread = nn.Linear(2 + SCORES, SCORES, bias=False)
-        nn.init.zeros_(self.thread.weight)
-        self.refit = nn.Linear(SCORES, SCORES) if shape.refit else nn.Identity()
+        self.thread = nn.Linear(_IN_THREAD, SCORES) if shape.thread else None
 
     def forward(self, readings: Sequence[Reading]) -> Tensor:
         """[readings, 2, 4]."""
-        if self.tree:
-            forest = Forest([reading.tree for reading in readings], self.shape.relations)
-            logits = self.tree(torch.cat([reading.scores for reading in readings]), forest)
-        else:
-            roots = torch.stack([reading.scores[-1] for reading in readings])
-            logits = self.refit(roots.flatten(1)).reshape(roots.shape)
-        place = logits.new_tensor([self._place_in_thread(reading) for reading in readings])
-        joined: Tensor = logits + self.thread(place).unflatten(-1, (2, -1))
-        return joined
+        logits = self.of_text(readings)
+        if self.thread:
+            logits = self.thread(self.in_thread(readings, logits)).reshape(logits.shape)
+        return logits
 
-    def _place_in_thread(self, reading: Reading) -> list[float]:
-        parent = [0.0] * SCORES
-        if self.shape.parent and reading.parent_scores is not None:
-            parent = reading.parent_scores.softmax(-1).flatten().tolist()
-        is_opener = self.shape.opener and reading.is_opener
-        return [is_opener, self.shape.parent and reading.answers_submission, *parent]
+    def of_text(self, readings: Sequence[Reading]) -> Tensor:
+        """The paper's model."""
+        if self.tree is None:
+            return torch.stack([reading.scores[-1] for reading in readings])
+        forest = Forest([reading.tree for reading in readings], self.shape.relations)
+        logits: Tensor = self.tree(torch.cat([reading.scores for reading in readings]), forest)
+        return logits
+
+    def in_thread(self, readings: Sequence[Reading], logits: Tensor) -> Tensor:
+        """Ours: those logits and the base's, the text's size, who speaks, and who stands above."""
+        rows = []
+        for reading, own in zip(readings, logits, strict=True):
+            row = [*own.softmax(-1).flatten().tolist(), math.log(reading.tree.size)]
+            row.append(self.shape.opener and reading.turn.is_opener)
+            must_dissent = self.shape.ancestors > 0 and invites_dissent(reading.turn.title or "")
+            above = reading.above[: self.shape.ancestors]
+            for turn, scores in [(reading.turn, reading.scores[-1]), *above]:
+                row.append(must_dissent and turn.is_top_level)
+                row += (scores - scores.mean(-1, keepdim=True)).flatten().tolist()
+            rows.append(row + [0.0] * (_IN_THREAD - len(row)))
+        return logits.new_tensor(rows)
 
 
 def positions(logits: Tensor) -> list[Position]:

@@ -1,6 +1,7 @@
 """The shipped parser and stance model, on invented text."""
 
 import json
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -32,7 +33,7 @@ def tagger(bundle):
 
 def top_level(tagger, text, title=TITLE):
     opening = Turn(title or "", tags=frozenset(), is_submission=True)
-    return tagger.tag([opening, Turn(text, 0, title=title)])[1]
+    return tagger.tag([opening, Turn(text, 0, title=title, is_top_level=True)])[1]
 
 
 def units(tagger, text):
@@ -98,8 +99,8 @@ def test_a_position_does_not_depend_on_the_batch_or_the_cache(bundle, tagger):
     branch = [Turn(text, n - 1 if n else None, title=TITLE) for n, text in enumerate(texts)]
     together = tagger.tag(branch)
     for n in range(1, len(texts)):
-        pair = [Turn(texts[n - 1], tags=together[n - 1].tags), Turn(texts[n], 0, title=TITLE)]
-        assert LocalTagger(bundle, cache_size=0).tag(pair)[1] == together[n]
+        above = [replace(turn, tags=together[i].tags) for i, turn in enumerate(branch[:n])]
+        assert LocalTagger(bundle, cache_size=0).tag([*above, branch[n]]) == {n: together[n]}
 
 
 def test_parse_refuses_what_it_cannot_read(run, tmp_path):

@@ -36,7 +36,7 @@ def branches(size, seed):
 
 def test_a_batch_too_large_for_the_server_is_split_and_tagged_as_embedded(triton, embedded):
     tagger, turns = TritonTagger(triton.address), branches(150, seed=1)
-    assert (tagger.version, tagger.context_size) == (embedded.version, 1)
+    assert (tagger.version, tagger.context_size) == (embedded.version, 2)
     assert tagger.card == embedded.card
     assert tagger.tag(turns) == embedded.tag(turns)
 

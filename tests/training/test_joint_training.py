@@ -26,6 +26,7 @@ from tests.tiny_treebank import (
 def _few_steps():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("rejoinder_training.stance.fitting._STEPS", 30)
+        patch.setattr("rejoinder_training.stance.stages._FEWEST_UNSEEN_TEXTS", 1)
         yield
 
 
@@ -64,7 +65,7 @@ def test_the_commands_score_and_print_what_it_learnt(learnt, data, run, tmp_path
 
     scored = run("evaluate", "stance", labels, "--posts", dump, *model, "--ablations", "--json")
     (corpus,) = json.loads(scored.out)["corpora"].values()
-    assert len(corpus["variants"]) == 9
+    assert len(corpus["variants"]) == 11
     assert corpus["variants"]["RST-LSTM, single pass"]["stance"]["macro_f1"]["value"] == 1
 
     (tmp_path / "text.md").write_text(MARKDOWN)
@@ -101,7 +102,7 @@ def test_the_papers_experiment_runs_from_the_commands(data, run, tiny_backbone, 
     )
     (corpus,) = json.loads(trained.out)["corpora"].values()
     assert (corpus["labels"], len(corpus["variants"]["base"]["stance"]["by_topic"])) == (36, 3)
-    assert "RST-LSTM, per node, structure only" in corpus["variants"]
+    assert "the same, structure only" in corpus["variants"]
 
 
 def test_macro_f1_leaves_out_irrelevant_and_averages_over_topics():

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -16,15 +15,9 @@ from rejoinder_training.objective import Batch
 from rejoinder_training.parser.documents import Document
 from rejoinder_training.parser.excerpts import epoch_excerpts
 from rejoinder_training.recipes import Recipe
+from rejoinder_training.stance.stages import Stages
 
 _EXCERPTS_A_BATCH = 4  # when the parser is trained alone
-_FEWEST_FOR_TREE = 300
-
-
-def kept_for_tree(threads: Sequence[Thread], recipe: Recipe) -> list[Thread]:
-    """The threads whose positions the base classifier does not see. A small set spares none."""
-    kept = [thread for thread in threads if random.Random(thread.id).random() < recipe.tree_share]
-    return kept if len(Lessons(kept).positions) >= _FEWEST_FOR_TREE else []
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +42,8 @@ class Lessons:
         return tuple(sorted({(join.relation, join.nuclearity) for join in joins}))
 
     def for_encoder(self, recipe: Recipe) -> "Lessons":
-        """Without the positions that are kept for the Tree-LSTM."""
-        kept = {thread.id for thread in kept_for_tree(self.threads, recipe)}
+        """Without the positions that are kept for the thread layer."""
+        kept = {thread.id for thread in Stages.of(self.threads, recipe.unseen_share).thread}
         threads = [t.without_positions() if t.id in kept else t for t in self.threads]
         return replace(self, threads=threads)
 

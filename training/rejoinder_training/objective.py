@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from rejoinder.stances import Position
+from rejoinder_inference.bundle import Bundle
 from rejoinder_inference.models import Models
 from rejoinder_inference.passages import PassageReader
 from rejoinder_training.batches import Example
@@ -35,7 +36,7 @@ class Objective(nn.Module):
         self.stance = model.base and StanceObjective(model.base, positions)
         self.parser = model.parser and ParserObjective(model.parser)
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Batch, teacher: Bundle | None) -> Tensor:
         tasks = [task for task in (self.tagger, self.stance) if task]
         wanted = dict.fromkeys(p for task in tasks for p in task.passages(batch.examples) if p)
         texts = [self.reader.read_whole(excerpt.utterance) for excerpt in batch.excerpts]
@@ -44,7 +45,7 @@ class Objective(nn.Module):
 
         loss = torch.zeros((), device=self.model.encoder.backbone.device)
         if self.tagger:
-            loss = loss + self.tagger(batch.examples, by_passage)
+            loss = loss + self.tagger(batch.examples, by_passage, teacher)
         if self.stance:
             loss = loss + self.recipe.stance_weight * self.stance(batch.examples, by_passage)
         if self.parser and texts:

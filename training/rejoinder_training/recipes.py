@@ -35,9 +35,21 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     treebank_epochs: int = 10
     # Reddit often has neither capitals nor punctuation, so this share of excerpts loses them.
     bare_share: float = 0.12
-    # The base classifier is too sure of what it learnt, so the Tree-LSTM learns from other threads.
-    tree_share: float = 0.15
+    # The base classifier is too sure of what it learnt, so the thread layer needs other threads.
+    unseen_share: float = 0.15
     seed: int = 0
+
+    def for_last_pass(self) -> "Recipe":
+        """A short, gentle run that starts from trained weights."""
+        return msgspec.structs.replace(
+            self,
+            epochs=1,
+            treebank_epochs=3,
+            encoder_rate=self.encoder_rate / 2,
+            head_rate=self.head_rate / 2,
+            stance_weight=self.stance_weight / 2,
+            seed=self.seed + 1,
+        )
 
 
 PRESETS = {

@@ -16,13 +16,19 @@ from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_inference.reading import parse_texts
 from rejoinder_inference.rst_lstm import RstLstmShape
 from rejoinder_training.corpus import Thread, assign_folds, split_off_dev
-from rejoinder_training.lessons import Lessons, kept_for_tree
+from rejoinder_training.lessons import Lessons
 from rejoinder_training.parser.documents import Document
 from rejoinder_training.recipes import Recipe
 from rejoinder_training.stance import evaluation as stance_evaluation
 from rejoinder_training.stance.cases import labelled_texts, read_cases
 from rejoinder_training.stance.experiments import ablate
-from rejoinder_training.stance.fitting import fit_claim_gate, fit_rst_lstm, titles_of
+from rejoinder_training.stance.fitting import (
+    add_thread_layer,
+    fit_claim_gate,
+    fit_rst_lstm,
+    titles_of,
+)
+from rejoinder_training.stance.stages import Stages
 from rejoinder_training.tagger.calibrate import (
     CROSS_FIT_FOLDS,
     calibrate,
@@ -48,6 +54,15 @@ def choose_device(name: str | None) -> str:
     return name
 
 
+def hurried(bundle: Bundle) -> Bundle:
+    """With bf16 where it is native, for passes over training data. Serving never uses it."""
+    encoder = bundle.model.encoder
+    encoder.uses_bfloat16 = encoder.backbone.device.type == "cpu" and has_bfloat16(
+        encoder.backbone.device
+    )
+    return bundle
+
+
 @dataclass(frozen=True, slots=True)
 class Run:
     recipe: Recipe
@@ -60,7 +75,8 @@ class Run:
         return self._calibrate(self._train(_with_tags(Lessons(training))), training, dev)
 
     def train_parser(self, documents: Sequence[Document]) -> Bundle:
-        return self._train(Lessons(documents=_training_split(documents)))
+        self._train(Lessons(documents=_training_split(documents)))
+        return load_bundle(self.out, self.device)
 
     def train_stance(
         self,
@@ -76,8 +92,9 @@ class Run:
     ) -> Bundle:
         training, dev = split_off_dev(threads)
         lessons = Lessons(training, _training_split(documents))
-        bundle = self._train(_with_positions(_with_tags(lessons)))
-        trees = parse_texts(bundle, labelled_texts(self._for_tree(training)))
+        bundle = self._train_jointly(_with_positions(_with_tags(lessons)))
+        stages = self._stages(training)
+        trees = parse_texts(bundle, labelled_texts([*stages.tree, *stages.thread]))
         bundle = self._fit_stance(bundle, training, trees, titles, RstLstmShape())
         return self._calibrate(bundle, training, dev)
 
@@ -96,23 +113,43 @@ class Run:
         parts = []
         for run, rest, held_out in self._folds(threads, folds):
             bundle = run._train_base(rest)
-            bundle.model.encoder.uses_bfloat16 = has_bfloat16(torch.device(self.device))
-            parts.append(ablate(bundle, self._for_tree(rest), held_out, trees, self.recipe.seed))
+
+            parts.append(ablate(bundle, self._stages(rest), held_out, trees, self.recipe.seed))
         return stance_evaluation.join(parts)
 
-    def _train(self, lessons: Lessons) -> Bundle:
+    def _train_jointly(self, lessons: Lessons) -> Bundle:
+        """Three tasks at once cost the tagger, so a tagger trained alone is brought back in.
+
+        Both runs start from the same weights, so the point halfway between them is a model too.
+        """
+        tags_only = Lessons([thread.without_positions() for thread in lessons.threads])
+        alone = replace(self, out=self.out / "tagger-alone")._train(tags_only)
+        joint = replace(self, out=self.out / "joint")._train(lessons).model.state_dict()
+        halfway = {name: (joint[name] + own) / 2 for name, own in alone.model.state_dict().items()}
+        last_pass = replace(self, recipe=self.recipe.for_last_pass())
+        return last_pass._train(lessons, joint | halfway, teacher=alone)
+
+    def _train(
+        self,
+        lessons: Lessons,
+        start: Mapping[str, torch.Tensor] | None = None,
+        teacher: Bundle | None = None,
+    ) -> Bundle:
         self.out.mkdir(parents=True, exist_ok=True)
         lessons, device = lessons.for_encoder(self.recipe), torch.device(self.device)
-        model, reader = train(lessons, self.recipe, self.out / CHECKPOINT, device, self.on_step)
+        checkpoint = self.out / CHECKPOINT
+        model, reader = train(
+            lessons, self.recipe, checkpoint, device, self.on_step, start, teacher
+        )
         # What follows is fitted to the weights as they will be served: rounded, and read back.
         save_model(self.out, model, reader, UNCALIBRATED)
-        return load_bundle(self.out, self.device)
+        return hurried(load_bundle(self.out, self.device))
 
     def _train_base(self, training: Sequence[Thread]) -> Bundle:
         return self._train(_with_positions(Lessons([t.without_tags() for t in training])))
 
-    def _for_tree(self, training: Sequence[Thread]) -> Sequence[Thread]:
-        return kept_for_tree(training, self.recipe) or training
+    def _stages(self, training: Sequence[Thread]) -> Stages:
+        return Stages.of(training, self.recipe.unseen_share)
 
     def _fit_stance(
         self,
@@ -124,19 +161,23 @@ class Run:
     ) -> Bundle:
         model = bundle.model
         model.claim_gate = fit_claim_gate(bundle, titles_of(training) | dict(titles))
-        cases = read_cases(bundle, self._for_tree(training), trees, shape.single_pass)
+        stages = self._stages(training)
+        cases = read_cases(bundle, stages.tree, trees, shape.single_pass)
         model.rst_lstm = fit_rst_lstm(cases, shape, self.recipe.seed)
+        if unseen := read_cases(bundle, stages.thread, trees, shape.single_pass):
+            model.rst_lstm = add_thread_layer(model.rst_lstm, unseen)
         save_model(self.out, model, bundle.reader, UNCALIBRATED)
         return load_bundle(self.out, self.device)
 
     def _calibrate(
         self, bundle: Bundle, training: Sequence[Thread], dev: Sequence[Thread]
     ) -> Bundle:
-        tagger = LocalTagger(bundle)
+        tagger = LocalTagger(load_bundle(bundle.folder, self.device))
         calibration = calibrate(tagger, dev)
         rated = [t for t in training if any(x.rating is not None for x in t.labels.values())]
         if rated:
-            weights = fit_responsiveness(predict(tagger, rated, calibration), calibration)
+            on_training = predict(LocalTagger(hurried(bundle)), rated, calibration)
+            weights = fit_responsiveness(on_training, calibration)
         else:
             log.warning("These labels hold no ratings, so responsiveness uses the shipped weights.")
             weights = load_bundle().calibration.responsiveness

@@ -1,13 +1,14 @@
 """The training loop, which resumes from its last checkpoint."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
 from rejoinder.errors import RejoinderError
+from rejoinder_inference.bundle import Bundle
 from rejoinder_inference.models import Models
 from rejoinder_inference.passages import PassageReader
 from rejoinder_inference.rst.network import ParserShape
@@ -23,14 +24,23 @@ OnStep = Callable[[int, int, float], None]
 
 
 def train(
-    lessons: Lessons, recipe: Recipe, checkpoint: Path, device: torch.device, on_step: OnStep
+    lessons: Lessons,
+    recipe: Recipe,
+    checkpoint: Path,
+    device: torch.device,
+    on_step: OnStep,
+    start: Mapping[str, torch.Tensor] | None = None,
+    teacher: Bundle | None = None,
 ) -> tuple[Models, PassageReader]:
+    """`start` replaces the pretrained weights, and a `teacher` holds the tags close to its own."""
     batches = lessons.batches(recipe)
     if not (steps := len(batches)):
         raise RejoinderError("Everything labelled is in the dev split. Add training labels.")
 
     torch.manual_seed(recipe.seed)
     model, reader = _untrained(recipe, lessons)
+    if start:
+        model.load_state_dict(start)
     model.encoder.uses_bfloat16 = has_bfloat16(device)
     objective = Objective(model, reader, recipe, lessons.positions).to(device).train()
     optimiser = _optimiser(objective, recipe)
@@ -53,7 +63,7 @@ def train(
     saved_at = time.monotonic()
     for batch in batches[done:]:
         torch.manual_seed(recipe.seed * steps + done)  # a resumed run drops the same units
-        loss = objective(batch)
+        loss = objective(batch, teacher)
         if loss.requires_grad:  # a batch may hold no label that this run learns from
             loss.backward()
         torch.nn.utils.clip_grad_norm_(objective.parameters(), 1.0)

@@ -22,7 +22,7 @@ def read_gum(dis: str, conllu: str) -> Annotated:
     paragraphs, sentences = [], []
     waiting: list[str] = []  # the parts that a multiword token is written as
     for line in conllu.splitlines():
-        cells = line.split("\t")
+        cells = line.rstrip().split("\t")
         if line.strip() == "# newpar":
             paragraphs.append(len(units))
         elif len(cells) == 10 and "." not in cells[0]:

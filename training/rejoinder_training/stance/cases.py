@@ -8,11 +8,10 @@ from torch import Tensor
 
 from rejoinder.rst import Tree
 from rejoinder.stances import Position
-from rejoinder.tagging import ancestors
 from rejoinder.text import Utterance, normalise
 from rejoinder_inference.bundle import Bundle
 from rejoinder_inference.reading import encode_nodes, encode_whole, pool_nodes, score_nodes
-from rejoinder_inference.rst_lstm import Reading
+from rejoinder_inference.rst_lstm import Reading, comments_above
 from rejoinder_training.corpus import Thread
 
 _TEXTS_AT_ONCE = 256
@@ -50,26 +49,30 @@ def read_cases(
 ) -> list[Case]:
     base = bundle.require(bundle.model.base, "stance model")
     asked: dict[Utterance, list[tuple[Thread, int, str]]] = {}
-    parents = {}
+    beside: list[str] = []
     for thread in threads:
         for place, label in thread.labels.items():
             for claim in label.positions:
                 text = normalise(thread.turns[place].text)
                 asked.setdefault(text, []).append((thread, place, claim))
-                reach = min(bundle.model.architecture.context_size, 1)
-                for above in ancestors(thread.turns, place, reach):
-                    if not thread.turns[above].is_submission:
-                        parents[id(thread), place] = thread.turns[above].text
-    claims = [claim for each in asked.values() for *_, claim in each]
-    means = mean_states(bundle, [*claims, *parents.values()])
+                beside += [
+                    claim,
+                    *(thread.turns[i].text for i in comments_above(thread.turns, place)),
+                ]
+    means = mean_states(bundle, beside)
 
     cases = {}
     for text, nodes in _node_vectors(bundle, list(asked), trees, single_pass):
         for thread, place, claim in asked[text]:
-            parent = parents.get((id(thread), place))
-            vectors = [nodes] if parent is None else [nodes, means[parent].double().unsqueeze(0)]
-            scores, *above_scores = score_nodes(base, vectors, [means[claim]] * len(vectors))
-            reading = Reading.of(thread.turns, place, trees[text], scores, *above_scores)
+            above = [thread.turns[i] for i in comments_above(thread.turns, place)]
+            vectors = [nodes, *(means[turn.text].double().unsqueeze(0) for turn in above)]
+            scores, *scores_above = score_nodes(base, vectors, [means[claim]] * len(vectors))
+            reading = Reading(
+                trees[text],
+                scores,
+                thread.turns[place],
+                list(zip(above, scores_above, strict=True)),
+            )
             positions = thread.labels[place].positions
             topic = claim if len(positions) > 1 else ""
             is_claim = bundle.model.is_claim(means[claim])

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from msgspec.structs import replace
-
 from rejoinder.errors import RejoinderError
 from rejoinder.rst import Tree
 from rejoinder.text import Utterance
@@ -12,24 +10,18 @@ from rejoinder_inference.rst_lstm import RstLstm, RstLstmShape
 from rejoinder_training.corpus import Thread
 from rejoinder_training.stance.cases import Case, read_cases
 from rejoinder_training.stance.evaluation import Answers, answer
-from rejoinder_training.stance.fitting import fit_rst_lstm
+from rejoinder_training.stance.fitting import add_thread_layer, fit_rst_lstm
+from rejoinder_training.stance.stages import Stages
 
-_TEXT_ONLY = RstLstmShape(opener=False, parent=False)
-_BASE = replace(_TEXT_ONLY, tree=False)
-_PER_NODE = replace(_TEXT_ONLY, single_pass=False)
+_BASE = RstLstmShape(tree=False, thread=False)
 
-_OF_THE_TEXT = {
-    "base": replace(_BASE, single_pass=False),
-    "base + a linear layer": replace(_BASE, single_pass=False, refit=True),
-    "RST-LSTM, per node": _PER_NODE,
-    "RST-LSTM, per node, structure only": replace(_PER_NODE, relations=False),
-    "RST-LSTM, single pass": _TEXT_ONLY,
-}
-_OF_THE_THREAD = {
-    "single pass + original poster": replace(_TEXT_ONLY, opener=True),
-    "single pass + parent": replace(_TEXT_ONLY, parent=True),
-    "single pass + both": RstLstmShape(),
-    "linear layer + both": RstLstmShape(tree=False, refit=True),
+# Whether the thread layer is told of the original poster, and of how many ancestors.
+_IN_THREAD = {
+    "+ a linear layer": (False, 0),
+    "+ original poster": (True, 0),
+    "+ parent": (False, 1),
+    "+ parent, grandparent": (False, 2),
+    "+ all": (True, 2),
 }
 
 
@@ -42,22 +34,35 @@ def score(bundle: Bundle, threads: Sequence[Thread], trees: Mapping[Utterance, T
 
 def ablate(
     bundle: Bundle,
-    training: Sequence[Thread],
+    stages: Stages,
     held_out: Sequence[Thread],
     trees: Mapping[Utterance, Tree],
     seed: int = 0,
 ) -> Answers:
     """Every variant stands on the same frozen encoder and base classifier."""
-    has_replies = any(turn.parent is not None for thread in held_out for turn in thread.turns)
-    variants = _OF_THE_TEXT | (_OF_THE_THREAD if has_replies else {})
-    forms = (True, False)
-    learnt = {form: _some(read_cases(bundle, training, trees, form)) for form in forms}
-    asked = {form: _some(read_cases(bundle, held_out, trees, form)) for form in forms}
-    given = {
-        name: answer(fit_rst_lstm(learnt[shape.single_pass], shape, seed), asked[shape.single_pass])
-        for name, shape in variants.items()
-    }
-    return Answers(asked[True], given)
+
+    def read(threads: Sequence[Thread], single_pass: bool) -> list[Case]:
+        return _some(read_cases(bundle, threads, trees, single_pass))
+
+    base, given = RstLstm(_BASE), {}
+    learnt, asked = read(stages.tree, single_pass=False), read(held_out, single_pass=False)
+    given["base"] = answer(base, asked)
+    for name, relations in (("RST-LSTM, per node", True), ("the same, structure only", False)):
+        given[name] = answer(fit_rst_lstm(learnt, RstLstmShape(relations=relations), seed), asked)
+
+    learnt, asked = read(stages.tree, single_pass=True), read(held_out, single_pass=True)
+    single_pass = fit_rst_lstm(learnt, RstLstmShape(), seed)
+    given["RST-LSTM, single pass"] = answer(single_pass, asked)
+    # The control: how much of a gain is no more than weighing the base's scores again.
+    unseen = read(stages.thread, single_pass=True) if stages.thread else learnt
+    given["base + a linear layer"] = answer(add_thread_layer(base, unseen, False, 0), asked)
+    if stages.thread:
+        given["base + all"] = answer(add_thread_layer(base, unseen), asked)
+        for name, inputs in _IN_THREAD.items():
+            given[f"single pass {name}"] = answer(
+                add_thread_layer(single_pass, unseen, *inputs), asked
+            )
+    return Answers(asked, given)
 
 
 def _some(cases: list[Case]) -> list[Case]:

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import nn
+from msgspec.structs import replace
+from torch import Tensor, nn
 
 from rejoinder.stances import IRRELEVANT, claim_of
 from rejoinder_inference.bundle import Bundle
-from rejoinder_inference.rst_lstm import RstLstm, RstLstmShape
+from rejoinder_inference.rst_lstm import ANCESTORS, SCORES, RstLstm, RstLstmShape
 from rejoinder_training.corpus import Thread
 from rejoinder_training.logistic import logistic, with_ones
 from rejoinder_training.stance.cases import Case, mean_states
@@ -21,27 +22,57 @@ _STEPS = 400
 _BATCH_SIZE = 32
 _RATE = 1e-2
 _WEIGHT_DECAY = 0.1
+_THREAD_PENALTY = 2.5
 
 # With fewer, a thread may be all quarrel and its title a claim all the same.
 _COMMENTS_TO_RULE_OUT_A_CLAIM = 10
 
 
 def fit_rst_lstm(cases: Sequence[Case], shape: RstLstmShape, seed: int) -> RstLstm:
+    """The paper's model, without the thread layer."""
     torch.manual_seed(seed)
-    rng = random.Random(seed)
-    model = RstLstm(shape).double()
-    cases = [case for case in cases if case.is_claim] or cases
-    loss = PositionLoss(case.gold for case in cases).double()
-    optimiser = torch.optim.AdamW(model.parameters(), _RATE, weight_decay=_WEIGHT_DECAY)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, _STEPS)
-    for _ in range(_STEPS):
-        batch = rng.sample(cases, min(_BATCH_SIZE, len(cases)))
-        logits = model([case.reading for case in batch])
-        loss(logits, [case.gold for case in batch]).mean().backward()
-        optimiser.step()
-        schedule.step()
-        optimiser.zero_grad()
+    model = RstLstm(replace(shape, thread=False)).double()
+    if model.tree:
+        rng, cases = random.Random(seed), _with_claims(cases)
+        loss = PositionLoss(case.gold for case in cases).double()
+        optimiser = torch.optim.AdamW(model.parameters(), _RATE, weight_decay=_WEIGHT_DECAY)
+        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, _STEPS)
+        for _ in range(_STEPS):
+            batch = rng.sample(cases, min(_BATCH_SIZE, len(cases)))
+            logits = model([case.reading for case in batch])
+            loss(logits, [case.gold for case in batch]).mean().backward()
+            optimiser.step()
+            schedule.step()
+            optimiser.zero_grad()
     return model.eval().requires_grad_(False)
+
+
+def add_thread_layer(
+    of_text: RstLstm, cases: Sequence[Case], opener: bool = True, ancestors: int = ANCESTORS
+) -> RstLstm:
+    """Fit it on threads that `of_text` has not seen, or it would trust the text alone."""
+    model = RstLstm(replace(of_text.shape, thread=True, opener=opener, ancestors=ancestors))
+    model.tree, cases = of_text.tree, _with_claims(cases)
+    readings, gold = [case.reading for case in cases], [case.gold for case in cases]
+    features, loss = model.in_thread(readings, of_text(readings)), PositionLoss(gold).double()
+    layer = model.thread = nn.Linear(features.shape[1], SCORES).double()
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+    optimiser = torch.optim.LBFGS(layer.parameters(), max_iter=200, line_search_fn="strong_wolfe")
+
+    def cost() -> Tensor:
+        optimiser.zero_grad()
+        fit = loss(layer(features).reshape(len(cases), 2, -1), gold).sum()
+        total: Tensor = (fit + _THREAD_PENALTY * layer.weight.square().sum()) / len(cases)
+        total.backward()
+        return total
+
+    optimiser.step(cost)
+    return model.eval().requires_grad_(False)
+
+
+def _with_claims(cases: Sequence[Case]) -> Sequence[Case]:
+    return [case for case in cases if case.is_claim] or cases
 
 
 def read_titles(paths: Sequence[Path]) -> dict[str, bool]:

@@ -7,7 +7,8 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from rejoinder.tagset import TAG_NAMES
-from rejoinder_inference.context import decode
+from rejoinder_inference.bundle import Bundle
+from rejoinder_inference.context import Reply, decode
 from rejoinder_inference.encoder import Encoded
 from rejoinder_inference.ncodip import Decoder
 from rejoinder_inference.passages import Passage
@@ -15,6 +16,8 @@ from rejoinder_training.batches import Example
 from rejoinder_training.corpus import Label
 from rejoinder_training.recipes import Recipe
 from rejoinder_training.tagger.losses import asymmetric_loss, next_message_loss
+
+_TEACHER_WEIGHT = 0.1
 
 
 class TaggerObjective(nn.Module):
@@ -32,12 +35,19 @@ class TaggerObjective(nn.Module):
         parents = [example.parent for example in tagged] if self.recipe.next_message_weight else []
         return [*(p for e in tagged for p in (e.reply.passage, e.reply.context)), *parents]
 
-    def forward(self, batch: Sequence[Example], encoded: Mapping[Passage, Encoded]) -> Tensor:
+    def forward(
+        self, batch: Sequence[Example], encoded: Mapping[Passage, Encoded], teacher: Bundle | None
+    ) -> Tensor:
         batch = [example for example in batch if example.label.tags is not None]
         if not batch:
             return self.human_offsets.new_zeros(())
         vectors = {passage: each.vector for passage, each in encoded.items()}
-        loss = self._tag_loss(decode(self.decoder, [e.reply for e in batch], vectors), batch)
+        replies_read = [example.reply for example in batch]
+        logits = decode(self.decoder, replies_read, vectors)
+        loss = self._tag_loss(logits, batch)
+        if teacher:
+            gaps = logits - _logits_of(teacher, replies_read).to(logits)
+            loss = loss + _TEACHER_WEIGHT * gaps.square().sum(-1).mean()
         weight = self.recipe.next_message_weight
         if answers := [example for example in batch if example.parent] if weight else []:
             replies = torch.stack([vectors[example.reply.passage] for example in answers])
@@ -61,3 +71,11 @@ class TaggerObjective(nn.Module):
             1.0 if tag in given else self.recipe.doubtful_target * (tag in label.doubtful)
             for tag in TAG_NAMES
         ]
+
+
+@torch.no_grad()
+def _logits_of(teacher: Bundle, replies: Sequence[Reply]) -> Tensor:
+    passages = list(dict.fromkeys(p for r in replies for p in (r.passage, r.context) if p))
+    encoded = teacher.model.encoder([teacher.reader.read(passage) for passage in passages])
+    vectors = {passage: each.vector for passage, each in zip(passages, encoded, strict=True)}
+    return decode(teacher.require(teacher.model.decoder, "tagger"), replies, vectors)
