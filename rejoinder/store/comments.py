@@ -4,9 +4,8 @@ Each takes a `Search`. With a `since` or a `limit`, its cost does not grow with 
 """
 
 import hashlib
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -15,17 +14,16 @@ import pandas as pd
 import sqlalchemy as sa
 
 from rejoinder.audit import Rating
+from rejoinder.backtest import Backtest
 from rejoinder.records import SUBMISSION, Post, bare_id
 from rejoinder.search import Search, tags_named
 from rejoinder.store.database import Database
+from rejoinder.store.matching import has_tag, is_parent, is_tagging, matching, parents
 from rejoinder.store.posts import Posts
-from rejoinder.store.schema import IS_REMOVED, corrections, posts, subreddit_totals, taggings
+from rejoinder.store.schema import corrections, posts, subreddit_totals, taggings
 from rejoinder.store.versions import of_version
-from rejoinder.tagset import HOSTILE, TAG_NAMES, from_bits, to_bits
-from rejoinder.text import storable
-from rejoinder.wording import counted
+from rejoinder.tagset import HOSTILE, TAG_NAMES, from_bits
 
-_parents = taggings.alias("parents")
 _submissions = posts.alias("submissions")
 
 _POST_COLUMNS = (
@@ -54,30 +52,6 @@ _RESULT_COLUMNS = (
 
 _FEWEST_IN_AN_EXCHANGE = 3
 _ROWS_A_FETCH = 2000
-
-
-@dataclass(frozen=True, slots=True)
-class Backtest:
-    threshold: float
-    comments: int  # that have a risk
-    days: float  # with such comments, the first and last only as far as they are covered
-    alerts: pd.DataFrame
-
-    @property
-    def alerts_a_day(self) -> float:
-        return len(self.alerts) / self.days
-
-    @property
-    def alerts_per_thousand(self) -> float:
-        return 1000 * len(self.alerts) / max(self.comments, 1)
-
-    @property
-    def summary(self) -> str:
-        return (
-            f"{counted(len(self.alerts), 'alert')} on {counted(self.comments, 'comment')}. That is "
-            f"{self.alerts_a_day:.1f} a day over {self.days:,.2f} days with comments, "
-            f"and {self.alerts_per_thousand:.1f} per 1,000 comments."
-        )
 
 
 class Comments:
@@ -131,8 +105,8 @@ class Comments:
 
     def moves(self, search: Search) -> pd.DataFrame:
         """For each parent's tag and reply's tag: the pairs with both, and their share and lift."""
-        pairs = self._matching(search, _parents.c.tag_bits.label("parent"), taggings.c.tag_bits)
-        bits = self._database.frame(pairs.join(_parents, _is_parent())).to_numpy(np.int64)
+        pairs = self._matching(search, parents.c.tag_bits.label("parent"), taggings.c.tag_bits)
+        bits = self._database.frame(pairs.join(parents, is_parent())).to_numpy(np.int64)
         parent, reply = (
             (bits[:, [side]] >> np.arange(len(TAG_NAMES)) & 1).astype(float) for side in (0, 1)
         )
@@ -152,14 +126,14 @@ class Comments:
         """Branches of two or more speakers and no hostile tone, the most responsive first."""
 
         def count(tags: frozenset[str]) -> sa.ColumnElement[int]:
-            return sa.func.count(sa.case((_has(taggings, tags), 1)))
+            return sa.func.count(sa.case((has_tag(taggings, tags), 1)))
 
         # Grouped by the bare column, SQLite would walk its whole index and ignore the period.
         branch = posts.c.branch + sa.literal_column("''")
         scored = sa.func.count(taggings.c.responsiveness)
         is_reply = posts.c.branch != posts.c.name
         converging = sa.func.count(
-            sa.case((is_reply & _has(taggings, tags_named("convergence")), 1))
+            sa.case((is_reply & has_tag(taggings, tags_named("convergence")), 1))
         )
         branches = (
             self._matching(
@@ -251,61 +225,18 @@ class Comments:
         self, condition: sa.ColumnElement[bool], *order: sa.ColumnElement[Any]
     ) -> pd.DataFrame:
         found = sa.select(*posts.c[_POST_COLUMNS], *taggings.c[_RESULT_COLUMNS])
-        found = found.join_from(posts, taggings, self._is_tagging(), isouter=True)
+        found = found.join_from(posts, taggings, is_tagging(self._version), isouter=True)
         return _with_tags(self._database.frame(found.where(condition).order_by(*order)))
 
-    def _is_tagging(self) -> sa.ColumnElement[bool]:
-        return sa.and_(taggings.c.name == posts.c.name, of_version(taggings, self._version))
-
     def _matching(self, search: Search, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
-        found = sa.select(*columns).select_from(
-            posts.join(taggings, self._is_tagging(), isouter=search.is_removed)
-        )
-        if search.is_removed:
-            found = found.where(IS_REMOVED, posts.c.parent.is_not(None))
         if search.subreddits:
-            found = found.where(posts.c.subreddit.in_(self._as_stored(search.subreddits)))
-        if search.since:
-            found = found.where(posts.c.created_at >= search.since)
-        if search.before:
-            found = found.where(posts.c.created_at < search.before)
-        if search.thread_id:
-            found = found.where(posts.c.thread_id == bare_id(search.thread_id))
-        if search.text:
-            found = found.where(_says(storable(search.text)))
-        if search.tag:
-            found = found.where(_has(taggings, tags_named(search.tag)))
-        if search.parent_tag:
-            found = found.where(
-                sa.exists().where(_is_parent(), _has(_parents, tags_named(search.parent_tag)))
-            )
-        if search.stance:
-            found = found.where(taggings.c.stance == search.stance)
-        return found
-
-    def _as_stored(self, subreddits: Sequence[str]) -> list[str]:
-        name = subreddit_totals.c.subreddit
-        spelled = sa.select(name).where(sa.func.lower(name).in_([s.lower() for s in subreddits]))
-        with self._database.transaction() as connection:
-            return sorted(set(connection.scalars(spelled)))
-
-
-def _says(text: str) -> sa.ColumnElement[bool]:
-    if text.isascii():
-        return posts.c.body.icontains(text, autoescape=True)
-    # SQLite knows the case of ASCII alone, and PostgreSQL's depends on its locale.
-    letters = ("|".join(map(re.escape, sorted({c, c.lower(), c.upper()}))) for c in text)
-    return posts.c.body.regexp_match("".join(f"(?:{letter})" for letter in letters))
-
-
-def _is_parent() -> sa.ColumnElement[bool]:
-    return sa.and_(
-        _parents.c.name == posts.c.link, _parents.c.model_version == taggings.c.model_version
-    )
-
-
-def _has(table: sa.FromClause, tags: frozenset[str]) -> sa.ColumnElement[bool]:
-    return table.c.tag_bits.bitwise_and(to_bits(tags)) != 0
+            name, asked = subreddit_totals.c.subreddit, [s.lower() for s in search.subreddits]
+            with self._database.transaction() as connection:
+                spelled = set(
+                    connection.scalars(sa.select(name).where(sa.func.lower(name).in_(asked)))
+                )
+            search = replace(search, subreddits=tuple(sorted(spelled)) or search.subreddits)
+        return matching(search, self._version, *columns)
 
 
 def _with_tags(frame: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,64 @@
+"""A `Search` as SQL."""
+
+import re
+from typing import Any
+
+import sqlalchemy as sa
+
+from rejoinder.records import bare_id
+from rejoinder.search import Search, tags_named
+from rejoinder.store.schema import IS_REMOVED, posts, taggings
+from rejoinder.store.versions import of_version
+from rejoinder.tagset import to_bits
+from rejoinder.text import storable
+
+parents = taggings.alias("parents")
+
+
+def matching(search: Search, version: str | None, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
+    found = sa.select(*columns).select_from(
+        posts.join(taggings, is_tagging(version), isouter=search.is_removed)
+    )
+    if search.is_removed:
+        found = found.where(IS_REMOVED, posts.c.parent.is_not(None))
+    if search.subreddits:
+        found = found.where(posts.c.subreddit.in_(search.subreddits))
+    if search.since:
+        found = found.where(posts.c.created_at >= search.since)
+    if search.before:
+        found = found.where(posts.c.created_at < search.before)
+    if search.thread_id:
+        found = found.where(posts.c.thread_id == bare_id(search.thread_id))
+    if search.text:
+        found = found.where(_says(storable(search.text)))
+    if search.tag:
+        found = found.where(has_tag(taggings, tags_named(search.tag)))
+    if search.parent_tag:
+        found = found.where(
+            sa.exists().where(is_parent(), has_tag(parents, tags_named(search.parent_tag)))
+        )
+    if search.stance:
+        found = found.where(taggings.c.stance == search.stance)
+    return found
+
+
+def is_tagging(version: str | None) -> sa.ColumnElement[bool]:
+    return sa.and_(taggings.c.name == posts.c.name, of_version(taggings, version))
+
+
+def _says(text: str) -> sa.ColumnElement[bool]:
+    if text.isascii():
+        return posts.c.body.icontains(text, autoescape=True)
+    # SQLite knows the case of ASCII alone, and PostgreSQL's depends on its locale.
+    letters = ("|".join(map(re.escape, sorted({c, c.lower(), c.upper()}))) for c in text)
+    return posts.c.body.regexp_match("".join(f"(?:{letter})" for letter in letters))
+
+
+def is_parent() -> sa.ColumnElement[bool]:
+    return sa.and_(
+        parents.c.name == posts.c.link, parents.c.model_version == taggings.c.model_version
+    )
+
+
+def has_tag(table: sa.FromClause, tags: frozenset[str]) -> sa.ColumnElement[bool]:
+    return table.c.tag_bits.bitwise_and(to_bits(tags)) != 0
