@@ -24,7 +24,7 @@ class Side:
 
     def __str__(self) -> str:
         size = f"{counted(self.comments, 'comment')} in {counted(self.threads, 'thread')}"
-        return f"{size}, worth {self.effective_threads:.0f} of equal size"
+        return f"{size}, or {self.effective_threads:.0f} effective"
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ class Comparison:
             "–" if s.value is None else f"{s.value:{number}}" for s in (self.first, self.second)
         )
         difference = "–" if self.difference is None else f"{self.difference:+{number}}"
-        interval = f"needs {MIN_EFFECTIVE_THREADS} threads of equal size on each side"
+        interval = f"needs {MIN_EFFECTIVE_THREADS} effective threads on each side"
         if self.low is not None:
             interval = f"{self.low:+{number}} to {self.high:+{number}}"
         return self.measure, *values, difference, interval

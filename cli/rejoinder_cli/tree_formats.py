@@ -24,8 +24,11 @@ def as_text(text: str, rhetoric: Rhetoric) -> str:
         lines.append("  " * min(node.depth, _DEEPEST_INDENT) + role + said)
     if position := rhetoric.position:
         lines.append(f"\nStance: {position.stance}. Premise: {position.premise}.")
-        if not rhetoric.unit_stances:
-            lines.append("The model reads no claim there. State it as an opinion.")
+        lines.append(
+            "That is one judgement of the whole, not a vote of its units, and is often wrong."
+            if rhetoric.unit_stances
+            else "The model reads no claim there. State it as an opinion."
+        )
     return "\n".join(lines)
 
 

@@ -43,7 +43,7 @@ def choose(label: str, key: str, options: Sequence[str], spell: Callable[[str], 
 
 
 def choose_moment(label: str, key: str, default: datetime | None = None) -> datetime | None:
-    hint = f"{default:%Y-%m-%d %H:%M}" if default else "2024-01-31, or with 18:00"
+    hint = f"{default:%Y-%m-%d %H:%M}" if default else "Any, or YYYY-MM-DD HH:MM"
     typed = st.text_input(f"{label} (UTC)", key=key, placeholder=hint, bind="query-params")
     return moment(label, typed.strip()) or default
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.metadata import version as release_of
 from pathlib import Path
@@ -88,7 +89,7 @@ class Export:
             "exported_at": datetime.now(UTC).replace(microsecond=0),
             "format": form,
             "model_version": self._version,
-            "filters": self._search,
+            "filters": {name: value for name, value in asdict(self._search).items() if value},
             "with_text": self._with_text,
             "counts": {**self._counts, "by_subreddit": dict(self._by_subreddit)},
             "gaps": [gap for gap in self._reader.status().gaps if self._bears_on(gap)],

@@ -90,11 +90,17 @@ class Alerts:
         return [_verdict(row) for row in self._connection.execute(given).mappings()]
 
     def clock(self) -> datetime:
-        """Now, or the time of the newest post in a store that has never collected live."""
+        """Now, or the time of the newest comment in a store that has never collected live."""
         now = datetime.now(UTC)
         if self._connection.scalar(sa.select(sa.exists(watched.select()))):
             return now
-        newest = sa.select(sa.func.max(posts.c.created_at)).where(posts.c.created_at <= now)
+        written = posts.c.created_at
+        newest = (
+            sa.select(written)
+            .where(written <= now, posts.c.parent.is_not(None))
+            .order_by(written.desc())
+            .limit(1)
+        )
         return self._connection.scalar(newest) or now
 
     def _load(self, condition: sa.ColumnElement[bool], limit: int) -> list[Alert]:

@@ -106,6 +106,8 @@ taggings = sa.Table(
     sa.Column("reason_bits", sa.Integer, nullable=False, server_default="0"),
     # The model that gave this result, where the text was gone before this one came.
     sa.Column("carried_from", sa.Text),
+    # Users join the views on `comment_id`.
+    sa.Index("taggings_by_id", sa.text("substr(name, 4)"), "model_version", unique=True),
 )
 
 trees = sa.Table(

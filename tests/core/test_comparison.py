@@ -49,6 +49,6 @@ def test_the_command_compares_periods_and_subreddits(db, run):
     found = json.loads(run("compare", "town", *options, "--db", db, "--json").out)["comparisons"]
     assert [each["difference"] for each in found] == pytest.approx([-0.3, 1])
     assert 0.8 < found[1]["low"] < 1
-    assert "needs 20 threads" in run("compare", "town", "field", "--db", db).out
+    assert "needs 20 effective threads" in run("compare", "town", "field", "--db", db).out
     assert "Give either" in run("compare", "town", "--db", db).error
     assert "no tagged comment" in run("compare", "town", "--split", "2020-01-01", "--db", db).error

@@ -31,6 +31,7 @@ from tests.invented import (
 from tests.services.processes import free_port
 
 
+@pytest.mark.filterwarnings("ignore:.*expression-based index")
 def test_the_migrations_build_the_schema_that_the_code_uses(db):
     feed(db)
     with closing(Database(db, read_only=False)) as database, database.transaction() as connection:

@@ -41,7 +41,8 @@ def _draw(shown: Shown, detail: StreamlitPage) -> None:
         if shown.card.alert_threshold is None:
             st.info("This model has no forecaster. Run `rejoinder retag` to use the shipped one.")
         elif not found:
-            st.info("There is none. Show has the others, and Back-test tries another threshold.")
+            st.info("No alert is in this state. Back-test tries another threshold.")
+            st.html(markup.link("alerts", {"show": "all"}, "See all alerts, expired ones too"))
     for rank, alert in enumerate(found[:_LISTED], start=1):
         with st.container(
             border=True, horizontal=True, vertical_alignment="center", key=alert.branch
@@ -50,7 +51,7 @@ def _draw(shown: Shown, detail: StreamlitPage) -> None:
             st.html(markup.summary(name, describe(alert, states[alert.branch])))
             st.page_link(detail, label="**Open**", query_params={"branch": bare_id(alert.branch)})
     st.caption(
-        f"The first {_LISTED} are listed. Risk ranks how much a comment resembles the run-up to a "
+        f"Up to {_LISTED} are listed. Risk ranks how much a comment resembles the run-up to a "
         "personal attack. It is not a chance, and most alerts do not end in one."
     )
 

@@ -30,7 +30,7 @@ def page(shown: Shown) -> None:
     found = shown.comments.backtest(scope, threshold)
     st.markdown(f"**{found.summary}**")
     st.caption(
-        f"{in_use:g} is in use. To use this one, start `watch` or the workers with "
+        f"{in_use:g} is in use. To change it to the slider's, start `watch` or the workers with "
         f"`REJOINDER_ALERT_THRESHOLD={threshold:g}`."
     )
     if found.alerts.empty:

@@ -23,9 +23,10 @@ def page(shown: Shown) -> None:
         st.html(posts.position_chips(rhetoric.position))
     else:
         st.caption("The title is unknown or makes no claim, so the units have no stance.")
-    st.html(rst_tree.draw(text, rhetoric))
     st.caption(
         "Each row is a unit, and each bracket names how its two parts relate. "
         "A solid line leads to a nucleus, which makes the point, and a dotted one to a satellite. "
-        "Quotes are shortened. A model drew this, and often errs."
+        "Quotes, in « », are shortened. The comment's stance is not a vote of its units: "
+        "it also rests on the comments above. A model drew this, and often errs."
     )
+    st.html(rst_tree.draw(text, rhetoric))

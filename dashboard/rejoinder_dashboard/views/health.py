@@ -49,7 +49,7 @@ def page() -> None:
         for w in status.workers
     ]
     header = ("Worker", "Heard from", "Arrival to tags (95%)", "Waiting out")
-    idle = markup.quiet("Nothing is tagging live. `rejoinder watch SUBREDDIT` or a worker would.")
+    idle = markup.quiet("Nothing is tagging live: no worker or watch command is running.")
     st.html(markup.table(header, workers, wraps=True) if workers else idle)
 
     queues = {

@@ -66,7 +66,7 @@ def quality(predictions: Predictions, corpora_by_people: list[str]) -> dict[str,
     found = {}
     for name in (*TAG_NAMES, *(signal.name for signal in SIGNALS)):
         columns = [tag in tags_named(name) for tag in TAG_NAMES]
-        gold, given = predictions.gold[:, columns].any(1), predictions.given[:, columns].any(1)
+        gold, given = (x[:, columns].sum(1) > 0 for x in (predictions.gold, predictions.given))
         counted = (gold, given, gold & given)
         rows = [*(each[~apart] for each in counted), gold[apart], (gold & given)[apart]]
         found[name] = Quality(*(int(each.sum()) for each in rows))

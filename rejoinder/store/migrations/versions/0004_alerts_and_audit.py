@@ -46,6 +46,7 @@ def _extend_posts() -> None:
 
 
 def _extend_results() -> None:
+    op.execute("CREATE UNIQUE INDEX taggings_by_id ON taggings (substr(name, 4), model_version)")
     op.add_column("model_versions", sa.Column("card", sa.Text))
     op.add_column("taggings", sa.Column("risk", sa.Double))
     op.add_column(
