@@ -48,7 +48,7 @@ def test_a_plain_argument_gets_its_units_relations_and_position(tagger):
         "If shops can't get deliveries,",
         "they will close.",
     ]
-    first, second, _ = rhetoric.tree.joins
+    first, _, second = sorted(rhetoric.tree.joins, key=lambda join: join.split)
     assert first.relation in ("causal", "explanation")
     assert (first.nuclearity, second.relation, second.nuclearity) == ("NS", "contingency", "SN")
     assert (rhetoric.position, len(rhetoric.unit_stances)) == (("against", "against"), 4)
