@@ -3,6 +3,7 @@
 import time
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from importlib.metadata import version
 
 import pytest
 
@@ -184,7 +185,8 @@ def test_no_minute_holds_more_than_100_requests_and_every_subreddit_is_served(re
     times = [moment for moment, *_ in reddit.requests]
     assert 90 <= max(sum(t <= later < t + 60 for later in times) for t in times) <= 100
     assert all(each.polled_at for each in status().subreddits)
-    assert reddit.requests[0][3].startswith("python:rejoinder:0.1.0 (by /u/operator)")
+    agent = f"python:rejoinder:{version('rejoinder')} (by /u/operator)"
+    assert reddit.requests[0][3].startswith(agent)
 
 
 def test_a_busy_listing_gets_scarce_requests_sooner_than_a_quiet_one():

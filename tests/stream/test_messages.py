@@ -29,8 +29,9 @@ SCHEMA_1 = {
 
 def test_a_post_travels_as_schema_1_keyed_by_its_thread():
     key, value = encode(comment("a"), "f00d")
-    assert (key, json.loads(value)) == (b"s", SCHEMA_1)
-    assert decode(value).post == comment("a")
+    with_optional_field = SCHEMA_1 | {"post": SCHEMA_1["post"] | {"is_removed": False}}
+    assert (key, json.loads(value)) == (b"s", with_optional_field)
+    assert decode(value).post == decode(json.dumps(SCHEMA_1).encode()).post == comment("a")
 
 
 def test_tombstones_and_rejections_travel_too():
