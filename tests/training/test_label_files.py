@@ -39,7 +39,7 @@ def test_labels_read_the_same_however_they_were_saved(tmp_path, saved):
     [
         (CLEAN.replace("BAD", "Snark"), "line 2: 'Snark' is not a tag"),
         (CLEAN.replace(",1\n", ",7\n"), "line 2: responsiveness is '7'"),
-        (CLEAN.replace("a,dev", "z,dev"), "line 3: comment 'z' is in none of the dumps"),
+        (CLEAN.replace("a,dev", "z,dev"), "line 3: comment 'z' was not found"),
         (CLEAN.replace("c,dev", "c,test"), "line 2: split is 'test'"),
         (CLEAN.replace("Sarcasm BAD", "Sarcasm,BAD"), "line 2: it has more cells"),
         (CLEAN + "c,dev,Answer,,\n", "line 4: comment 'c' was labelled differently above"),
