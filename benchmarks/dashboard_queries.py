@@ -19,6 +19,7 @@ from streamlit.testing.v1 import AppTest
 
 from rejoinder.store import schema
 from rejoinder.store.database import Database
+from rejoinder.store.engines import Access
 from rejoinder_stream.sources.fields import Fields
 from rejoinder_stream.sources.reddit_json import parse_post
 from tests.invented import PSEUDONYMS, ContextHashTagger, dump_discussions, feed
@@ -62,7 +63,7 @@ def first_block(db):
 
 
 def copy_blocks(db, numbers, days_apart):
-    with closing(Database(db, read_only=False)) as database, database.transaction() as connection:
+    with closing(Database(db, Access())) as database, database.transaction() as connection:
         is_sqlite = connection.dialect.name == "sqlite"
 
         def copied(column, number):

@@ -1,45 +1,66 @@
-"""Comments a second in one process: uv run benchmarks/pipeline.py DUMP
+"""The pipeline with constants for models: uv run benchmarks/pipeline.py FOLDER_OF_NDJSON...
 
-With constants in place of the model, the figure is what one worker can feed to a fast Triton.
+Its rate is what one process can feed to a fast GPU. The limit beside it parses the same lines and
+inserts each as one row, in one transaction.
 """
 
+import json
+import sqlite3
 import sys
 import tempfile
-import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 
+from benchmarks.timing import as_dump, records_in, replay_seconds, seconds, spread
 from rejoinder.model_card import ModelCard
-from rejoinder.store.writer import Store
-from rejoinder.tagging import Tagger, Tagging, Turn
+from rejoinder.rst import Join, Tree
+from rejoinder.stances import Position
+from rejoinder.tagging import Rhetoric, Tagging, Turn
 from rejoinder.tagset import TAGS
-from rejoinder_inference.bundle import load_bundle
-from rejoinder_inference.local_tagger import LocalTagger
-from rejoinder_stream.pipeline import Pipeline
-from rejoinder_stream.replay import replay
-from rejoinder_stream.sources.discovery import find_sources
-from rejoinder_stream.sources.source import Selection
-from tests.invented import PSEUDONYMS
 from tests.services.postgres import Postgres, find_programs
+
+ROUNDS = 7
+COLUMNS = ("id", "parent_id", "link_id", "subreddit", "author", "created_utc", "body", "title")
 
 
 class Constants:
-    version, context_size, card = "constants", 1, ModelCard()
+    version, context_size, card = "constants", 2, ModelCard(alert_threshold=0.95)
+    tree = Tree((0, 5, 9), (Join(0, 1, 2, "elaboration", "NS"),))
+    rhetoric = Rhetoric(tree, Position("for", "other"), ("for", "other"))
+    tagging = Tagging((0.1234,) * len(TAGS), frozenset({"Answer"}), 10, 0.5, rhetoric, 0.1)
+
+    def expect(self, texts: Iterable[str]) -> None:
+        pass
 
     def tag(self, turns: Sequence[Turn]) -> dict[int, Tagging]:
-        tagging = Tagging((0.5,) * len(TAGS), frozenset({"Answer"}), 10, 0.5)
-        return {place: tagging for place, turn in enumerate(turns) if turn.tags is None}
+        return {place: self.tagging for place, turn in enumerate(turns) if turn.tags is None}
 
 
-def rate(dump: Path, db: str, tagger: Tagger) -> str:
-    with Store(db) as store:
-        pipeline, start = Pipeline(store, tagger), time.monotonic()
-        replay(find_sources([dump], PSEUDONYMS), pipeline, Selection())
-        return f"{pipeline.tally.tagged / (time.monotonic() - start):,.0f} comments a second"
+def parse_and_insert(dump: Path) -> None:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(sqlite3.connect(f"{folder}/limit.db")) as db,
+        dump.open("rb") as lines,
+    ):
+        db.execute(f"CREATE TABLE posts ({', '.join(COLUMNS)}, PRIMARY KEY (id))")
+        rows = ([record.get(name) for name in COLUMNS] for record in map(json.loads, lines))
+        db.executemany(f"REPLACE INTO posts VALUES ({', '.join('?' * len(COLUMNS))})", rows)
+        db.commit()
 
 
 if __name__ == "__main__":
-    dump = Path(sys.argv[1])
-    with tempfile.TemporaryDirectory() as folder, Postgres(find_programs()) as postgres:
-        print("The model, SQLite:", rate(dump, f"{folder}/run.db", LocalTagger(load_bundle())))
-        print("Constants, PostgreSQL:", rate(dump, postgres.new_database(), Constants()))
+    with Postgres(find_programs()) as postgres:
+        for folder in map(Path, sys.argv[1:]):
+            records = records_in(folder)
+            with as_dump(records) as dump:
+                pairs = [
+                    (seconds(parse_and_insert, dump), replay_seconds(dump, Constants()))
+                    for _ in range(ROUNDS)
+                ]
+                served = replay_seconds(dump, Constants(), postgres.new_database())
+            print(f"{folder.name}: {len(records):,} posts, and how many a second")
+            print("  parse and insert", spread([len(records) / a for a, _ in pairs], ",.0f"))
+            print("  the pipeline", spread([len(records) / b for _, b in pairs], ",.0f"))
+            print("  its share of the limit", spread([a / b for a, b in pairs], ".1%"))
+            print(f"  the pipeline on PostgreSQL {len(records) / served:,.0f}")

@@ -1,8 +1,8 @@
-# The dashboard. It needs neither torch nor Kafka.
+# The dashboard. It needs neither the models nor Kafka.
 FROM python:3.12.12-slim-bookworm AS build
 COPY . /source
 WORKDIR /source
-RUN deploy/install /opt/venv --prune torch --prune transformers
+RUN deploy/install /opt/venv --prune onnx --prune onnxruntime
 
 FROM python:3.12.12-slim-bookworm
 COPY --from=build /opt/venv /opt/venv

@@ -3,7 +3,9 @@
 FROM nvcr.io/nvidia/tritonserver:24.12-py3
 COPY . /source
 WORKDIR /source
-RUN deploy/install /opt/venv --prune streamlit --prune altair --prune praw --prune psycopg
+# A GPU needs torch, which "--extra train" brings.
+ARG EXTRAS
+RUN deploy/install /opt/venv $EXTRAS --prune streamlit --prune altair --prune praw --prune psycopg
 # The backend ignores PYTHONPATH, and takes the environment of the first python3 on PATH.
 ENV PATH=/opt/venv/bin:$PATH
 RUN rejoinder triton-repo /models

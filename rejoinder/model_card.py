@@ -44,6 +44,9 @@ class ModelCard:
     quality: Mapping[str, Quality] = field(default_factory=dict)  # by tag or signal, on dev labels
     alert_threshold: float | None = None  # None for a model without a forecaster
 
+    def is_weak(self, name: str) -> bool:
+        return name in self.quality and self.quality[name].is_weak
+
     def describe(self, name: str) -> str:
         if (quality := self.quality.get(name)) is None:
             return "This model's precision and recall were not recorded."

@@ -31,7 +31,7 @@ class Pseudonyms:
         return self._digest("fingerprint")
 
     def _digest(self, message: str) -> str:
-        return hmac.digest(self._key, message.encode(), "sha256").hex()[:16]
+        return hmac.digest(self._key, message.encode(), "sha256")[:8].hex()
 
 
 def _kept_secret(path: Path) -> str:

@@ -6,12 +6,15 @@ from datetime import datetime
 COMMENT = "t1_"
 SUBMISSION = "t3_"
 
+# As `retrieved_at`: a copy that was pieced together or altered, and so loses to any other.
+SECOND_HAND = -1
+
 
 def bare_id(name: str) -> str:
     return name.removeprefix(COMMENT).removeprefix(SUBMISSION)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Post:
     """A comment or a submission. Names carry Reddit's prefix, since the two kinds share ids."""
 
@@ -37,13 +40,22 @@ class Post:
         return self.name.startswith(COMMENT)
 
     @property
+    def is_reply(self) -> bool:
+        """To a comment, that is."""
+        return self.parent is not None and self.parent.startswith(COMMENT)
+
+    @property
     def is_deleted(self) -> bool:
         return self.body is None
 
     @property
     def text(self) -> str:
         """All that a reply can answer. Empty when nothing is left."""
-        return "\n\n".join(part for part in (self.title, self.body) if part)
+        return (
+            f"{self.title}\n\n{self.body}"
+            if self.title and self.body
+            else self.title or self.body or ""
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -76,6 +76,14 @@ class Tree:
         """Every node: the units, then the joins."""
         return [*pairwise(range(self.size + 1)), *(join.span for join in self.joins)]
 
+    @property
+    def heights(self) -> dict[Span, int]:
+        """Each join's, where a unit's is 0."""
+        heights: dict[Span, int] = {}
+        for join in self.joins:
+            heights[join.span] = 1 + max(heights.get(part, 0) for part in join.parts)
+        return heights
+
     def units(self, text: str) -> list[str]:
         return [text[start:end].strip() for start, end in pairwise(self.edges)]
 

@@ -1,6 +1,6 @@
 """What a tagger is asked, and what it answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,6 +8,7 @@ from rejoinder.model_card import ModelCard
 from rejoinder.records import SUBMISSION, Post
 from rejoinder.rst import Tree
 from rejoinder.stances import Position, Stance
+from rejoinder.tagset import TAGS
 
 VERSION_LENGTH = 12  # hex digits in a model's version
 
@@ -56,6 +57,11 @@ class Tagging:
     rhetoric: Rhetoric | None = None  # None from a model without a parser
     risk: float | None = None  # None from a model without a forecaster
     reasons: frozenset[str] = frozenset()  # the given tags that raised it
+    unknown_language: str | None = None  # with one, the model has given nothing else
+
+    @classmethod
+    def none(cls, unknown_language: str | None = None) -> "Tagging":
+        return cls((0.0,) * len(TAGS), frozenset(), 0, 0.0, unknown_language=unknown_language)
 
 
 class Tagger(Protocol):
@@ -68,6 +74,9 @@ class Tagger(Protocol):
     @property
     def context_size(self) -> int:
         """How many ancestors bear on a reply's results."""
+
+    def expect(self, texts: Iterable[str]) -> None:
+        """A hint that these will be tagged in the batch after the next, so work may begin."""
 
     def tag(self, turns: Sequence[Turn]) -> dict[int, Tagging]:
         """Tag every turn that came without tags. The keys are places in the batch."""

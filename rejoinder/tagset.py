@@ -5,6 +5,7 @@ A tag's position is its column in the model's output and its bit in the store: n
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 
 
 class Category(StrEnum):
@@ -76,10 +77,12 @@ def labels(names: frozenset[str]) -> list[str]:
     return [TAGS[name].label.lower() for name in TAG_NAMES if name in names]
 
 
+@lru_cache(maxsize=4096)
 def to_bits(names: frozenset[str]) -> int:
     return sum(1 << bit for bit, name in enumerate(TAG_NAMES) if name in names)
 
 
+@lru_cache(maxsize=4096)
 def from_bits(bits: int) -> frozenset[str]:
     return frozenset(name for bit, name in enumerate(TAG_NAMES) if bits >> bit & 1)
 

@@ -44,6 +44,18 @@ class Utterance:
         return len(self.own_text.split())
 
     @property
+    def prose(self) -> str:
+        """The writer's own words, without quotes, code and links."""
+        ends = [*(paragraph.start for paragraph in self.paragraphs[1:]), len(self.text)]
+        spans = zip(self.paragraphs, ends, strict=False)
+        own = (
+            self.text[paragraph.start : end]
+            for paragraph, end in spans
+            if not paragraph.is_verbatim
+        )
+        return "".join(own).replace(_LINK, "")
+
+    @property
     def links(self) -> int:
         return self.own_text.count(_LINK)
 
@@ -72,7 +84,7 @@ def normalise(markdown: str) -> Utterance:
 
 def storable(text: str) -> str:
     """Without NULs and lone surrogates, which neither a database nor a tokeniser takes."""
-    return _SURROGATE.sub("\ufffd", text).replace("\0", "")
+    return (text if text.isascii() else _SURROGATE.sub("\ufffd", text)).replace("\0", "")
 
 
 def _words(block: Token) -> list[str]:

@@ -1,8 +1,8 @@
-# The ingestor, the workers and the migrations. None of them needs torch.
+# The ingestor, the workers and the migrations. None of them runs a model.
 FROM python:3.12.12-slim-bookworm AS build
 COPY . /source
 WORKDIR /source
-RUN deploy/install /opt/venv --extra stack --prune torch --prune transformers
+RUN deploy/install /opt/venv --extra stack --prune onnx --prune onnxruntime
 
 FROM python:3.12.12-slim-bookworm
 COPY --from=build /opt/venv /opt/venv

@@ -124,7 +124,10 @@ class ContextHashTagger:
     def __init__(self, version="first", context_size=1):
         self.version, self.context_size = version, context_size
         self.card = ModelCard({"Sarcasm": Quality(labelled=40, given=20, agreed=10)}, 0.95)
-        self.tagged = []
+        self.tagged, self.expected = [], []
+
+    def expect(self, texts):
+        self.expected += texts
 
     def tag(self, turns):
         tags, taggings = [turn.tags for turn in turns], {}
@@ -139,6 +142,8 @@ class ContextHashTagger:
         return taggings
 
     def judge(self, turn, context):
+        if turn.text.startswith("Auf Deutsch"):
+            return Tagging.none("de")
         rng = random.Random(repr((self.version, turn.text, context)))
         # Few sets of tags, so that a change of context leaves them alone as often as not.
         given = rng.choice([frozenset({"CounterArgument", "Sarcasm"}), frozenset({"Alternative"})])

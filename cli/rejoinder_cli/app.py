@@ -69,7 +69,10 @@ app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="evaluate")
 
 
-_STACK_MODULES = ("aiokafka", "faust", "tritonclient")
+_EXTRAS = {
+    **dict.fromkeys(("aiokafka", "faust", "tritonclient"), "stack"),
+    **dict.fromkeys(("torch", "transformers"), "train"),
+}
 _NOTICES = NoticeHandler()
 
 
@@ -89,9 +92,9 @@ def main() -> None:
     except RejoinderError as error:
         _fail(str(error))
     except ModuleNotFoundError as error:
-        if error.name not in _STACK_MODULES:
+        if not (extra := _EXTRAS.get(error.name or "")):
             raise
-        _fail("This needs the `stack` extra. In the project's folder: pip install '.[stack]'")
+        _fail(f"This needs the `{extra}` extra. In the project's folder: pip install '.[{extra}]'")
     except OSError as error:
         subject = f"{error.filename}: " if error.filename else ""
         _fail(

@@ -99,11 +99,8 @@ def stance(
     from rejoinder_cli.labelled import labelled_threads, load_model
     from rejoinder_cli.reports import print_stance
     from rejoinder_inference.bundle import SHIPPED
-    from rejoinder_inference.reading import parse_texts
     from rejoinder_training.corpus import split_off_dev
     from rejoinder_training.recipes import Recipe
-    from rejoinder_training.runs import hurried
-    from rejoinder_training.stance.cases import labelled_texts
     from rejoinder_training.stance.experiments import ablate, score
     from rejoinder_training.stance.stages import Stages
 
@@ -113,11 +110,10 @@ def stance(
     if ablations:
         training, dev = split_off_dev(threads)
         stages = Stages.of(training, Recipe().unseen_share)
-        trees = parse_texts(hurried(parsing), labelled_texts([*stages.tree, *stages.thread, *dev]))
-        answers = ablate(hurried(bundle), stages, dev, trees)
+        notices.print("Encoding every node of every tree, which takes some minutes.")
+        answers = ablate(bundle, stages, dev, parsing)
     else:
-        dev = _dev_or_all(threads, model)
-        answers = score(bundle, dev, parse_texts(parsing, labelled_texts(dev)))
+        answers = score(bundle, _dev_or_all(threads, model), parsing)
     print_stance(answers, bundle.version, as_json)
 
 

@@ -7,11 +7,11 @@ import rejoinder
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.records import Post, merge
 from rejoinder.settings import load_settings
-from rejoinder_inference.bundle import Bundle, load_bundle
+from rejoinder_inference.bundle import Bundle
 from rejoinder_stream.sources.discovery import find_sources
 from rejoinder_training.corpus import Thread
+from rejoinder_training.devices import choose_device, load_on
 from rejoinder_training.label_files import PostSource, read_threads
-from rejoinder_training.runs import choose_device
 
 
 def labelled_threads(
@@ -44,4 +44,4 @@ def posts_in(dumps: list[Path] | None) -> dict[str, Post]:
 
 
 def load_model(model: Path | None, device: str | None) -> Bundle:
-    return load_bundle(load_settings(model=model).model, choose_device(device))
+    return load_on(load_settings(model=model).model, choose_device(device))

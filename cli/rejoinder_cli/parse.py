@@ -40,10 +40,16 @@ def parse(
         raise RejoinderError("The text is empty. Name a file, or pipe some text in.")
 
     from rejoinder_inference.bundle import load_bundle
+    from rejoinder_inference.languages import unknown_language
     from rejoinder_inference.local_tagger import LocalTagger
     from rejoinder_inference.reading import parse_texts
 
     bundle = load_bundle(load_settings(model=model).model)
+    if language := unknown_language(utterance, bundle.model.parts.languages):
+        raise RejoinderError(
+            f"The text is in a language that the model lacks ({language}). "
+            "Give --model a parser that was trained for it."
+        )
     rhetoric = None
     if claim is not None:
         bundle.require(bundle.model.rst_lstm, "stance model")

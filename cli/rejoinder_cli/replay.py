@@ -9,7 +9,9 @@ from rejoinder_cli.terminal import progress_bar
 
 
 def replay(
-    paths: Annotated[list[Path], Argument(help="Dumps, ConvoKit corpora, or folders of them.")],
+    paths: Annotated[
+        list[Path], Argument(help="Dumps, tables, ConvoKit corpora, or folders of them.")
+    ],
     db: Db = None,
     subreddit: Subreddit = None,
     since: Since = None,
@@ -21,7 +23,7 @@ def replay(
     kafka: PublishTo = None,
     as_json: Json = False,
 ) -> None:
-    """Tag dumps or ConvoKit corpora. Run it again to resume."""
+    """Tag dumps, CSV or Parquet tables, or ConvoKit corpora. Run it again to resume."""
     from rejoinder.pseudonyms import Pseudonyms
     from rejoinder.settings import load_settings
     from rejoinder_cli.tally import closing_count

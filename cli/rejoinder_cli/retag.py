@@ -11,6 +11,7 @@ def retag(db: Db = None, model: Model = None) -> None:
     from rejoinder.settings import load_settings
     from rejoinder.store.database import require_store
     from rejoinder_cli.embedded import embedded_pipeline
+    from rejoinder_stream.tally import UNKNOWN_LANGUAGE
 
     settings = load_settings(db=db, model=model)
     require_store(settings.db)
@@ -33,6 +34,8 @@ def retag(db: Db = None, model: Model = None) -> None:
         print(f"Model {version} has already been over every comment. Give another with --model.")
         return
     print(f"Tagged {counted(done, 'comment')}. The views show model {version}.")
+    if foreign := tally.skipped[UNKNOWN_LANGUAGE]:
+        print(f"Left out: {counted(foreign, 'comment')} {UNKNOWN_LANGUAGE}.")
     if carried:
         print(
             f"{counted(carried, 'comment')} had no text left, and kept an earlier model's results."

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from rejoinder.wording import counted
 from rejoinder_cli.terminal import notices, print_json
-from rejoinder_stream.pipeline import Tally
+from rejoinder_stream.tally import Tally
 
 
 @contextmanager

@@ -177,12 +177,9 @@ def stance(
     """Train the base classifier and RST-LSTM on an encoder of their own. Run it again to resume."""
     from rejoinder_cli.labelled import labelled_threads
     from rejoinder_cli.reports import print_stance
-    from rejoinder_inference.bundle import load_bundle
-    from rejoinder_inference.reading import parse_texts
     from rejoinder_inference.rst_lstm import RstLstmShape
     from rejoinder_training.corpus import split_off_dev
-    from rejoinder_training.runs import hurried
-    from rejoinder_training.stance.cases import labelled_texts
+    from rejoinder_training.devices import load_on
     from rejoinder_training.stance.experiments import score
     from rejoinder_training.stance.fitting import read_titles
 
@@ -196,14 +193,14 @@ def stance(
     )
     threads, further_titles = labelled_threads(labels, posts, db), read_titles(titles or [])
     with _run(recipe, out, device) as run:
-        trees = parse_texts(hurried(load_bundle(parser_model, run.device)), labelled_texts(threads))
+        parsing = load_on(parser_model, run.device)
         if folds:
-            answers, version = run.cross_validate_stance(threads, trees, folds), None
+            answers, version = run.cross_validate_stance(threads, parsing, folds), None
         else:
             training, dev = split_off_dev(threads)
             shape = RstLstmShape(single_pass=single_pass)
-            trained = run.train_stance(training, trees, further_titles, shape)
-            answers, version = score(trained, dev, trees), trained.version
+            trained = run.train_stance(training, parsing, further_titles, shape)
+            answers, version = score(trained, dev, parsing), trained.version
     print_stance(answers, version, as_json)
 
 
@@ -226,14 +223,13 @@ def forecaster(
     from rejoinder_inference.local_tagger import LocalTagger
     from rejoinder_training.forecaster.chains import read_chains, tag_branches, tag_chains
     from rejoinder_training.forecaster.fitting import fit_forecaster
-    from rejoinder_training.runs import hurried
 
     training = [chain for chain in read_chains(chains, posts_in(posts)) if not chain.is_dev]
     ordinary, bundle = posts_in(everyday).values(), load_model(model, device)
     if not (training and ordinary):
         raise RejoinderError("It needs chains outside the dev split, and --everyday. Give both.")
     notices.print(f"Tagging {len(training):,} chains and {len(ordinary):,} everyday posts.")
-    tagger, budget = LocalTagger(hurried(bundle)), 1000 * alerts_a_day / comments_a_day
+    tagger, budget = LocalTagger(bundle), 1000 * alerts_a_day / comments_a_day
     fitted = fit_forecaster(
         training, tag_chains(tagger, training), tag_branches(tagger, ordinary), budget
     )
@@ -250,6 +246,10 @@ def all_models(
     posts: Posts = None,
     db: PostStore = None,
     titles: Titles = None,
+    unlabelled: Annotated[
+        list[Path] | None,
+        Option(help="A dump for the teachers to label and teach from. Can be repeated."),
+    ] = None,
     non_commercial: NonCommercial = False,
     backbone: Backbone = None,
     epochs: Epochs = None,
@@ -257,20 +257,23 @@ def all_models(
     device: Device = None,
 ) -> None:
     """Train tagger, parser and stance model on one encoder, as shipped. Run it again to resume."""
-    from rejoinder_cli.labelled import labelled_threads
+    from rejoinder_cli.labelled import labelled_threads, posts_in
+    from rejoinder_training.corpus import unlabelled_threads
     from rejoinder_training.parser.treebanks import read_treebank, trainable
     from rejoinder_training.stance.fitting import read_titles
 
     threads, further_titles = labelled_threads(labels, posts, db), read_titles(titles or [])
     documents = trainable(read_treebank(treebank), non_commercial)
+    others = unlabelled_threads(posts_in(unlabelled))
     with _run(_recipe(Preset.SHIPPED, backbone, epochs=epochs, seed=seed), out, device) as run:
-        trained = run.train_all(threads, documents, further_titles)
+        trained = run.train_all(threads, documents, further_titles, others)
     notices.print(f"Model {trained.version}. `rejoinder evaluate` scores each of its parts.")
 
 
 @contextmanager
 def _run(recipe: "Recipe", out: Path, device: str | None) -> Iterator["Run"]:
-    from rejoinder_training.runs import Run, choose_device
+    from rejoinder_training.devices import choose_device
+    from rejoinder_training.runs import Run
 
     with progress_bar() as show:
 

@@ -42,6 +42,15 @@ def choose(label: str, key: str, options: Sequence[str], spell: Callable[[str], 
     )
 
 
+def choose_start(label: str, count: int, a_page: int) -> int:
+    """The place at which a page of a long list starts."""
+    with st.container(width=240):
+        if count <= a_page:
+            return 0
+        starts = [str(first) for first in range(1, count + 1, a_page)]
+        return int(choose(label, "from", starts, lambda first: f"From {int(first):,}")) - 1
+
+
 def choose_moment(label: str, key: str, default: datetime | None = None) -> datetime | None:
     hint = f"{default:%Y-%m-%d %H:%M}" if default else "Any, or YYYY-MM-DD HH:MM"
     typed = st.text_input(f"{label} (UTC)", key=key, placeholder=hint, bind="query-params")
@@ -93,4 +102,4 @@ def as_parameters(search: Search) -> dict[str, str]:
 def spell_tag(card: ModelCard, name: str) -> str:
     """A tag or a signal in plain words, marked if the model is weak at it."""
     words = f"{TAGS[name].label} ({name})" if name in TAGS else _SIGNAL_LABELS[name]
-    return words + " ⚠ weak" * (name in card.quality and card.quality[name].is_weak)
+    return words + " ⚠ weak" * card.is_weak(name)

@@ -21,6 +21,7 @@ from rejoinder_dashboard import markup
 from rejoinder_dashboard.choices import choose
 
 REFRESH_SECONDS = 3
+QUERY_SECONDS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,7 @@ class Shown:
 
 @st.cache_resource(max_entries=1, show_spinner=False)
 def reader() -> Reader:
-    return rejoinder.open(load_settings().db)
+    return Reader(load_settings().db, QUERY_SECONDS)
 
 
 def titles_of(reader: Reader, thread_ids: Sequence[str]) -> dict[str, str]:

@@ -22,8 +22,9 @@ def quiet(text: str) -> str:
     return f'<div class="rj-quiet">{escape(text)}</div>'
 
 
-def summary(title: str, detail: str) -> str:
-    return f'<div class="rj-title">{escape(title)}</div>{quiet(detail)}'
+def summary(title: str, detail: str, excerpt: str) -> str:
+    said = f'<div class="rj-excerpt">{escape(excerpt)}</div>'
+    return f'<div class="rj-title">{escape(title)}</div>{said}{quiet(detail)}'
 
 
 def banner(text: str, page: str | None = None) -> str:

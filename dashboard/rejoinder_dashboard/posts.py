@@ -1,5 +1,6 @@
 """Posts as HTML. As in `markup`, all stored text is escaped."""
 
+import re
 from collections.abc import Iterable, Mapping
 from html import escape
 
@@ -10,6 +11,7 @@ from rejoinder_dashboard.palette import STANCE_COLOURS, STANCE_LABELS, tag_colou
 from rejoinder_dashboard.tree import Node
 
 _DEEPEST_INDENT = 10
+_QUOTE = re.compile(r"^&gt;(?!!) ?(.+)\n*", re.MULTILINE)
 _PREMISE_LABELS = {"for": "Gives a reason for", "against": "Gives a reason against"}
 
 
@@ -24,12 +26,16 @@ def draw(
 
 def unlabelled(speaker: str, text: str) -> str:
     byline = f'<div class="rj-quiet">{escape(speaker)}</div>'
-    return f'<div class="rj-post">{byline}<div class="rj-body">{escape(text)}</div></div>'
+    return f'<div class="rj-post">{byline}<div class="rj-body">{_body(text)}</div></div>'
 
 
 def _post(node: Node, in_context: bool, flag: str | None) -> str:
     rails = '<div class="rj-rail"></div>' * min(node.level, _DEEPEST_INDENT)
-    byline = [escape(node.speaker), f"{node.created_at:%d %b %Y, %H:%M} UTC", *node.notes]
+    byline = [
+        escape(node.speaker),
+        f"{node.created_at:%d %b %Y, %H:%M} UTC",
+        *map(escape, node.notes),
+    ]
     if node.level > _DEEPEST_INDENT:
         byline.append(f"{node.level:,} levels deep")
     if not in_context:
@@ -37,7 +43,7 @@ def _post(node: Node, in_context: bool, flag: str | None) -> str:
     if "comment" in node.place and node.body:
         byline.append(link("comment", node.place, "structure"))
     gone = f'<i class="rj-quiet">{"Removed" if node.is_removed else "Deleted"}</i>'
-    body = gone if node.body is None else escape(node.body)
+    body = gone if node.body is None else _body(node.body)
     chips = "".join(_tag(*tag) for tag in sorted(node.tags.items(), key=lambda tag: -tag[1]))
     if node.position and node.position != IRRELEVANT:
         chips = position_chips(node.position) + chips
@@ -47,6 +53,11 @@ def _post(node: Node, in_context: bool, flag: str | None) -> str:
         f"<span>{' · '.join(byline)}</span>{_meter(node.responsiveness)}</div>"
         f'<div class="rj-body">{body}</div>{chips}</div></div>'
     )
+
+
+def _body(markdown: str) -> str:
+    """As it was typed, except that quotes look like quotes."""
+    return _QUOTE.sub(r'<span class="rj-quote">\1</span>', escape(markdown))
 
 
 def _meter(score: float | None) -> str:

@@ -2,7 +2,7 @@
 
 from html import escape
 
-from rejoinder.rst import GROUP_OF, Node, Span
+from rejoinder.rst import GROUP_OF, Node
 from rejoinder.tagging import Rhetoric
 from rejoinder_dashboard.posts import stance_chip
 
@@ -10,10 +10,7 @@ _NUCLEARITY = {"NS": "nucleus first", "SN": "satellite first", "NN": "two nuclei
 
 
 def draw(text: str, rhetoric: Rhetoric) -> str:
-    tree = rhetoric.tree
-    heights: dict[Span, int] = {}
-    for join in tree.joins:
-        heights[join.span] = 1 + max(heights.get(part, 0) for part in join.parts)
+    tree, heights = rhetoric.tree, rhetoric.tree.heights
     top, units = max(heights.values(), default=0), tree.units(text)
 
     def cell(node: Node) -> str:
@@ -28,7 +25,8 @@ def draw(text: str, rhetoric: Rhetoric) -> str:
             hint = f"{GROUP_OF[join.relation]}, {_NUCLEARITY[join.nuclearity]}"
             label = f"<span>{escape(join.relation)}</span>"
             return f'<div class="rj-join rj-{role}" title="{hint}" {place}>{label}</div>'
-        stance = stance_chip(rhetoric.unit_stances[start]) if rhetoric.unit_stances else ""
+        has_stance = rhetoric.unit_stances and not units[start].startswith("«")  # not a quote's
+        stance = stance_chip(rhetoric.unit_stances[start]) if has_stance else ""
         said = f'<p class="rj-said">{escape(units[start])}</p>'
         return f'<div class="rj-unit rj-{role}" title="{role}" {place}>{said}{stance}</div>'
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -30,24 +30,35 @@ class Node:
     notes: Sequence[str]
 
 
-def reading_order(thread: pd.DataFrame) -> list[Node]:
-    """Each reply under its parent, from a frame that `Comments` gives."""
-    rows = _rows(thread)
-    names = {row["name"] for row in rows}
-    speakers = _speakers(rows)
-    replies: dict[str | None, list[Row]] = defaultdict(list)
-    for row in rows:
-        is_nested = row["link"] in names and not row["link"].startswith(SUBMISSION)
-        replies[row["link"] if is_nested else None].append(row)
+class Place(NamedTuple):
+    name: str
+    level: int
+    speaker: str
 
-    nodes = []
-    stack = [(0, row) for row in sorted(replies[None], key=_is_comment)[::-1]]
+
+def reading_order(outline: pd.DataFrame) -> list[Place]:
+    """Each reply under its parent, from a frame that `Comments` gives."""
+    names, links, authors = (list(outline[c].fillna("")) for c in ("name", "link", "author"))
+    speakers, known = _speakers(dict(zip(names, authors, strict=True))), set(names)
+    replies: dict[str | None, list[tuple[str, str]]] = defaultdict(list)
+    for name, link, author in zip(names, links, authors, strict=True):
+        is_nested = link in known and not link.startswith(SUBMISSION)
+        replies[link if is_nested else None].append((name, author))
+
+    places = []
+    stack = [(0, *post) for post in sorted(replies[None], key=lambda p: _is_comment(p[0]))[::-1]]
     while stack:
-        level, row = stack.pop()
-        stack += [(level + 1, reply) for reply in replies[row["name"]][::-1]]
-        if _is_comment(row) or row["body"] != "":
-            nodes.append(_node(row, level, speakers.get(row["author"], "Unknown speaker")))
-    return nodes
+        level, name, author = stack.pop()
+        stack += [(level + 1, *reply) for reply in replies.get(name, [])[::-1]]
+        places.append(Place(name, level, speakers.get(author, "Unknown speaker")))
+    return places
+
+
+def at_places(posts: pd.DataFrame, places: Sequence[Place]) -> list[Node]:
+    """An opening post that is only a title is left out."""
+    rows = {row["name"]: row for row in _rows(posts)}
+    shown = (p for p in places if _is_comment(p.name) or rows[p.name]["body"] != "")
+    return [_node(rows[name], level, speaker) for name, level, speaker in shown]
 
 
 def as_listed(comments: pd.DataFrame) -> list[Node]:
@@ -61,7 +72,7 @@ def _rows(frame: pd.DataFrame) -> list[Row]:
 
 def _node(row: Row, level: int, speaker: str) -> Node:
     place = {"subreddit": row["subreddit"], "thread": row["thread_id"]}
-    if _is_comment(row):
+    if _is_comment(row["name"]):
         place |= {"branch": bare_id(row["branch"] or ""), "comment": bare_id(row["name"])}
     return Node(
         place,
@@ -79,20 +90,24 @@ def _node(row: Row, level: int, speaker: str) -> Node:
     )
 
 
-def _is_comment(row: Row) -> bool:
-    return not row["name"].startswith(SUBMISSION)
+def _is_comment(name: str) -> bool:
+    return not name.startswith(SUBMISSION)
 
 
-def _speakers(rows: Sequence[Row]) -> dict[str, str]:
+def _speakers(authors: Mapping[str, str]) -> dict[str, str]:
     """Numbered within the thread, so that a page cannot be used to follow a person."""
-    speakers = {r["author"]: "Original poster" for r in rows if r["author"] and not _is_comment(r)}
-    others = dict.fromkeys(r["author"] for r in rows if r["author"] and r["author"] not in speakers)
+    speakers = {a: "Original poster" for name, a in authors.items() if a and not _is_comment(name)}
+    others = dict.fromkeys(
+        author for author in authors.values() if author and author not in speakers
+    )
     return speakers | {author: f"Speaker {number}" for number, author in enumerate(others, start=1)}
 
 
 def _notes(row: Row) -> list[str]:
-    if not _is_comment(row):
+    if not _is_comment(row["name"]):
         return ["opening post"]
+    if row["tags"] is None and row["unknown_language"]:
+        return [f"in a language that the model lacks ({row['unknown_language']}), so not tagged"]
     if row["tags"] is None:
         return ["not tagged yet"] if row["body"] else []
     if row["is_notice"]:

@@ -2,6 +2,5 @@
 
 import os
 
-# MKL otherwise splits a product by batch size and thread count, and a comment's last decimal would
-# depend on its neighbours. It reads this when first used.
-os.environ.setdefault("MKL_CBWR", "AUTO,STRICT")
+# ONNX Runtime otherwise reports its use to Microsoft. It reads this when it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

@@ -1,7 +1,6 @@
 """Trained models as a folder: complete, offline, and free of pickles."""
 
 import hashlib
-import json
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,26 +8,27 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-from safetensors.torch import load, save
+import numpy as np
+from safetensors.numpy import load, save
 from tokenizers import Tokenizer
-from torch import nn
-from transformers import AutoConfig, AutoModel
 
 from rejoinder.errors import RejoinderError
 from rejoinder.model_card import Quality
 from rejoinder.tagging import VERSION_LENGTH
 from rejoinder.text import NORMALISER_VERSION
-from rejoinder_inference.architecture import Architecture
+from rejoinder_inference.backbones import int8_graph
+from rejoinder_inference.backbones.int8 import Int8Backbone
 from rejoinder_inference.calibration import Calibration
+from rejoinder_inference.encoder import Backbone, Encoder
 from rejoinder_inference.forecaster import Forecaster
-from rejoinder_inference.models import Models
+from rejoinder_inference.layers import Array, Layers
+from rejoinder_inference.models import Models, Parts
 from rejoinder_inference.passages import PassageReader
-from rejoinder_inference.rst.network import ParserShape
-from rejoinder_inference.rst_lstm import BaseShape, RstLstmShape
 
 SHIPPED = Path(__file__).parent / "weights"
+BACKBONE_PREFIX = "encoder.backbone."
 
-_FORMAT = 2  # 1 is a tagger alone, which the defaults below describe
+_FORMAT = 3  # the defaults of `Parts` describe the earlier ones
 _MANIFEST = "tagger.json"
 _TOKENIZER = "tokenizer.json"
 _BACKBONE = "backbone.safetensors"
@@ -38,29 +38,37 @@ _QUALITY = "quality.json"
 _FORECASTER = "forecaster.json"
 _FILES = (_MANIFEST, _CALIBRATION, _TOKENIZER, _BACKBONE, _HEADS, _QUALITY, _FORECASTER)
 
-_BACKBONE_PREFIX = "encoder.backbone."
+# The other heads run in double precision, which costs little and hides the shape of the batch.
+_READ_EVERY_TOKEN = ("encoder.", "parser.")
 
 _Part = TypeVar("_Part")
 
 
-class _Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
+class _Manifest(Parts, frozen=True, kw_only=True, omit_defaults=True):
     format: int
     normaliser: int
-    architecture: Architecture
     backbone: dict[str, Any]
     sha256: dict[str, str]
-    tagger: bool = True
-    parser: ParserShape | None = None
-    base: BaseShape | None = None
-    rst_lstm: RstLstmShape | None = None
-    claim_gate: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Trained:
+    """A model as training makes it, and as its folder holds it."""
+
+    parts: Parts
+    backbone_config: dict[str, Any]
+    weights: Mapping[str, Array]
+    tokenizer: Tokenizer
 
 
 @dataclass(frozen=True, slots=True)
 class Bundle:
+    """A model that is ready to run."""
+
     folder: Path
-    model: Models
     reader: PassageReader
+    encoder: Encoder
+    model: Models
     calibration: Calibration
     forecaster: Forecaster | None
     quality: Mapping[str, Quality]
@@ -75,35 +83,25 @@ class Bundle:
         return part
 
 
-def save_model(
-    folder: Path, model: Models, reader: PassageReader, calibration: Calibration
-) -> None:
+def save_model(folder: Path, trained: Trained, calibration: Calibration) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    # Half precision keeps the files small. They are widened again on loading.
-    weights = {name: value.half().cpu() for name, value in model.state_dict().items()}
-    backbone = {
-        name: weights.pop(name) for name in list(weights) if name.startswith(_BACKBONE_PREFIX)
+    # Half precision keeps the files small.
+    heads = {name: np.ascontiguousarray(w, np.float16) for name, w in trained.weights.items()}
+    backbone = {name: heads.pop(name) for name in list(heads) if name.startswith(BACKBONE_PREFIX)}
+    files = {
+        _BACKBONE: save(backbone),
+        _HEADS: save(heads),
+        _TOKENIZER: trained.tokenizer.to_str().encode(),
     }
-    (folder / _BACKBONE).write_bytes(save(backbone))
-    (folder / _HEADS).write_bytes(save(weights))
-    reader.tokenizer.save(str(folder / _TOKENIZER), pretty=False)
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
     save_calibration(folder, calibration, {})
-    config = json.loads(model.encoder.backbone.config.to_json_string())
-    config.pop("transformers_version", None)
-    digests = {
-        name: _sha256((folder / name).read_bytes()) for name in (_BACKBONE, _HEADS, _TOKENIZER)
-    }
     manifest = _Manifest(
-        _FORMAT,
-        NORMALISER_VERSION,
-        model.architecture,
-        config,
-        digests,
-        tagger=model.decoder is not None,
-        parser=model.parser.shape if model.parser else None,
-        base=model.base.shape if model.base else None,
-        rst_lstm=model.rst_lstm.shape if model.rst_lstm else None,
-        claim_gate=model.claim_gate is not None,
+        **{name: getattr(trained.parts, name) for name in Parts.__struct_fields__},
+        format=_FORMAT,
+        normaliser=NORMALISER_VERSION,
+        backbone=trained.backbone_config,
+        sha256={name: _sha256(content) for name, content in files.items()},
     )
     _write_json(folder / _MANIFEST, manifest)
 
@@ -130,51 +128,71 @@ def copy_model(source: Path, folder: Path) -> None:
                 shutil.copyfile(source / name, folder / name)
 
 
-def load_bundle(folder: Path | None = None, device: str = "cpu") -> Bundle:
-    folder = folder or SHIPPED
-    try:
-        manifest = msgspec.json.decode((folder / _MANIFEST).read_bytes(), type=_Manifest)
-        calibration = msgspec.json.decode((folder / _CALIBRATION).read_bytes(), type=Calibration)
-        quality = msgspec.json.decode(_optional(folder / _QUALITY, b"{}"), type=dict[str, Quality])
-        forecaster = msgspec.json.decode(
-            _optional(folder / _FORECASTER, b"null"), type=Forecaster | None
-        )
-        files = {name: (folder / name).read_bytes() for name in (_BACKBONE, _HEADS, _TOKENIZER)}
-    except (OSError, msgspec.MsgspecError) as error:
-        raise RejoinderError(
-            f"{folder} is not a usable model ({error}). Give a folder from `rejoinder train`."
-        ) from None
+def load_trained(folder: Path) -> Trained:
+    manifest = _read_json(folder / _MANIFEST, _Manifest)
     if manifest.format > _FORMAT or manifest.normaliser != NORMALISER_VERSION:
         raise RejoinderError(f"The model in {folder} is from a later release. Upgrade Rejoinder.")
+    files = {name: _read(folder / name) for name in (_BACKBONE, _HEADS, _TOKENIZER)}
     for name, content in files.items():
         if _sha256(content) != manifest.sha256.get(name):
-            raise RejoinderError(f"{folder / name} is damaged. Copy or install the model again.")
+            raise _damaged(folder / name)
+    weights = load(files[_BACKBONE]) | load(files[_HEADS])
+    return Trained(manifest, manifest.backbone, weights, Tokenizer.from_buffer(files[_TOKENIZER]))
 
-    backbone = AutoModel.from_config(AutoConfig.for_model(**manifest.backbone))
-    model = Models(
-        backbone,
-        manifest.architecture,
-        tagger=manifest.tagger,
-        parser=manifest.parser,
-        base=manifest.base,
-        rst_lstm=manifest.rst_lstm,
-        claim_gate=manifest.claim_gate,
-    )
-    _fill(model, files)
-    tokenizer = Tokenizer.from_buffer(files[_TOKENIZER])
-    identity = [part for part in (manifest, calibration, forecaster) if part]
+
+def load_bundle(folder: Path | None = None, torch_device: str | None = None) -> Bundle:
+    """The encoder runs in int8 on the CPU, unless a device for torch is named."""
+    folder = folder or SHIPPED
+    trained = load_trained(folder)
+    calibration = _read_json(folder / _CALIBRATION, Calibration)
+    quality = _read_json(folder / _QUALITY, dict[str, Quality], is_optional=True) or {}
+    forecaster = _read_json(folder / _FORECASTER, Forecaster, is_optional=True)
+    identity = [part for part in (trained.parts, calibration, forecaster) if part]
     version = _sha256(msgspec.json.encode(identity, order="sorted"))[:VERSION_LENGTH]
-    reader = PassageReader(tokenizer, manifest.architecture.max_tokens)
-    return Bundle(folder, model.serve_on(device), reader, calibration, forecaster, quality, version)
+
+    heads = Layers(
+        {
+            name: weight.astype(np.float32 if name.startswith(_READ_EVERY_TOKEN) else np.float64)
+            for name, weight in trained.weights.items()
+            if not name.startswith(BACKBONE_PREFIX)
+        }
+    )
+    architecture = trained.parts.architecture
+    reader = PassageReader(trained.tokenizer, architecture.max_tokens)
+    encoder = Encoder(_backbone(trained, torch_device), heads.under("encoder"), architecture)
+    model = Models(trained.parts, heads)
+    return Bundle(folder, reader, encoder, model, calibration, forecaster, quality, version)
 
 
-def _optional(path: Path, default: bytes) -> bytes:
-    return path.read_bytes() if path.exists() else default
+def _backbone(trained: Trained, torch_device: str | None) -> Backbone:
+    weights = Layers(trained.weights).under("encoder").under("backbone").weights
+    if torch_device is None and int8_graph.can_build(trained.backbone_config):
+        return Int8Backbone(trained.backbone_config, weights)
+    from rejoinder_inference.backbones.in_torch import TorchBackbone
+
+    return TorchBackbone(trained.backbone_config, weights, torch_device or "cpu")
 
 
-def _fill(model: nn.Module, files: dict[str, bytes]) -> None:
-    model.float().load_state_dict(load(files[_BACKBONE]) | load(files[_HEADS]))
-    model.eval().requires_grad_(False)
+def _read(path: Path) -> bytes:
+    if not path.is_file():
+        raise RejoinderError(
+            f"{path.parent} is not a model: it has no {path.name}. "
+            "Give a folder from `rejoinder train`."
+        )
+    return path.read_bytes()
+
+
+def _read_json(path: Path, kind: Any, is_optional: bool = False) -> Any:
+    if is_optional and not path.exists():
+        return None
+    try:
+        return msgspec.json.decode(_read(path), type=kind)
+    except (msgspec.MsgspecError, UnicodeDecodeError):
+        raise _damaged(path) from None
+
+
+def _damaged(path: Path) -> RejoinderError:
+    return RejoinderError(f"{path} is damaged. Copy or install the model again.")
 
 
 def _write_json(path: Path, value: object) -> None:

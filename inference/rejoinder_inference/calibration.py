@@ -1,5 +1,7 @@
 """From the model's raw scores to probabilities, tags and responsiveness."""
 
+from collections.abc import Iterable
+
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +33,7 @@ class Calibration(msgspec.Struct, frozen=True):
         probabilities: Floats = expit(logits * slopes + intercepts)
         return probabilities
 
-    def given_tags(self, probabilities: Floats) -> frozenset[str]:
+    def given_tags(self, probabilities: Iterable[float]) -> frozenset[str]:
         scored = zip(TAG_NAMES, probabilities, strict=True)
         return frozenset(name for name, p in scored if p >= self.tags[name].threshold)
 

@@ -2,37 +2,38 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-
-import torch
-from torch import Tensor
+from typing import Generic, TypeVar
 
 from rejoinder.tagset import TAG_NAMES
+from rejoinder_inference.layers import Array, stack
 from rejoinder_inference.ncodip import Decoder
-from rejoinder_inference.passages import Passage
 
 _UNTAGGED = len(TAG_NAMES)
 
+_Text = TypeVar("_Text")
+
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class Reply(Generic[_Text]):
     """A post in its context. At k = 1 the context is the parent's own passage, encoded once."""
 
-    passage: Passage
-    context: Passage  # empty when no ancestor is known
+    passage: tuple[_Text, ...]
+    context: tuple[_Text, ...]  # empty when no ancestor is known
     context_tags: Sequence[frozenset[str]]  # a set for each ancestor
     speakers: Sequence[str | None]  # the ancestors', oldest first, then the reply's
 
 
-def decode(decoder: Decoder, replies: Sequence[Reply], vectors: Mapping[Passage, Tensor]) -> Tensor:
+def decode(
+    decoder: Decoder, replies: Sequence[Reply[_Text]], vectors: Mapping[tuple[_Text, ...], Array]
+) -> Array:
     """Logits, [replies, tags], from the encoder's vectors."""
-    like = decoder.no_context
-    size = decoder.architecture.context_size + 1
-    u = torch.stack([vectors[reply.passage].to(like) for reply in replies])
-    c = torch.stack([vectors[r.context].to(like) if r.context else like for r in replies])
-    labels = like.new_tensor([_label_shares(reply.context_tags) for reply in replies])
-    turns = like.new_tensor([speaker_turns(reply.speakers, size) for reply in replies])
-    logits: Tensor = decoder(u, c, labels, turns)
-    return logits
+    layers, size = decoder.layers, decoder.architecture.context_size + 1
+    no_context = layers.weights["no_context"]
+    u = stack([vectors[reply.passage] for reply in replies])
+    c = stack([vectors[reply.context] if reply.context else no_context for reply in replies])
+    labels = layers.array([_label_shares(reply.context_tags) for reply in replies])
+    turns = layers.array([speaker_turns(reply.speakers, size) for reply in replies])
+    return decoder(u, c, labels, turns)
 
 
 def _label_shares(context_tags: Sequence[frozenset[str]]) -> list[float]:
@@ -41,7 +42,10 @@ def _label_shares(context_tags: Sequence[frozenset[str]]) -> list[float]:
         for tags in context_tags or [frozenset()]
         for row in [TAG_NAMES.index(tag) for tag in tags] or [_UNTAGGED]
     ]
-    return [rows.count(row) / len(rows) for row in range(_UNTAGGED + 1)]
+    shares = [0.0] * (_UNTAGGED + 1)
+    for row in rows:
+        shares[row] += 1 / len(rows)
+    return shares
 
 
 def speaker_turns(speakers: Sequence[str | None], size: int) -> list[float]:

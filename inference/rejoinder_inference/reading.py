@@ -1,81 +1,97 @@
 """Reads whole texts: their trees, and the base classifier's scores for every node."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from rejoinder.rst import Tree
-from rejoinder.text import Paragraph, Utterance
+from rejoinder.text import Utterance, normalise
 from rejoinder_inference.bundle import Bundle
-from rejoinder_inference.encoder import Encoded, Encoder, span_means
-from rejoinder_inference.passages import PassageReader, WholeInput
+from rejoinder_inference.calibration import Floats
+from rejoinder_inference.encoder import Encoded, in_groups
+from rejoinder_inference.layers import Array, Spans
+from rejoinder_inference.passages import WholeInput
 from rejoinder_inference.rst.parser import BEAM_WIDTH, parse
 from rejoinder_inference.rst_lstm import BaseClassifier
 
-_TOKENS_AT_ONCE = 16_384  # their states are held until their trees are built and scored
+_CHARACTERS_AHEAD = 250_000  # of one batch: about 100 MB of states
+
+_Begun = tuple[WholeInput, Callable[[], Encoded]]
 
 
-def encode_whole(
-    encoder: Encoder, reader: PassageReader, utterances: Iterable[Utterance]
-) -> Iterator[tuple[list[WholeInput], list[Encoded]]]:
-    """Each distinct text once, shortest first, a bounded number of tokens at a time."""
-    texts = sorted(map(reader.read_whole, dict.fromkeys(utterances)), key=_tokens)
-    groups: dict[int, list[WholeInput]] = {}
-    for text, total in zip(texts, accumulate(map(_tokens, texts)), strict=True):
-        groups.setdefault(total // _TOKENS_AT_ONCE, []).append(text)
-    for group in groups.values():
-        yield group, encoder([text.passage for text in group])
+class WholeTexts:
+    """Encodes every token of texts, and can begin on them before they are asked for."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self._bundle = bundle
+        # By Markdown: the batch that is about to be tagged, and the one after it.
+        self._ahead: deque[dict[str, _Begun]] = deque(maxlen=2)
+
+    def begin(self, markdowns: Iterable[str]) -> None:
+        distinct = list(dict.fromkeys(markdowns))
+        sizes = zip(distinct, accumulate(map(len, distinct)), strict=True)
+        fitting = [markdown for markdown, total in sizes if total <= _CHARACTERS_AHEAD]
+        begun = self._start([normalise(markdown) for markdown in fitting])
+        self._ahead.append(dict(zip(fitting, begun, strict=True)))
+
+    def of_markdown(
+        self, markdowns: Iterable[str]
+    ) -> Iterator[tuple[list[str], list[WholeInput], list[Encoded]]]:
+        """Each distinct text once, a bounded group at a time."""
+
+        def start(group: list[str]) -> list[_Begun]:
+            begun = {m: batch.pop(m) for batch in self._ahead for m in group if m in batch}
+            rest = [markdown for markdown in group if markdown not in begun]
+            begun |= zip(rest, self._start([normalise(markdown) for markdown in rest]), strict=True)
+            return [begun[markdown] for markdown in group]
+
+        return ((group, *_finish(begun)) for group, begun in in_groups(markdowns, len, start))
+
+    def of_utterances(
+        self, utterances: Iterable[Utterance]
+    ) -> Iterator[tuple[list[WholeInput], list[Encoded]]]:
+        groups = in_groups(utterances, lambda utterance: len(utterance.text), self._start)
+        return (_finish(begun) for _, begun in groups)
+
+    def _start(self, utterances: list[Utterance]) -> list[_Begun]:
+        texts = [self._bundle.reader.read_whole(utterance) for utterance in utterances]
+        waits = self._bundle.encoder.start([text.passage for text in texts])
+        return list(zip(texts, waits, strict=True))
 
 
-@torch.inference_mode()
+def _finish(begun: Sequence[_Begun]) -> tuple[list[WholeInput], list[Encoded]]:
+    return [text for text, _ in begun], [wait() for _, wait in begun]
+
+
 def parse_texts(
     bundle: Bundle, utterances: Iterable[Utterance], beam_width: int = BEAM_WIDTH
 ) -> dict[Utterance, Tree]:
     network = bundle.require(bundle.model.parser, "parser")
     trees: dict[Utterance, Tree] = {}
-    for texts, encoded in encode_whole(bundle.model.encoder, bundle.reader, utterances):
+    for texts, encoded in WholeTexts(bundle).of_utterances(utterances):
         parsed = parse(network, texts, [each.tokens for each in encoded], beam_width)
         trees |= {text.utterance: tree for text, tree in zip(texts, parsed, strict=True)}
     return trees
 
 
-def _tokens(text: WholeInput) -> int:
-    return len(text.token_starts)
-
-
-def pool_nodes(text: WholeInput, tokens: Tensor, tree: Tree) -> Tensor:
+def pool_nodes(text: WholeInput, tokens: Array, tree: Tree) -> Array:
     """The single-pass form, [nodes, width]: each node is the mean of its tokens' states."""
     edges = [bisect_left(text.token_starts, edge) for edge in tree.edges]
-    starts, ends = torch.tensor([(edges[i], edges[j]) for i, j in tree.spans]).T
+    starts, ends = np.array([(edges[i], edges[j]) for i, j in tree.spans]).T
     # Another model's tree may have a unit in which this tokeniser finds nothing.
-    starts = starts.clamp(max=len(tokens) - 1)
-    return span_means(tokens.cpu().double(), starts, torch.maximum(ends, starts + 1))
-
-
-def encode_nodes(
-    encoder: Encoder, reader: PassageReader, texts: Sequence[Utterance], trees: Sequence[Tree]
-) -> list[Tensor]:
-    """The paper's form, [nodes, width] for each text: each node is encoded as a text of its own."""
-    nodes = [
-        [text.text[tree.edges[i] : tree.edges[j]].strip() for i, j in tree.spans]
-        for text, tree in zip(texts, trees, strict=True)
-    ]
-    distinct = list(dict.fromkeys(node for each in nodes for node in each))
-    inputs = [reader.read((Utterance(node, node, 0, (Paragraph(0),)),)) for node in distinct]
-    means = dict(zip(distinct, (each.mean for each in encoder(inputs)), strict=True))
-    return [torch.stack([means[node] for node in each]).cpu().double() for each in nodes]
+    starts = np.minimum(starts, len(tokens) - 1)
+    return Spans(tokens).means(starts, np.maximum(ends, starts + 1))
 
 
 def score_nodes(
-    base: BaseClassifier, nodes: Sequence[Tensor], claims: Sequence[Tensor]
-) -> list[Tensor]:
+    base: BaseClassifier, nodes: Sequence[Array], claims: Sequence[Array]
+) -> list[Floats]:
     """[nodes, 2, 4] for each text's nodes against its claim."""
     if not nodes:
         return []
     sizes = [len(each) for each in nodes]
-    beside = torch.stack(list(claims)).repeat_interleave(torch.tensor(sizes), dim=0)
-    like = base.heads.weight
-    return list(base(torch.cat(list(nodes)).to(like), beside.to(like)).split(sizes))
+    scores = base(np.concatenate(nodes), np.repeat(claims, sizes, axis=0))
+    return np.split(scores, np.cumsum(sizes[:-1], dtype=int))

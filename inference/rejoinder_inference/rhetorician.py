@@ -2,87 +2,86 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
-
-from torch import Tensor
+from typing import NamedTuple
 
 from rejoinder.rst import Tree
 from rejoinder.stances import IRRELEVANT, claim_of
 from rejoinder.tagging import Rhetoric, Turn
-from rejoinder.text import Utterance, normalise
+from rejoinder.text import Utterance
 from rejoinder_inference.bundle import Bundle
-from rejoinder_inference.passages import Passage
-from rejoinder_inference.reading import encode_whole, pool_nodes, score_nodes
+from rejoinder_inference.calibration import Floats
+from rejoinder_inference.layers import Array
+from rejoinder_inference.reading import WholeTexts, pool_nodes, score_nodes
 from rejoinder_inference.rst.parser import parse
 from rejoinder_inference.rst_lstm import Reading, comments_above, positions
-from rejoinder_inference.vector_cache import VectorCache, Vectors
+from rejoinder_inference.vector_cache import Texts, VectorCache, Vectors
 
-_Key = TypeVar("_Key")
+
+class Analysis(NamedTuple):
+    rhetoric: dict[int, Rhetoric]
+    # These come too, so that the tagger need not read the texts again.
+    utterances: dict[str, Utterance]
+    vectors: dict[Texts, Vectors]
 
 
 class Rhetorician:
     def __init__(self, bundle: Bundle, vectors: VectorCache) -> None:
+        self.texts = WholeTexts(bundle)
         self._model = bundle.model
-        self._reader = bundle.reader
         self._parser = bundle.require(bundle.model.parser, "parser")
         self._vectors = vectors
 
-    def read(
-        self, turns: Sequence[Turn], utterances: Sequence[Utterance]
-    ) -> tuple[dict[int, Rhetoric], dict[Passage, Vectors]]:
-        """For the turns to tag. Their vectors come too, so that the tagger need not encode them."""
-        places: dict[Utterance, list[int]] = defaultdict(list)
+    def read(self, turns: Sequence[Turn]) -> Analysis:
+        """For the turns to tag."""
+        places: dict[str, list[int]] = defaultdict(list)
         for place, turn in enumerate(turns):
             if turn.tags is None:
-                places[utterances[place]].append(place)
+                places[turn.text].append(place)
         claims = self._claims({p: turns[p].title for same in places.values() for p in same})
 
-        at_hand: dict[Passage, Vectors] = {}
+        utterances: dict[str, Utterance] = {}
+        at_hand: dict[Texts, Vectors] = {}
         trees: dict[int, Tree] = {}
-        scores: dict[int, Tensor] = {}
-        for texts, encoded in encode_whole(self._model.encoder, self._reader, places):
+        scores: dict[int, Floats] = {}
+        for markdowns, texts, encoded in self.texts.of_markdown(places):
             parsed = parse(self._parser, texts, [each.tokens for each in encoded])
-            nodes: dict[int, Tensor] = {}
-            for text, each, tree in zip(texts, encoded, parsed, strict=True):
-                at_hand[text.utterance,] = self._vectors.keep((text.utterance,), each)
-                for place in places[text.utterance]:
+            nodes: dict[int, Array] = {}
+            for markdown, text, each, tree in zip(markdowns, texts, encoded, parsed, strict=True):
+                utterances[markdown] = text.utterance
+                at_hand[markdown,] = self._vectors.keep((markdown,), each)
+                for place in places[markdown]:
                     trees[place] = tree
                     if place in claims:
                         nodes[place] = pool_nodes(text, each.tokens, tree)
             scores |= self._score(nodes, claims)
 
-        above = {
-            (place, i): (utterances[i],) for place in claims for i in comments_above(turns, place)
-        }
-        at_hand |= self._vectors.of(above.values(), at_hand)
-        scores_above = self._score(
-            {key: at_hand[passage].for_stance.unsqueeze(0) for key, passage in above.items()},
-            {(place, i): claims[place] for place, i in above},
-        )
+        above = {place: comments_above(turns, place) for place in claims}
+        claims_above = {i: claims[place] for place in claims for i in above[place]}
+        at_hand |= self._vectors.of(((turns[i].text,) for i in claims_above), at_hand)
+        wholes = {i: at_hand[turns[i].text,].for_stance[None] for i in claims_above}
+        scores_above = self._score(wholes, claims_above)
         readings = {
             place: Reading(
                 trees[place],
                 scores[place],
                 turns[place],
-                [(turns[i], scores_above[place, i]) for i in comments_above(turns, place)],
+                [(turns[i], scores_above[i][0]) for i in above[place]],
             )
             for place in claims
         }
-        return self._conclude(turns, trees, readings), at_hand
+        return Analysis(self._conclude(turns, trees, readings), utterances, at_hand)
 
-    def _claims(self, titles: Mapping[int, str | None]) -> dict[int, Tensor]:
+    def _claims(self, titles: Mapping[int, str | None]) -> dict[int, Array]:
         """The vector of each title that makes a claim."""
         if self._model.rst_lstm is None:
             return {}
-        passages = {t: (normalise(claim_of(t)),) for t in set(titles.values()) if t is not None}
+        passages = {t: (claim_of(t),) for t in set(titles.values()) if t is not None}
         vectors = self._vectors.of(passages.values(), {})
         means = {title: vectors[passage].for_stance for title, passage in passages.items()}
         claims = {title: mean for title, mean in means.items() if self._model.is_claim(mean)}
         return {place: claims[title] for place, title in titles.items() if title in claims}
 
-    def _score(
-        self, nodes: dict[_Key, Tensor], claims: Mapping[_Key, Tensor]
-    ) -> dict[_Key, Tensor]:
+    def _score(self, nodes: dict[int, Array], claims: Mapping[int, Array]) -> dict[int, Floats]:
         if self._model.base is None:
             return {}
         scores = score_nodes(self._model.base, list(nodes.values()), [claims[p] for p in nodes])

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import msgspec
-import torch
-from torch import Tensor, nn
-from torch.nn.functional import gelu, one_hot
+import numpy as np
+from scipy.special import softmax
 
-from rejoinder.rst import GROUP_OF, Group, Node, Span, Tree
+from rejoinder.rst import GROUP_OF, Group, Node, Tree
 from rejoinder.stances import IRRELEVANT, ON_TOPIC, STANCES, Position, invites_dissent
 from rejoinder.tagging import Turn, ancestors
+from rejoinder_inference.calibration import Floats
+from rejoinder_inference.layers import Array, Layers, chunks, concat, gelu, sigmoid, tanh
 
 SCORES = 2 * len(STANCES)  # the stance head's, then the premise head's
 ANCESTORS = 2  # a reply mostly opposes its parent, and sides with its grandparent
@@ -37,29 +38,25 @@ class RstLstmShape(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
     hidden: int = 64
     single_pass: bool = True  # nodes pooled from one encoding, or each encoded as the paper does
     tree: bool = True  # without it, the base classifier's scores for the whole text
-
     relations: bool = True  # without them, every relation is structural
     thread: bool = True  # a last, linear layer, which also takes the two inputs below
     opener: bool = True  # whether the writer is the original poster
     ancestors: int = ANCESTORS  # how many of them lend their base classifier's scores
 
 
-class BaseClassifier(nn.Module):
+@dataclass(frozen=True, slots=True)
+class BaseClassifier:
     """A text's mean state, set against the claim's, to both heads' logits."""
 
-    def __init__(self, width: int, shape: BaseShape) -> None:
-        super().__init__()
-        self.shape = shape
-        self.norm = nn.LayerNorm(width)
-        self.dropout = nn.Dropout(shape.dropout)
-        self.hidden = nn.Linear(4 * width, shape.hidden)
-        self.heads = nn.Linear(shape.hidden, SCORES)
+    layers: Layers
+    shape: BaseShape
 
-    def forward(self, texts: Tensor, claims: Tensor) -> Tensor:
+    def __call__(self, texts: Array, claims: Array) -> Array:
         """texts, claims: [n, width]. Gives [n, 2, 4]."""
-        u, c = self.norm(texts), self.norm(claims)
-        compared = torch.cat([u, c, u * c, (u - c).abs()], dim=-1)
-        logits: Tensor = self.heads(gelu(self.hidden(self.dropout(compared))))
+        layers = self.layers
+        u, c = layers.norm("norm", texts), layers.norm("norm", claims)
+        compared = layers.dropout(concat([u, c, u * c, abs(u - c)], axis=-1), self.shape.dropout)
+        logits = layers.linear("heads", gelu(layers.linear("hidden", compared)))
         return logits.reshape(-1, 2, len(STANCES))
 
 
@@ -76,11 +73,9 @@ class Forest:
             roles = {node.span: _role(node, relations) for node in tree.top_down()}
             self.roles += [ROLES.index(roles[span]) for span in nodes]
             self.roots.append(len(self.roles) - 1)
-            heights: dict[Span, int] = {}
-            for join in tree.joins:
-                heights[join.span] = 1 + max(heights.get(part, 0) for part in join.parts)
-                left, right = (nodes[part] for part in join.parts)
-                by_height[heights[join.span]].append((nodes[join.span], left, right))
+            for join, height in zip(tree.joins, tree.heights.values(), strict=True):
+                left, right = join.parts
+                by_height[height].append((nodes[join.span], nodes[left], nodes[right]))
         self.levels = [by_height[height] for height in sorted(by_height)]
 
 
@@ -93,34 +88,27 @@ def _role(node: Node, relations: bool) -> str:
     return f"{group} {'N' if node.is_nucleus else 'S'}"
 
 
-class TreeLstm(nn.Module):
-    """The binary Tree-LSTM of Tai et al. (2015), a level of all the trees at a time."""
+def tree_lstm(layers: Layers, scores: Floats, forest: Forest) -> Array:
+    """The binary Tree-LSTM of Tai et al. (2015), a level of all the trees at a time.
 
-    def __init__(self, hidden: int) -> None:
-        super().__init__()
-        self.node = nn.Linear(SCORES + len(ROLES), 5 * hidden)
-        self.parts = nn.Linear(2 * hidden, 5 * hidden, bias=False)
-        self.heads = nn.Linear(hidden, SCORES)
-
-    def forward(self, scores: Tensor, forest: Forest) -> Tensor:
-        """scores: the base classifier's, [nodes, 2, 4]. Gives [trees, 2, 4]."""
-        roles = one_hot(scores.new_tensor(forest.roles, dtype=torch.long), len(ROLES))
-        gates = self.node(torch.cat([scores.flatten(1), roles], dim=-1))  # [nodes, 5 * hidden]
-        h, c = _cell(gates, 0.0, 0.0)  # right for the units; the levels overwrite the rest
-        h, c = h.clone(), c.clone()
-        for level in forest.levels:
-            node, left, right = map(list, zip(*level, strict=True))
-            from_parts = self.parts(torch.cat([h[left], h[right]], dim=-1))
-            h[node], c[node] = _cell(gates[node] + from_parts, c[left], c[right])
-        by_tree = self.heads(h[forest.roots]).unflatten(-1, (2, -1))
-        is_one_unit = scores.new_tensor(forest.has_one_unit, dtype=torch.bool).reshape(-1, 1, 1)
-        return torch.where(is_one_unit, scores[forest.roots], by_tree)
+    scores: the base classifier's, [nodes, 2, 4]. Gives [trees, 2, 4].
+    """
+    flat, roles = scores.reshape(-1, SCORES), np.eye(len(ROLES))[forest.roles]
+    gates = layers.linear("node", layers.array(np.hstack([flat, roles])))  # [nodes, 5 * hidden]
+    h, c = _cell(gates, 0.0, 0.0)  # right for the units; the levels overwrite the rest
+    for level in forest.levels:
+        node, left, right = layers.array(level, "int64").T
+        from_parts = layers.linear("parts", concat([h[left], h[right]], axis=-1))
+        h[node], c[node] = _cell(gates[node] + from_parts, c[left], c[right])
+    logits = layers.linear("heads", h[forest.roots])
+    logits[forest.has_one_unit] = layers.array(flat[forest.roots][forest.has_one_unit])
+    return logits.reshape(-1, 2, len(STANCES))
 
 
-def _cell(gates: Tensor, c_left: Tensor | float, c_right: Tensor | float) -> tuple[Tensor, Tensor]:
-    i, f_left, f_right, o, u = gates.chunk(5, dim=-1)
-    c = i.sigmoid() * u.tanh() + f_left.sigmoid() * c_left + f_right.sigmoid() * c_right
-    return o.sigmoid() * c.tanh(), c
+def _cell(gates: Array, c_left: Array, c_right: Array) -> tuple[Array, Array]:
+    i, f_left, f_right, o, u = chunks(gates, 5)
+    c = sigmoid(i) * tanh(u) + sigmoid(f_left) * c_left + sigmoid(f_right) * c_right
+    return sigmoid(o) * tanh(c), c
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,9 +116,9 @@ class Reading:
     """All that the frozen base classifier and the parser say about one text and one claim."""
 
     tree: Tree
-    scores: Tensor  # [nodes, 2, 4]
+    scores: Floats  # [nodes, 2, 4]
     turn: Turn
-    above: Sequence[tuple[Turn, Tensor]]  # `comments_above`, with their scores of [1, 2, 4]
+    above: Sequence[tuple[Turn, Floats]]  # `comments_above`, with their scores of [2, 4]
 
 
 def comments_above(turns: Sequence[Turn], place: int) -> list[int]:
@@ -138,44 +126,42 @@ def comments_above(turns: Sequence[Turn], place: int) -> list[int]:
     return [i for i in ancestors(turns, place, ANCESTORS)[::-1] if not turns[i].is_submission]
 
 
-class RstLstm(nn.Module):
-    def __init__(self, shape: RstLstmShape) -> None:
-        super().__init__()
-        self.shape = shape
-        self.tree = TreeLstm(shape.hidden) if shape.tree else None
-        self.thread = nn.Linear(_IN_THREAD, SCORES) if shape.thread else None
+@dataclass(frozen=True, slots=True)
+class RstLstm:
+    layers: Layers
+    shape: RstLstmShape
 
-    def forward(self, readings: Sequence[Reading]) -> Tensor:
+    def __call__(self, readings: Sequence[Reading]) -> Array:
         """[readings, 2, 4]."""
         logits = self.of_text(readings)
-        if self.thread:
-            logits = self.thread(self.in_thread(readings, logits)).reshape(logits.shape)
-        return logits
+        if not self.shape.thread:
+            return logits
+        return self.layers.linear("thread", self.in_thread(readings, logits)).reshape(logits.shape)
 
-    def of_text(self, readings: Sequence[Reading]) -> Tensor:
+    def of_text(self, readings: Sequence[Reading]) -> Array:
         """The paper's model."""
-        if self.tree is None:
-            return torch.stack([reading.scores[-1] for reading in readings])
+        if not self.shape.tree:
+            return np.stack([reading.scores[-1] for reading in readings])
         forest = Forest([reading.tree for reading in readings], self.shape.relations)
-        logits: Tensor = self.tree(torch.cat([reading.scores for reading in readings]), forest)
-        return logits
+        scores = np.concatenate([reading.scores for reading in readings])
+        return tree_lstm(self.layers.under("tree"), scores, forest)
 
-    def in_thread(self, readings: Sequence[Reading], logits: Tensor) -> Tensor:
+    def in_thread(self, readings: Sequence[Reading], logits: Floats) -> Floats:
         """Ours: those logits and the base's, the text's size, who speaks, and who stands above."""
         rows = []
-        for reading, own in zip(readings, logits, strict=True):
-            row = [*own.softmax(-1).flatten().tolist(), math.log(reading.tree.size)]
+        for reading, own in zip(readings, softmax(logits, axis=-1), strict=True):
+            row = [*own.ravel().tolist(), math.log(reading.tree.size)]
             row.append(self.shape.opener and reading.turn.is_opener)
             must_dissent = self.shape.ancestors > 0 and invites_dissent(reading.turn.title or "")
             above = reading.above[: self.shape.ancestors]
             for turn, scores in [(reading.turn, reading.scores[-1]), *above]:
                 row.append(must_dissent and turn.is_top_level)
-                row += (scores - scores.mean(-1, keepdim=True)).flatten().tolist()
+                row += (scores - scores.mean(-1, keepdims=True)).ravel().tolist()
             rows.append(row + [0.0] * (_IN_THREAD - len(row)))
-        return logits.new_tensor(rows)
+        return np.array(rows)
 
 
-def positions(logits: Tensor) -> list[Position]:
+def positions(logits: Floats) -> list[Position]:
     """From [n, 2, 4]. A premise is irrelevant exactly when the stance is."""
     on_topic = len(ON_TOPIC)
     stances, premises = logits[:, 0].argmax(-1), logits[:, 1, :on_topic].argmax(-1)

@@ -12,7 +12,7 @@ from rejoinder.export.rows import SCHEMA, Row
 from rejoinder.records import SUBMISSION
 
 _OWN_FIELDS = {"comment_id", "parent_id", "thread_id", "author", "created_at", "title", "body"}
-_META = [name for name in SCHEMA.names if name not in _OWN_FIELDS]
+_META = [n for n in SCHEMA.names if n not in _OWN_FIELDS and not n.startswith("thread_")]
 _TYPES = {pa.string(): str, pa.int64(): int, pa.float64(): float, pa.bool_(): bool}
 _DELETED = "[deleted]"
 _NO_META: dict[str, object] = {"meta": {}, "vectors": []}
@@ -79,5 +79,5 @@ def _opening(row: Row, root: str) -> dict[str, Any]:
         "speaker": row["thread_author"] or _DELETED,
         "timestamp": int(row["thread_created_at"].timestamp()),
         "text": _DELETED if row["thread_is_deleted"] else row["thread_body"] or "",
-        "meta": dict.fromkeys(_META) | {"subreddit": row["subreddit"]},
+        "meta": dict.fromkeys(_META) | {name: row[name] for name in ("subreddit", "model_version")},
     }

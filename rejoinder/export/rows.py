@@ -27,6 +27,10 @@ SCHEMA = pa.schema(
             ("stance", "premise", "tags", "model_version", "carried_from"), pa.string()
         ),
         **dict.fromkeys(TAG_NAMES, pa.float64()),
+        **dict.fromkeys(("is_deleted", "is_notice"), pa.bool_()),
+        # The opening post, in a thread's first row only.
+        "thread_created_at": pa.timestamp("s", "UTC"),
+        **dict.fromkeys(("thread_author", "thread_body"), pa.string()),
     }
 )
 
@@ -40,8 +44,12 @@ def pseudonymised(text: str | None, pseudonyms: Pseudonyms) -> str | None:
     return text and _MENTION.sub(lambda m: m[1] + pseudonyms.of(m[2].replace("\\", "")), text)
 
 
-def as_row(stored: Mapping[str, Any], pseudonyms: Pseudonyms, with_text: bool) -> Row:
-    """The columns of SCHEMA, and the submission's under `thread_`."""
+def as_row(
+    stored: Mapping[str, Any], pseudonyms: Pseudonyms, with_text: bool, is_first: bool
+) -> Row:
+    """The columns of SCHEMA. `is_first` in its thread, that is."""
+    if not is_first:
+        stored = {**stored, **dict.fromkeys(("thread_created_at", "thread_author", "thread_body"))}
     given, parent = from_bits(stored["tag_bits"]), stored["parent"]
     texts = {"body": "body", "title": "thread_title", "thread_body": "thread_body"}
     return {

@@ -73,14 +73,17 @@ class Export:
     def _batches(self, on_progress: OnProgress) -> Iterator[list[Row]]:
         most, thread = self._reader.totals(self._version)["comments"].sum(), None
         for stored in self._reader.comments(self._version).stream(self._search):
+            rows = []
             for row in stored:
+                is_first = row["thread_id"] != thread
+                rows.append(as_row(row, self._pseudonyms, self._with_text, is_first))
                 self._counts["comments"] += 1
-                self._counts["threads"] += row["thread_id"] != thread
+                self._counts["threads"] += is_first
                 self._counts["without_text"] += row["body"] is None
                 self._counts["carried"] += row["carried_from"] is not None
                 self._by_subreddit[row["subreddit"]] += 1
                 thread = row["thread_id"]
-            yield [as_row(row, self._pseudonyms, self._with_text) for row in stored]
+            yield rows
             on_progress(self.comments, self.comments / most)
 
     def _manifest(self, form: str) -> dict[str, object]:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from rejoinder.alerts import NEEDS_A_LOOK, Alert, State, Verdict
 from rejoinder.records import SUBMISSION
-from rejoinder.store.database import upsert
+from rejoinder.store.bulk import upsert
 from rejoinder.store.schema import alerts, outbox, posts, taggings, verdicts, watched
 
 _JOINED = "It was joined by a branch that was marked otherwise."

@@ -6,7 +6,7 @@ from dataclasses import asdict
 import sqlalchemy as sa
 
 from rejoinder.records import Bookmark
-from rejoinder.store.database import upsert
+from rejoinder.store.bulk import upsert
 from rejoinder.store.schema import bookmarks
 
 

@@ -18,7 +18,7 @@ from rejoinder.backtest import Backtest
 from rejoinder.records import SUBMISSION, Post, bare_id
 from rejoinder.search import Search, tags_named
 from rejoinder.store.database import Database
-from rejoinder.store.matching import has_tag, is_parent, is_tagging, matching, parents
+from rejoinder.store.matching import has_tag, in_scope, is_parent, is_tagging, matching, parents
 from rejoinder.store.posts import Posts
 from rejoinder.store.schema import corrections, posts, subreddit_totals, taggings
 from rejoinder.store.versions import of_version
@@ -38,6 +38,7 @@ _POST_COLUMNS = (
     "body",
     "is_notice",
     "is_removed",
+    "unknown_language",
 )
 _RESULT_COLUMNS = (
     "context_complete",
@@ -81,6 +82,29 @@ class Comments:
 
     def thread(self, thread_id: str) -> pd.DataFrame:
         return self._posts(posts.c.thread_id == thread_id, posts.c.created_at, posts.c.name)
+
+    def outline(self, thread_id: str) -> pd.DataFrame:
+        """Only what it takes to order a thread, since one may have 100,000 comments."""
+        columns = posts.c["name", "link", "branch", "author", "subreddit", "created_at"]
+        found = (
+            sa.select(*columns, taggings.c.stance, taggings.c.name.is_not(None).label("is_tagged"))
+            .join_from(posts, taggings, is_tagging(self._version), isouter=True)
+            .where(posts.c.thread_id == thread_id)
+        )
+        return self._database.frame(found.order_by(posts.c.created_at, posts.c.name))
+
+    def named(self, names: Sequence[str]) -> pd.DataFrame:
+        return self._posts(posts.c.name.in_(names))
+
+    def texts(self, names: Sequence[str]) -> dict[str, str]:
+        with self._database.transaction() as connection:
+            return {name: each.post.text for name, each in Posts(connection).named(names).items()}
+
+    def in_other_languages(self, search: Search) -> int:
+        """How many were written in its subreddits and period."""
+        counted = sa.select(sa.func.count()).where(posts.c.unknown_language.is_not(None))
+        with self._database.transaction() as connection:
+            return connection.execute(counted.where(*in_scope(search))).scalar_one()
 
     def chain(self, name: str, most: int) -> pd.DataFrame:
         """A post under its nearest ancestors, oldest first."""

@@ -10,7 +10,9 @@ from tenacity import Retrying, retry_if_exception_message, stop_after_delay
 from rejoinder.alerts import Alert, State
 from rejoinder.audit import Rating
 from rejoinder.records import COMMENT
-from rejoinder.store.database import Database, upsert
+from rejoinder.store.bulk import upsert
+from rejoinder.store.database import Database
+from rejoinder.store.engines import Access
 from rejoinder.store.schema import corrections, notes, verdicts
 from rejoinder.tagset import to_bits
 from rejoinder.text import storable
@@ -21,7 +23,7 @@ _PATIENCE_SECONDS = 60
 class Feedback:
     def __init__(self, db: str | os.PathLike[str]) -> None:
         # A replay frees SQLite only for moments, which SQLite's own slow polling would miss.
-        self._database = Database(db, read_only=False, busy_seconds=0.001)
+        self._database = Database(db, Access(busy_seconds=0.001))
 
     def judge(self, alert: Alert, state: State, moderator: str = "", note: str = "") -> None:
         row = {

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from rejoinder.records import ANY_SUBREDDIT, Gap
 from rejoinder.store import schema
-from rejoinder.store.database import upsert
+from rejoinder.store.bulk import upsert
 from rejoinder.store.posts import is_orphan
 from rejoinder.store.schema import outbox, posts
 from rejoinder.store.versions import ACTIVE_VERSION

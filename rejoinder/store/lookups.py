@@ -5,7 +5,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from rejoinder.store.database import upsert
+from rejoinder.store.bulk import upsert
 from rejoinder.store.schema import lookups
 
 

@@ -1,6 +1,7 @@
 """A `Search` as SQL."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import sqlalchemy as sa
@@ -16,19 +17,13 @@ parents = taggings.alias("parents")
 
 
 def matching(search: Search, version: str | None, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
-    found = sa.select(*columns).select_from(
-        posts.join(taggings, is_tagging(version), isouter=search.is_removed)
+    found = (
+        sa.select(*columns)
+        .select_from(posts.join(taggings, is_tagging(version), isouter=search.is_removed))
+        .where(*in_scope(search))
     )
     if search.is_removed:
         found = found.where(IS_REMOVED, posts.c.parent.is_not(None))
-    if search.subreddits:
-        found = found.where(posts.c.subreddit.in_(search.subreddits))
-    if search.since:
-        found = found.where(posts.c.created_at >= search.since)
-    if search.before:
-        found = found.where(posts.c.created_at < search.before)
-    if search.thread_id:
-        found = found.where(posts.c.thread_id == bare_id(search.thread_id))
     if search.text:
         found = found.where(_says(storable(search.text)))
     if search.tag:
@@ -40,6 +35,18 @@ def matching(search: Search, version: str | None, *columns: Any) -> sa.Select[*t
     if search.stance:
         found = found.where(taggings.c.stance == search.stance)
     return found
+
+
+def in_scope(search: Search) -> Iterator[sa.ColumnElement[bool]]:
+    """The parts of it that need no results."""
+    if search.subreddits:
+        yield posts.c.subreddit.in_(search.subreddits)
+    if search.since:
+        yield posts.c.created_at >= search.since
+    if search.before:
+        yield posts.c.created_at < search.before
+    if search.thread_id:
+        yield posts.c.thread_id == bare_id(search.thread_id)
 
 
 def is_tagging(version: str | None) -> sa.ColumnElement[bool]:

@@ -17,6 +17,7 @@ from rejoinder.store.alerts import Alerts
 from rejoinder.store.bookmarks import Bookmarks
 from rejoinder.store.comments import Comments
 from rejoinder.store.database import Database, cause_of
+from rejoinder.store.engines import Access
 from rejoinder.store.health import Health, Status
 from rejoinder.store.schema import (
     model_versions,
@@ -37,8 +38,8 @@ _VIEWS = "tagged_comments, comment_tags, tag_probabilities and hourly_trends"
 class Reader:
     """Methods that take `version` read the active model's results without one."""
 
-    def __init__(self, db: str | os.PathLike[str]) -> None:
-        self._database = Database(db, read_only=True)
+    def __init__(self, db: str | os.PathLike[str], query_seconds: float | None = None) -> None:
+        self._database = Database(db, Access(read_only=True, query_seconds=query_seconds))
         self._database.require_current_schema()
 
     @contextmanager

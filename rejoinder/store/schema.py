@@ -24,10 +24,15 @@ class UtcTime(sa.TypeDecorator[datetime]):
     def process_result_value(self, value: datetime | None, _: sa.Dialect) -> datetime | None:
         return value and value.replace(tzinfo=value.tzinfo or UTC).astimezone(UTC)
 
+    @staticmethod
+    def spell(value: datetime) -> str:
+        return value.astimezone(UTC).isoformat(" ")[:19]
+
 
 metadata = sa.MetaData()
 
 _IS_DUE = sa.text("due IS NOT NULL")
+_IS_FOREIGN = sa.text("unknown_language IS NOT NULL")
 IS_REMOVED = sa.text("is_removed")  # as the index spells it, or SQLite would not use that
 
 posts = sa.Table(
@@ -55,6 +60,15 @@ posts = sa.Table(
     # The top-level comment above it, or else the missing comment at which its branch breaks off.
     sa.Column("branch", sa.Text),
     sa.Column("is_removed", sa.Boolean, nullable=False, server_default=sa.false()),
+    # Set where the tagging model does not know the comment's language, and so gave no result.
+    sa.Column("unknown_language", sa.Text),
+    sa.Index(
+        "posts_in_other_languages",
+        "subreddit",
+        "created_at",
+        sqlite_where=_IS_FOREIGN,
+        postgresql_where=_IS_FOREIGN,
+    ),
     sa.Index("posts_by_branch", "branch"),
     sa.Index("posts_by_time", "created_at"),
     sa.Index(

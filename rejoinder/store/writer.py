@@ -12,7 +12,9 @@ from rejoinder.errors import OtherSecretError
 from rejoinder.records import Rejection
 from rejoinder.store.alerts import Alerts
 from rejoinder.store.bookmarks import Bookmarks
-from rejoinder.store.database import Database, lock, upsert
+from rejoinder.store.bulk import upsert
+from rejoinder.store.database import Database, lock
+from rejoinder.store.engines import Access
 from rejoinder.store.erasure import Purge, erase
 from rejoinder.store.health import Health
 from rejoinder.store.lookups import Lookups
@@ -29,6 +31,7 @@ class Transaction:
 
     def __init__(self, connection: sa.Connection) -> None:
         self._connection = connection
+        self.has_erased = False  # set it, and no copy of the text stays in SQLite's log
         self.posts = Posts(connection)
         self.versions = Versions(connection)
         self.bookmarks = Bookmarks(connection)
@@ -50,13 +53,17 @@ class Transaction:
 class Store:
     def __init__(self, db: str | os.PathLike[str]) -> None:
         """Open a store, making or upgrading its tables as needed."""
-        self._database = Database(db, read_only=False)
+        # Its place in the source is committed with the work, so what a power cut undoes is redone.
+        self._database = Database(db, Access(syncs_each_commit=False))
         self._database.migrate()
+        self._log_holds_erased_text = True  # an earlier process may have been killed
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
         with self._database.transaction() as connection:
-            yield Transaction(connection)
+            yield (transaction := Transaction(connection))
+        if transaction.has_erased or self._log_holds_erased_text:
+            self._log_holds_erased_text = not self._database.empty_log()
 
     def position_in(self, source: str) -> int:
         with self.transaction() as transaction:

@@ -12,11 +12,13 @@ def refresh_alerts(
     version: str,
     threshold: float,
     settled: Sequence[Settled],
-    results: Sequence[Mapping[str, Result]],
+    results: Sequence[Mapping[str, Result | None]],
     news: Collection[str],
 ) -> None:
     """`results` holds the new ones and those that they replace: an alert can also end."""
-    risky = {name for each in results for name, r in each.items() if (r.risk or 0) >= threshold}
+    risky = {
+        name for each in results for name, r in each.items() if r and (r.risk or 0) >= threshold
+    }
     branches, moves = set(), {}
     for each in settled:
         if branch := each.stored.branch:

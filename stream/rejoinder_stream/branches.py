@@ -1,17 +1,17 @@
 """Rebuilds branches around the posts that are due, and works out how far a change reaches."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
-from rejoinder.records import SUBMISSION, Post
+from rejoinder.records import SUBMISSION
 from rejoinder.stances import Position
 from rejoinder.store.posts import StoredPost
 from rejoinder.store.results import Result
 from rejoinder.tagging import Rhetoric, Tagging, Turn, turn_of
 
 
-@dataclass(frozen=True, slots=True)
-class Settled:
+class Settled(NamedTuple):
     stored: StoredPost
     replies_due: int | None  # the distance at which its replies fall due, if they do
     earlier_branch: str | None
@@ -32,63 +32,44 @@ class Branches:
         """`earlier` holds this model's results, and `inherited` other models' for the rest."""
         self._known = {**ancestors, **due}
         # What cannot be read again keeps another model's result, or a retag would flatter a trend.
-        carried = {name: r for name, r in inherited.items() if self._is_unreadable(name, r)}
-        self.carried = {due[name].post: result for name, result in carried.items()}
-        self._due = {**due, **{name: replace(due[name], due=1) for name in carried}}
+        self.carried = {name: r for name, r in inherited.items() if self._is_unreadable(name, r)}
+        self._due = {**due, **{name: due[name]._replace(due=1) for name in self.carried}}
         self._known |= self._due
         self._submissions = {stored.post.thread_id: stored.post for stored in submissions.values()}
-        self._earlier = {**carried, **earlier}
+        self._earlier = {**self.carried, **earlier}
         self._context_size = context_size
         links = {name: stored.link for name, stored in self._known.items()}
         self._order = [name for path in _upward_paths(links) for name in reversed(path)]
         # A post without text is no context, so its replies start branches of their own.
-        self._spoken = [name for name in self._order if self._known[name].post.text]
-        self._places = {name: place for place, name in enumerate(self._spoken)}
-        self.turns = [self._turn(self._known[name]) for name in self._spoken]
+        spoken = [name for name in self._order if self._known[name].post.text]
+        self._places = {name: place for place, name in enumerate(spoken)}
+        self.turns = [self._turn(self._known[name]) for name in spoken]
+        self._to_tag = {
+            n: place for n, place in self._places.items() if self.turns[place].tags is None
+        }
         # A comment that needs only a stance goes twice, so that its replies see the tags it keeps.
-        waiting = [place for place in range(len(self.turns)) if self._lacks_position(place)]
-        self.turns += [replace(self.turns[place], tags=None) for place in waiting]
-        self._names = [*self._spoken, *(self._spoken[place] for place in waiting)]
+        waiting = list(filter(self._lacks_position, spoken))
+        self._for_stance = {name: place for place, name in enumerate(waiting, len(spoken))}
+        self.turns += [replace(self.turns[self._places[name]], tags=None) for name in waiting]
 
-    def results(self, taggings: Mapping[int, Tagging]) -> dict[Post, Result]:
-        results = {}
-        for place, tagging in taggings.items():
-            if place >= len(self._spoken):
-                continue
-            post = self._known[self._spoken[place]].post
-            has_parent = self.turns[place].parent is not None
-            score = tagging.responsiveness if has_parent and not post.is_notice else None
-            carried_from = None
-            if self._has_lost_its_parent(post.name):
-                kept = self._earlier[post.name]
-                has_parent, score, carried_from = True, kept.responsiveness, kept.carried_from
-            results[post] = Result(
-                tagging.probabilities,
-                tagging.tags,
-                tagging.words,
-                score,
-                has_parent,
-                self._position(post.name, tagging),
-                None if post.is_notice else tagging.risk,
-                tagging.reasons,
-                carried_from,
-            )
-        return results
+    def results(self, taggings: Mapping[int, Tagging]) -> dict[str, Result | None]:
+        """None for a comment in a language that the model does not know."""
+        return {name: self._result(name, taggings[place]) for name, place in self._to_tag.items()}
 
-    def positions(self, taggings: Mapping[int, Tagging]) -> dict[Post, Result]:
+    def positions(self, taggings: Mapping[int, Tagging]) -> dict[str, Result]:
         """The earlier results of the comments that needed only a stance, with that stance."""
         return {
-            self._known[name].post: replace(
-                self._earlier[name], position=self._position(name, taggings[place])
-            )
-            for place, name in enumerate(self._names)
-            if place >= len(self._spoken)
+            name: self._earlier[name]._replace(position=self._position(name, taggings[place]))
+            for name, place in self._for_stance.items()
         }
 
     def rhetoric(self, taggings: Mapping[int, Tagging]) -> dict[str, Rhetoric]:
-        return {self._names[place]: t.rhetoric for place, t in taggings.items() if t.rhetoric}
+        places = self._to_tag | self._for_stance
+        return {
+            name: found for name, place in places.items() if (found := taggings[place].rhetoric)
+        }
 
-    def settle(self, results: Mapping[Post, Result]) -> list[Settled]:
+    def settle(self, taggings: Mapping[int, Tagging]) -> list[Settled]:
         """Each due post's place, and what its replies must do about it, parents first."""
         settled: dict[str, Settled] = {}
         for name in filter(self._due.__contains__, self._order):
@@ -99,8 +80,8 @@ class Branches:
             from_above = above.replies_due if above else None
 
             distance = min(d for d in (stored.due, from_above) if d is not None)
-            result = results.get(stored.post)
-            if result and (name not in self._earlier or result.tags != self._earlier[name].tags):
+            tagging = taggings[self._to_tag[name]] if name in self._to_tag else None
+            if tagging and (name not in self._earlier or tagging.tags != self._earlier[name].tags):
                 distance = 0
             replies_due = None
             if stored.post.text and distance < self._context_size:
@@ -109,10 +90,32 @@ class Branches:
                 replies_due = self._context_size + 1  # too far to retag: only their place moves
 
             # A reply that came along for its depth alone may turn out to need tagging after all.
-            is_behind = not result and self._is_within_reach(stored, from_above)
-            now = replace(stored, depth=depth, branch=branch, due=from_above if is_behind else None)
+            due = from_above if not tagging and self._is_within_reach(stored, from_above) else None
+            language = tagging.unknown_language if tagging else stored.unknown_language
+            now = StoredPost(stored.post, stored.link, depth, due, branch, language)
             settled[name] = Settled(now, replies_due, stored.branch)
         return list(settled.values())
+
+    def _result(self, name: str, tagging: Tagging) -> Result | None:
+        if tagging.unknown_language:
+            return None
+        post, has_parent = self._known[name].post, self._known[name].link in self._places
+        score = tagging.responsiveness if has_parent and not post.is_notice else None
+        carried_from = None
+        if self._has_lost_its_parent(name):
+            kept = self._earlier[name]
+            has_parent, score, carried_from = True, kept.responsiveness, kept.carried_from
+        return Result(
+            tagging.probabilities,
+            tagging.tags,
+            tagging.words,
+            score,
+            has_parent,
+            self._position(name, tagging),
+            None if post.is_notice else tagging.risk,
+            tagging.reasons,
+            carried_from,
+        )
 
     def _turn(self, stored: StoredPost) -> Turn:
         post = stored.post
@@ -125,8 +128,8 @@ class Branches:
             return turn_of(post, submission, parent)
         return turn_of(post, submission, parent, earlier.tags if earlier else frozenset())
 
-    def _lacks_position(self, place: int) -> bool:
-        name, turn = self._spoken[place], self.turns[place]
+    def _lacks_position(self, name: str) -> bool:
+        turn = self.turns[self._places[name]]
         keeps_tags = name in self._due and name in self._earlier and turn.tags is not None
         return keeps_tags and turn.title is not None and self._earlier[name].position is None
 

@@ -5,9 +5,9 @@ process can be killed at any point, without a comment being lost or counted twic
 """
 
 import logging
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from rejoinder.records import SUBMISSION, Bookmark, Post, Rejection
@@ -17,28 +17,11 @@ from rejoinder.tagging import Tagger
 from rejoinder_stream.alerting import refresh_alerts
 from rejoinder_stream.branches import Branches, Settled, find_loops
 from rejoinder_stream.revisions import apply_copies
+from rejoinder_stream.tally import Tally
 
 BATCH_SIZE = 256
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(slots=True)
-class Tally:
-    """What has been committed."""
-
-    comments: int = 0
-    submissions: int = 0
-    tagged: int = 0
-    retagged: int = 0
-    without_parent: int = 0  # of those first tagged
-    skipped: Counter[str] = field(default_factory=Counter)
-    rejected: Counter[str] = field(default_factory=Counter)
-
-    def count_read(self, posts: Sequence[Post], rejections: Sequence[Rejection]) -> None:
-        self.comments += sum(post.is_comment for post in posts)
-        self.submissions += sum(not post.is_comment for post in posts)
-        self.rejected.update(rejection.cause for rejection in rejections)
 
 
 class Pipeline:
@@ -68,9 +51,12 @@ class Pipeline:
             # 2. Keep the newest revision of each post. A new or edited one is saved as due.
             stored = transaction.posts.named({post.name for post in posts})
             changes = apply_copies(posts, stored)
-            transaction.posts.save(changes.posts.values())
+            new = {name: each for name, each in changes.posts.items() if name not in stored}
+            transaction.posts.revise([each for n, each in changes.posts.items() if n in stored])
+            transaction.posts.add(new.values())
+            transaction.has_erased = changes.has_erased
             # 3. Where a new post closes a loop, its oldest member loses its parent.
-            for loop in find_loops(transaction.posts.links_above(changes.posts.keys() - stored)):
+            for loop in find_loops(transaction.posts.links_above(new)):
                 members = [member.post for member in transaction.posts.named(loop).values()]
                 transaction.posts.cut_link(min(members, key=lambda p: (p.created_at, p.name)).name)
             # 4. A title is the claim, so the comments that were tagged without it lack a stance.
@@ -83,6 +69,16 @@ class Pipeline:
 
         self.tally.count_read(posts, rejections)
         self.tally.skipped += changes.skipped
+
+    def expect(self, posts: Sequence[Post], before: Sequence[Post]) -> None:
+        """These will be recorded after those `before`. The tagger may start on the new ones."""
+        coming = {post.name for post in (*before, *posts)}
+        parents = {post.parent for post in posts if post.parent and post.is_reply} - coming
+        with self.store.transaction() as transaction:
+            absent = transaction.posts.absent({post.name for post in posts} | parents)
+        missing = absent & parents  # their replies will wait
+        new = (post for post in posts if post.name in absent and post.parent not in missing)
+        self._tagger.expect(post.body for post in new if post.is_comment and post.body)
 
     def tag_due(self, threads: Collection[str] | None = None) -> None:
         """Tag all that is due and not waiting for a parent, in these threads or in all."""
@@ -115,22 +111,19 @@ class Pipeline:
             # 3. Tag and score them, and write the results with the rollup.
             taggings = self._tagger.tag(branches.turns)
             results = branches.results(taggings)
+            changed = branches.carried | branches.positions(taggings) | results
+            stored.save([(due[name].post, result) for name, result in changed.items()], earlier)
             stored.save_trees(branches.rhetoric(taggings))
-            stored.save(branches.carried | branches.positions(taggings) | results, earlier)
             # 4. Pass each change on to the replies, as far as it reaches.
-            settled = branches.settle(results)
+            settled = branches.settle(taggings)
             _settle(transaction, settled)
             # 5. Open, renew or end the alerts on their branches.
             if threshold := self._threshold():
-                named = {post.name: result for post, result in results.items()}
-                news = named.keys() - inherited.keys()
-                refresh_alerts(transaction, version, threshold, settled, [named, earlier], news)
+                news = results.keys() - inherited.keys()
+                refresh_alerts(transaction, version, threshold, settled, [results, earlier], news)
 
-        known = earlier.keys() | inherited.keys()
-        first = [result for post, result in results.items() if post.name not in known]
-        self.tally.tagged += len(first)
-        self.tally.retagged += len(results) - len(first)
-        self.tally.without_parent += sum(not result.context_complete for result in first)
+        marked = {name for name, stored in due.items() if stored.unknown_language}
+        self.tally.count_tagged(results, earlier.keys() | inherited.keys(), marked)
         return True
 
     def release_orphans(self, waited: timedelta = timedelta(0)) -> None:
@@ -146,7 +139,7 @@ class Pipeline:
 
     def release_top_level(self, posts: Sequence[Post]) -> None:
         """Stop waiting for these comments' submissions."""
-        top_level = [post for post in posts if post.parent == SUBMISSION + post.thread_id]
+        top_level = [post for post in posts if post.is_comment and not post.is_reply]
         with self.store.transaction() as transaction:
             transaction.lock_threads({post.thread_id for post in top_level})
             transaction.posts.release({post.name for post in top_level})

@@ -1,16 +1,14 @@
 """Reads sources to their end, in batches that can be committed and resumed from."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from rejoinder.records import Bookmark, Post, Rejection
 from rejoinder_stream.pipeline import BATCH_SIZE, Pipeline
 from rejoinder_stream.sources.source import Selection, Source
-
-FILTERED_OUT = "outside the filters"
-READ_EARLIER = "read in an earlier run"
+from rejoinder_stream.tally import FILTERED_OUT, READ_EARLIER
 
 _LINES_A_BOOKMARK = 20_000  # when a filter keeps next to nothing
 _PACED_BATCH_SECONDS = 0.5
@@ -69,6 +67,18 @@ def batches(source: Source, selection: Selection, after: int, pace: Pace | None)
         yield batch
 
 
+def _one_ahead(read: Iterable[Batch], pipeline: Pipeline) -> Iterator[Batch]:
+    """So that the models have the next batch to encode while this one is written."""
+    held: Batch | None = None
+    for batch in read:
+        pipeline.expect(batch.posts, held.posts if held else [])
+        if held:
+            yield held
+        held = batch
+    if held:
+        yield held
+
+
 def replay(
     sources: Sequence[Source],
     pipeline: Pipeline,
@@ -86,7 +96,8 @@ def replay(
         key = f"{source.identity} {selection.identity}"
         after = pipeline.store.position_in(key)
         pipeline.tally.skipped[READ_EARLIER] += after
-        for batch in batches(source, selection, after, pace):
+        read = batches(source, selection, after, pace)
+        for batch in read if pace else _one_ahead(read, pipeline):
             pipeline.record(batch.posts, batch.rejections, [Bookmark(key, batch.position)])
             pipeline.tally.skipped[FILTERED_OUT] += batch.filtered_out
             if not pipeline.tally.submissions:

@@ -6,10 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from rejoinder.records import Post, Rejection, merge
 from rejoinder.store.posts import StoredPost
-
-# Why a comment that was read needs no tagging.
-NO_TEXT = "deleted or empty"
-ALREADY_STORED = "already stored"
+from rejoinder_stream.tally import ALREADY_STORED, NO_TEXT
 
 
 @dataclass(slots=True)
@@ -18,6 +15,7 @@ class Changes:
     rejections: list[Rejection] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     retitled: set[str] = field(default_factory=set)  # threads
+    has_erased: bool = False
 
 
 def apply_copies(copies: Iterable[Post], stored: Mapping[str, StoredPost]) -> Changes:
@@ -27,8 +25,8 @@ def apply_copies(copies: Iterable[Post], stored: Mapping[str, StoredPost]) -> Ch
         current = changes.posts.get(copy.name) or stored.get(copy.name)
         if current is None:
             changes.posts[copy.name] = StoredPost(copy, link=copy.parent)
-        elif (copy.parent, copy.thread_id) != (current.post.parent, current.post.thread_id):
-            cause = "another post has this id, under a different parent or thread"
+        elif _is_another_post(copy, current.post):
+            cause = "another post has this id, under a different parent, thread or forum"
             changes.rejections.append(Rejection(copy.name, 0, cause))
             continue
         elif (revised := _revise(current, copy)) != current:
@@ -36,17 +34,25 @@ def apply_copies(copies: Iterable[Post], stored: Mapping[str, StoredPost]) -> Ch
         comments_read[copy.name] += copy.is_comment
 
     for name, count in comments_read.items():
-        after = changes.posts.get(name) or stored[name]
-        is_fresh = name not in stored or _what_is_tagged(after.post) != _what_is_tagged(
-            stored[name].post
-        )
-        if after.post.title not in (None, stored[name].post.title if name in stored else None):
-            changes.retitled.add(after.post.thread_id)
-        if after.post.text:
-            changes.skipped[ALREADY_STORED] += max(count - is_fresh, 0)
-        else:
+        after = (changes.posts.get(name) or stored[name]).post
+        before = stored[name].post if name in stored else None
+        if after.title not in (None, before and before.title):
+            changes.retitled.add(after.thread_id)
+        if before and after.is_deleted and after != before:
+            changes.has_erased = True
+        is_fresh = not before or _what_is_tagged(after) != _what_is_tagged(before)
+        if not after.text:
             changes.skipped[NO_TEXT] += count
+        elif count > is_fresh:
+            changes.skipped[ALREADY_STORED] += count - is_fresh
     return changes
+
+
+def _is_another_post(copy: Post, known: Post) -> bool:
+    # Two forums may each number their posts from 1. A renamed one keeps its posts' times.
+    is_elsewhere = copy.subreddit.lower() != known.subreddit.lower()
+    is_another_forums = is_elsewhere and copy.created_at != known.created_at
+    return is_another_forums or (copy.parent, copy.thread_id) != (known.parent, known.thread_id)
 
 
 def _revise(current: StoredPost, copy: Post) -> StoredPost:
@@ -58,7 +64,7 @@ def _revise(current: StoredPost, copy: Post) -> StoredPost:
     )
     # A deletion leaves scores as they were given, so that moderation cannot flatter a trend.
     is_edited = not post.is_deleted and _what_is_tagged(post) != _what_is_tagged(current.post)
-    return replace(current, post=post, due=0 if is_edited else current.due)
+    return current._replace(post=post, due=0 if is_edited else current.due)
 
 
 def _what_is_tagged(post: Post) -> tuple[object, ...]:

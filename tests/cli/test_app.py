@@ -1,4 +1,5 @@
 import io
+import json
 import socket
 import subprocess
 import sys
@@ -21,6 +22,13 @@ def test_a_pasted_exchange_is_tagged_in_plain_words(run, monkeypatch):
     assert "Responsiveness" not in first
     assert "Friendly (Positive)" in second
     assert "Responsiveness 0." in second
+    assert "Risk 0." in second
+
+
+def test_a_deleted_post_in_an_exchange_is_neither_speech_nor_context(run, tmp_path):
+    (tmp_path / "exchange.txt").write_text("Ban cars.\n[deleted]\nWhy?")
+    _, deleted, reply = json.loads(run("tag", "exchange.txt", "--json").out)
+    assert (deleted["tags"], deleted["probabilities"], reply["responsiveness"]) == ([], None, None)
 
 
 def test_a_missing_file_a_missing_store_and_a_taken_port_each_get_one_line(run):

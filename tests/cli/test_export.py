@@ -9,7 +9,7 @@ from rejoinder.export.rows import pseudonymised
 from rejoinder.records import Gap
 from rejoinder.store.writer import Store
 from rejoinder_stream.sources.discovery import find_sources
-from tests.invented import PSEUDONYMS, START, comment, comments_in, feed, submission
+from tests.invented import PSEUDONYMS, START, all_views, comment, comments_in, feed, submission
 
 FORMULAS = ["=1+1", "+1", "-1", "@ SUM(A1)", "\t=1", " =1"]
 
@@ -110,3 +110,19 @@ def test_convokit_loads_the_corpus_and_so_does_replay(run, tmp_path, monkeypatch
     assert (len(corpus.get_utterance_ids()), thread.check_integrity(verbose=False)) == (10, True)
     assert (reply.reply_to, reply.text, reply.meta["depth"]) == ("a", "=1+1", 1)
     assert thread.meta["title"] == f"Thanks, u/{PSEUDONYMS.of('ann_b')}"
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet", "corpus"])
+def test_an_export_replays_to_the_same_rows_and_changes_nothing_in_its_own_store(run, name):
+    texts = [*(text.strip() for text in FORMULAS), "'=1", "a &amp; b", 'Two\n\n"lines", é;']
+    posts = [submission(body="=Opening."), comment("s", "c0"), comment("under", "s")]
+    posts += [comment(f"c{n}", body=text, minute=n) for n, text in enumerate(texts)]
+    posts += [comment("bot", is_notice=True), comment("lone", "absent", "t", subreddit="Field")]
+    feed("first.db", posts)
+    run("export", name, "--db", "first.db", *["--format", "convokit"] * (name == "corpus"))
+    before = all_views("first.db")
+
+    read = [e.record for source in find_sources([Path(name)], PSEUDONYMS) for e in source.read()]
+    for db in ("second.db", "first.db"):
+        feed(db, read)
+        assert all_views(db) == before

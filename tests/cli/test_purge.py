@@ -1,6 +1,10 @@
 from datetime import UTC, datetime
 
+import psycopg
+
+import rejoinder
 from rejoinder.store.writer import Store
+from rejoinder_stream.pipeline import Pipeline
 from tests.invented import (
     PSEUDONYMS,
     ContextHashTagger,
@@ -54,6 +58,42 @@ def test_the_text_is_in_no_file_even_while_the_store_is_open(run, tmp_path):
         assert any(b"regrettable" in file.read_bytes() for file in tmp_path.iterdir())
         run("purge", "--older-than", 30)
         assert not any(b"regrettable" in file.read_bytes() for file in tmp_path.iterdir())
+
+
+def test_a_deletion_leaves_no_copy_in_sqlites_files_even_behind_a_long_query(tmp_path):
+    def is_on_disk(words):
+        return any(words in file.read_bytes() for file in tmp_path.iterdir())
+
+    with Store("rejoinder.db") as store:
+        pipeline = Pipeline(store, ContextHashTagger())
+        pipeline.record(POSTS)
+        pipeline.tag_due()
+        assert is_on_disk(b"regrettable")
+        pipeline.record([comment("old", body=None, author=None)])
+        assert not is_on_disk(b"regrettable")
+
+        with rejoinder.open("rejoinder.db") as reader, reader.stream("SELECT * FROM posts"):
+            pipeline.record([comment("kept", body=None, author=None)])
+            assert is_on_disk(b"words of kept")
+        pipeline.tag_due()
+        assert not is_on_disk(b"words of kept")
+
+
+def test_a_purge_leaves_no_copy_in_postgresqls_tables_or_statistics(postgres, run):
+    db = postgres.new_database()
+    feed(db, POSTS)
+
+    def is_in_a_table():
+        with psycopg.connect(db, autocommit=True) as server:
+            server.execute("ANALYZE").execute("CHECKPOINT")
+            return server.execute("""
+                SELECT bool_or(position('words of kept' IN pg_read_binary_file(path || name)) > 0)
+                FROM pg_database, format('base/%s/', oid) AS path, pg_ls_dir(path) AS name
+                WHERE datname = current_database()""").fetchone()[0]
+
+    assert is_in_a_table()
+    assert run("purge", "--db", db, "--thread", "s").status == 0
+    assert not is_in_a_table()
 
 
 def test_a_purge_that_would_miss_is_refused(run, tmp_path):

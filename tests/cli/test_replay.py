@@ -118,7 +118,7 @@ def test_no_name_reaches_the_store(run, tmp_path):
     ("arguments", "message"),
     [
         (["absent.zst"], "absent.zst does not exist"),
-        (["letter.txt"], "letter.txt is not a dump"),
+        (["letter.txt"], "letter.txt cannot be read"),
         (["."], "holds no dump"),
         (["letter.txt", "--since", "01/02/2024"], "is not an ISO date"),
     ],

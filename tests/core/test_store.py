@@ -13,6 +13,7 @@ from rejoinder.audit import Rating
 from rejoinder.errors import OutageError, RejoinderError
 from rejoinder.store import schema
 from rejoinder.store.database import Database
+from rejoinder.store.engines import Access
 from rejoinder.store.feedback import Feedback
 from rejoinder.store.roles import DASHBOARD, READER
 from rejoinder.store.writer import Store
@@ -34,7 +35,7 @@ from tests.services.processes import free_port
 @pytest.mark.filterwarnings("ignore:.*expression-based index")
 def test_the_migrations_build_the_schema_that_the_code_uses(db):
     feed(db)
-    with closing(Database(db, read_only=False)) as database, database.transaction() as connection:
+    with closing(Database(db, Access())) as database, database.transaction() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
 
 
@@ -119,7 +120,7 @@ def test_sqlite_readers_keep_its_table_functions(tmp_path):
 
 def test_a_store_from_a_later_release_is_refused(db):
     feed(db)
-    with closing(Database(db, read_only=False)) as database, database.transaction() as connection:
+    with closing(Database(db, Access())) as database, database.transaction() as connection:
         connection.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
     for opener in (Store, rejoinder.open):
         with pytest.raises(RejoinderError, match="later release"):
@@ -164,10 +165,10 @@ def test_a_store_of_an_earlier_format_opens_whole(new_db, run, monkeypatch, revi
     upgrade = command.upgrade
     with monkeypatch.context() as older_release:
         older_release.setattr(command, "upgrade", lambda config, _: upgrade(config, revision))
-        database = Database(old, read_only=False)
+        database = Database(old, Access())
         database.migrate()
     # Today's rows, in the tables and columns that the format had.
-    source = Database(today, read_only=True)
+    source = Database(today, Access(read_only=True))
     with (
         closing(database),
         closing(source),

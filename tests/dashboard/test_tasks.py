@@ -53,6 +53,7 @@ def test_a_moderator_finds_reads_and_settles_an_alert(page, db, tmp_path):
     with serving(tmp_path, "dashboard", "--db", db) as server:
         page.goto(server.url)
         expect(page.locator(".rj-title")).to_have_text([f"1. {MARKUP}", "2. Proposal 3"])
+        expect(page.locator(".rj-excerpt").first).to_have_text("0.1 Complaint Aggressive !!!")
         page.get_by_role("link", name="Open", exact=True).first.click()
         expect(page.locator(".rj-flag")).to_have_text(
             ["Turning point (risk 0.97): mocks", "Risky (risk 0.99): accuses, aggressive"]

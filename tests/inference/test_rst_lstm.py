@@ -1,7 +1,9 @@
 import torch
 
 from rejoinder.rst import Join, Tree
-from rejoinder_inference.rst_lstm import ROLES, Forest, TreeLstm, positions
+from rejoinder_inference.layers import Layers
+from rejoinder_inference.rst_lstm import ROLES, Forest, positions, tree_lstm
+from rejoinder_training.networks import arrays_of, tree_lstm_weights
 
 UNIT = Tree.of([0, 5], [])
 THREE = Tree.of(range(4), [Join(1, 2, 3, "joint", "NN"), Join(0, 1, 3, "attribution", "SN")])
@@ -22,7 +24,7 @@ def test_each_node_has_one_of_the_papers_twelve_roles():
 
 def test_levels_in_a_batch_give_what_recursion_gives_and_one_unit_keeps_the_base():
     torch.manual_seed(0)
-    model, trees = TreeLstm(5).double(), [THREE, UNIT, FOUR]
+    model, trees = tree_lstm_weights(5).tree.double(), [THREE, UNIT, FOUR]
     scores = [torch.randn(len(tree.spans), 2, 4).double() for tree in trees]
 
     def recur(tree, own, span):
@@ -36,7 +38,9 @@ def test_levels_in_a_batch_give_what_recursion_gives_and_one_unit_keeps_the_base
         c = i.sigmoid() * u.tanh() + left.sigmoid() * parts[0][1] + right.sigmoid() * parts[1][1]
         return o.sigmoid() * c.tanh(), c
 
-    logits = model(torch.cat(scores), Forest(trees))
+    logits = torch.tensor(
+        tree_lstm(Layers(arrays_of(model)), torch.cat(scores).numpy(), Forest(trees))
+    )
     for place in (0, 2):
         h, _ = recur(trees[place], scores[place], (0, trees[place].size))
         torch.testing.assert_close(logits[place].flatten(), model.heads(h))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import msgspec
 import pytest
-from safetensors.torch import load_file, save_file
+from safetensors.numpy import load_file, save_file
 
 from rejoinder.errors import RejoinderError
 from rejoinder.tagging import Turn
@@ -34,6 +34,13 @@ def bundle():
 @pytest.fixture(scope="module")
 def tagger(bundle):
     return LocalTagger(bundle)
+
+
+@pytest.fixture
+def encoded(bundle, monkeypatch):
+    seen, start = [], bundle.encoder.start
+    monkeypatch.setattr(bundle.encoder, "start", lambda given: seen.extend(given) or start(given))
+    return seen
 
 
 def reply_to(tagger, parent, text):
@@ -85,18 +92,44 @@ def test_a_comment_is_not_hostile_for_lacking_its_parent(tagger):
     assert not any(t.tags & HOSTILE.tags for t in tagger.tag([Turn(t) for t in texts]).values())
 
 
-def test_cached_uncached_and_batched_tagging_agree(bundle):
+def test_cached_uncached_and_batched_tagging_agree(bundle, encoded):
     texts = [CLAIM, ARGUMENT, "No.", INSULT, ARGUMENT * 12, QUESTION]
     branch = [Turn(text, n - 1 if n else None) for n, text in enumerate(texts)]
     together = LocalTagger(bundle, cache_size=0).tag(branch)
 
-    cached, encoded = LocalTagger(bundle), []
-    with bundle.model.encoder.register_forward_pre_hook(lambda _, given: encoded.extend(given[0])):
-        assert cached.tag(branch[:1])[0] == together[0]
-        for n in range(1, len(texts)):
-            pair = [Turn(texts[n - 1], tags=together[n - 1].tags), Turn(texts[n], 0)]
-            assert cached.tag(pair) == {1: together[n]}
+    cached = LocalTagger(bundle)
+    encoded.clear()
+    assert cached.tag(branch[:1])[0] == together[0]
+    for n in range(1, len(texts)):
+        pair = [Turn(texts[n - 1], tags=together[n - 1].tags), Turn(texts[n], 0)]
+        assert cached.tag(pair) == {1: together[n]}
     assert len(encoded) == len(texts)
+
+
+def test_an_expected_text_is_encoded_early_and_only_once(bundle, encoded):
+    turns = [Turn(CLAIM), Turn(ARGUMENT, 0)]
+    unexpected, tagger = LocalTagger(bundle).tag(turns), LocalTagger(bundle)
+    encoded.clear()
+    tagger.expect([CLAIM, ARGUMENT])
+    tagger.expect([INSULT])
+    assert len(encoded) == 3
+    assert (tagger.tag(turns), len(encoded)) == (unexpected, 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("Das stimmt doch überhaupt nicht, und das weißt du auch.", "de"),
+        ("No estoy de acuerdo, porque las tiendas necesitan repartos.", "es"),
+        ("それは違うと思います。", "ja"),
+        ("> Das stimmt doch überhaupt nicht, und das weißt du auch.\n\nWhy not?", None),
+        *((text, None) for text in ("lol", "Ba dum tss", "🙂", "https://example.de/a", "1234")),
+    ],
+)
+def test_only_a_text_that_is_surely_in_another_language_goes_untagged(tagger, text, language):
+    tagging = reply_to(tagger, CLAIM, text)
+    assert tagging.unknown_language == language
+    assert (tagging.risk is None) == (tagging.rhetoric is None) == bool(language)
 
 
 def test_a_reply_is_decoded_with_the_tags_just_given_to_its_parent(tagger):
@@ -128,9 +161,25 @@ def test_the_version_follows_the_thresholds_and_damage_is_caught(bundle, tmp_pat
     (copy / "calibration.json").write_text(json.dumps(calibration))
     assert load_bundle(copy).version != bundle.version
 
-    (copy / "heads.safetensors").write_bytes((copy / "heads.safetensors").read_bytes()[:-1])
-    with pytest.raises(RejoinderError, match=r"heads\.safetensors is damaged"):
-        load_bundle(copy)
+    for file in copy.iterdir():
+        whole = file.read_bytes()
+        file.write_bytes(whole[:-9])
+        with pytest.raises(RejoinderError, match=f"{file.name} is damaged"):
+            load_bundle(copy)
+        file.write_bytes(whole)
+
+
+def test_a_model_folder_of_format_2_opens_with_its_version_and_tags(bundle, tagger, tmp_path):
+    copy = shutil.copytree(SHIPPED, tmp_path / "model")
+    manifest = json.loads((copy / "tagger.json").read_text()) | {"format": 2}
+    manifest.pop("languages", None)
+    (copy / "tagger.json").write_text(json.dumps(manifest))
+    old = LocalTagger(load_bundle(copy))
+    identity = msgspec.json.encode(
+        [manifest, bundle.calibration, bundle.forecaster], order="sorted"
+    )
+    assert old.version == hashlib.sha256(identity).hexdigest()[:12]
+    assert reply_to(old, CLAIM, INSULT) == reply_to(tagger, CLAIM, INSULT)
 
 
 def test_a_model_folder_of_format_1_opens_with_its_version_and_tags(bundle, tagger, tmp_path):

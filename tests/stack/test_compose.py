@@ -118,21 +118,15 @@ def test_the_example_lists_every_variable_with_its_true_default(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("folder", "modules", "has_torch"),
+    ("folder", "modules"),
     [
-        ("stream", "rejoinder_stream.kafka.agents, rejoinder_stream.ingestor, psycopg", False),
-        (
-            "dashboard",
-            "rejoinder_dashboard.server, rejoinder_dashboard.views.trends, psycopg",
-            False,
-        ),
-        ("inference", "rejoinder_inference.triton.wire", True),
+        ("stream", "rejoinder_stream.kafka.agents, rejoinder_stream.ingestor, psycopg"),
+        ("dashboard", "rejoinder_dashboard.server, rejoinder_dashboard.views.trends, psycopg"),
+        ("inference", "rejoinder_inference.triton.wire"),
     ],
     ids=["stream", "dashboard", "inference"],
 )
-def test_each_dockerfiles_install_step_works_in_a_clean_environment(
-    tmp_path, folder, modules, has_torch
-):
+def test_each_dockerfiles_install_step_works_in_a_clean_environment(tmp_path, folder, modules):
     uv = require(os.environ.get("UV") or shutil.which("uv"), "uv is not installed")
     source, venv = tmp_path / "source", tmp_path / "venv"
     for name in re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.M):
@@ -149,14 +143,14 @@ def test_each_dockerfiles_install_step_works_in_a_clean_environment(
     (step,) = re.findall(r"^RUN (deploy/install .*)", text, re.M)
     # Like an image's Python, this one has pip and none of the project's packages.
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "python"], check=True)
-    command = shlex.split(step.replace("/opt/venv", str(venv)))
+    command = shlex.split(step.replace("/opt/venv", str(venv)).replace("$EXTRAS", ""))
     installed = run(*command, cwd=source, first_on_path=tmp_path / "python" / "bin")
     assert installed.returncode == 0, installed.stderr
     shutil.rmtree(source)
 
     assert run("python", "-c", f"import {modules}").stderr == ""
-    assert any(venv.glob("lib/*/site-packages/torch")) == has_torch
-    if has_torch:
+    assert not any(venv.glob("lib/*/site-packages/torch"))
+    if folder == "inference":
         assert "RUN rejoinder triton-repo /models" in text
         assert run("rejoinder", "triton-repo", "models").returncode == 0
     else:

@@ -10,7 +10,8 @@ from backports import zstd
 from rejoinder.errors import RejoinderError
 from rejoinder.records import Post, Rejection
 from rejoinder_stream.sources.discovery import find_sources
-from rejoinder_stream.sources.json_lines import CUT_OFF, DAMAGED, MAX_LINE_BYTES
+from rejoinder_stream.sources.files import CUT_OFF, DAMAGED, MAX_RECORD_CHARACTERS
+from rejoinder_stream.sources.json_file import BROKEN
 from tests.invented import (
     PSEUDONYMS,
     dump_comment,
@@ -38,6 +39,10 @@ def read_one(tmp_path):
     return between
 
 
+def indented(value):
+    return json.dumps(value, indent=2).encode()
+
+
 def with_long_window(content):
     packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
     return packer.compress(content) + packer.flush()
@@ -52,6 +57,10 @@ def with_long_window(content):
         ("RC.ndjson.gz", gzip.compress),
         ("RC.xz", lzma.compress),
         ("RC_2024-03", lambda b: b"\xef\xbb\xbf" + b.replace(b"\n", b"\r\n\r\n").rstrip()),
+        ("RC.JSONL", lambda b: b.replace(b"\n", b"\r")),
+        ("RC.json", lambda b: b"\xef\xbb\xbf[" + b.strip().replace(b"\n", b",") + b"]"),
+        ("RC.json.gz", lambda b: gzip.compress(indented([*map(json.loads, b.splitlines())]))),
+        ("RC.json", lambda b: b"\r\n".join(map(indented, map(json.loads, b.splitlines())))),
     ],
 )
 def test_every_packing_reads_like_the_plain_file(tmp_path, name, pack):
@@ -84,6 +93,14 @@ def test_a_download_that_failed_before_its_first_line_is_still_counted(tmp_path)
     assert [rejection.cause for rejection in read(tmp_path / "RC_1.zst")] == [CUT_OFF]
 
 
+def test_an_array_loses_only_a_bad_record_or_says_where_it_broke(tmp_path):
+    records = [dump_comment("a"), {"id": "x"}, dump_comment("b"), dump_comment("cut")]
+    (tmp_path / "RC.json").write_bytes(indented(records)[:-30])
+    a, bad, b, broken = read(tmp_path / "RC.json")
+    assert (a.id, bad.cause, b.id) == ("a", "body is missing", "b")
+    assert (broken.position, broken.cause) == (4, BROKEN)
+
+
 def without(key):
     return {name: value for name, value in dump_comment("x").items() if name != key}
 
@@ -96,7 +113,7 @@ def without(key):
         (b"null", "not a JSON object"),
         (b'{"body": "caf\xe9"}', "not UTF-8 text"),
         (b"[" * 100_000, "JSON nested too deeply"),
-        (b"x" * (2 * MAX_LINE_BYTES), "the line is longer than 4 MiB"),
+        (b"x" * (2 * MAX_RECORD_CHARACTERS), "the record is longer than 4 MiB"),
         *(
             (without(key), f"{key} is missing")
             for key in ("id", "body", "link_id", "parent_id", "subreddit", "created_utc")
@@ -107,8 +124,11 @@ def without(key):
         (dump_comment("x", link_id="t3_"), "link_id is not a name or an id"),
         (dump_comment("x", subreddit="\ud800"), "subreddit is not a name or an id"),
         *(
-            (dump_comment("x", created_utc=time), "created_utc is not a time in seconds since 1970")
-            for time in ("soon", float("nan"), 1e400, 1_709_294_460_000, True, {})
+            (
+                dump_comment("x", created_utc=time),
+                "created_utc is neither an ISO time nor one since 1970",
+            )
+            for time in ("soon", float("nan"), 1e400, 5e9, True, {})
         ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -130,6 +150,8 @@ MINUTE_PAST_NOON = datetime(2024, 3, 1, 12, 1, tzinfo=UTC)
         ({"body": "&gt; a &amp;lt; b &copy=1"}, {"body": "> a &lt; b &copy=1"}),
         ({"created_utc": "1709294460"}, {"created_at": MINUTE_PAST_NOON}),
         ({"created_utc": 1709294460.0}, {"created_at": MINUTE_PAST_NOON}),
+        ({"created_utc": 1709294460_999}, {"created_at": MINUTE_PAST_NOON}),
+        ({"created_utc": "2024-03-01T13:01+01:00"}, {"created_at": MINUTE_PAST_NOON}),
         ({"parent_id": None}, {"parent": "t3_s"}),
         ({"parent_id": 1295}, {"parent": "t1_zz"}),
         ({"parent_id": "1295"}, {"parent": "t1_1295"}),
@@ -180,7 +202,7 @@ def test_a_folder_is_read_submissions_first_and_strays_are_named(tmp_path, caplo
 )
 def test_a_file_that_is_no_dump_is_refused_with_its_cause(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
-    with pytest.raises(RejoinderError, match=f"{name} is not a dump .*{cause}"):
+    with pytest.raises(RejoinderError, match=f"{name} cannot be read .*{cause}"):
         read(tmp_path / name)
 
 

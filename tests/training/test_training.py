@@ -55,7 +55,7 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
 ):
     monkeypatch.setattr("rejoinder_training.trainer.CHECKPOINT_SECONDS", 0)
     recipe = tiny_recipe(tiny_backbone, epochs=2)
-    unbroken, _ = train(Lessons(threads), recipe, tmp_path / "a.pt", CPU, quietly)
+    unbroken = train(Lessons(threads), recipe, tmp_path / "a.pt", CPU, quietly)
 
     def interrupt(done, *_):
         if done == 4:
@@ -64,11 +64,11 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
     with pytest.raises(KeyboardInterrupt):
         train(Lessons(threads), recipe, tmp_path / "b.pt", CPU, interrupt)
     steps = []
-    resumed, _ = train(
+    resumed = train(
         Lessons(threads), recipe, tmp_path / "b.pt", CPU, lambda done, *_: steps.append(done)
     )
     assert steps[0] == 5
-    torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
+    torch.testing.assert_close(resumed.weights, unbroken.weights, rtol=0, atol=0)
 
     with pytest.raises(RejoinderError, match="other data or settings"):
         train(Lessons(threads[1:]), recipe, tmp_path / "b.pt", CPU, quietly)

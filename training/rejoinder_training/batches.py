@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rejoinder.tagging import ancestors
-from rejoinder.text import normalise
+from rejoinder.text import Utterance, normalise
 from rejoinder_inference.context import Reply
 from rejoinder_inference.passages import Passage
 from rejoinder_training.corpus import Label, Thread
@@ -16,7 +16,7 @@ _STRETCH = 4  # longer stretches save little more, and make a batch all one topi
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    reply: Reply
+    reply: Reply[Utterance]
     label: Label
     by_people: bool
 
@@ -41,7 +41,7 @@ def _examples(thread: Thread, context_size: int) -> list[Example]:
         reply = Reply(
             passage=(utterances[place],),
             context=tuple(utterances[i] for i in above),
-            context_tags=[thread.labels.get(i, Label(None)).tags or frozenset() for i in above],
+            context_tags=[thread.labels.get(i, Label(None)).context_tags for i in above],
             speakers=[thread.turns[i].speaker for i in (*above, place)],
         )
         examples.append(Example(reply, label, thread.by_people))

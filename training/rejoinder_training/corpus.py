@@ -6,8 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rejoinder.errors import RejoinderError
+from rejoinder.records import SUBMISSION, Post
 from rejoinder.stances import Position
-from rejoinder.tagging import Turn
+from rejoinder.tagging import Turn, turn_of
+
+
+@dataclass(frozen=True, slots=True)
+class Taught:
+    logits: tuple[float, ...]
+    tags: frozenset[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +23,12 @@ class Label:
     doubtful: frozenset[str] = frozenset()
     rating: int | None = None  # responsiveness, 0 to 3
     positions: Mapping[str, Position] = field(default_factory=dict)  # by claim
+    taught: Taught | None = None  # by other models
+
+    @property
+    def context_tags(self) -> frozenset[str]:
+        """What its replies are told."""
+        return self.taught.tags if self.tags is None and self.taught else self.tags or frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +59,11 @@ class Node:
     label: Label | None
     is_top_level: bool
 
+    @classmethod
+    def of(cls, post: Post, label: Label | None, submission: Post | None) -> "Node":
+        turn = turn_of(post, submission, tags=None if post.is_comment else frozenset())
+        return cls(post.parent, turn, label, turn.is_top_level)
+
 
 def depth_first(parents: Mapping[str, str | None]) -> list[str]:
     """Each post after its parent. Posts in a loop, and those below one, are left out."""
@@ -73,6 +91,18 @@ def grow_thread(
     labels = {place: label for name, place in places.items() if (label := nodes[name].label)}
     top_level = frozenset(place for name, place in places.items() if nodes[name].is_top_level)
     return Thread(corpus, thread_id, is_dev, by_people, turns, labels, top_level)
+
+
+def unlabelled_threads(posts: Mapping[str, Post]) -> list[Thread]:
+    threads: dict[str, dict[str, Node]] = defaultdict(dict)
+    for post in posts.values():
+        if post.text:
+            submission = posts.get(SUBMISSION + post.thread_id)
+            threads[post.thread_id][post.name] = Node.of(post, None, submission)
+    return [
+        grow_thread(nodes, corpus="unlabelled", thread_id=id_, is_dev=False, by_people=False)
+        for id_, nodes in sorted(threads.items())
+    ]
 
 
 def assign_folds(threads: Iterable[Thread], folds: int) -> dict[str, int]:

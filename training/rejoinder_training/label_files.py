@@ -10,7 +10,7 @@ from xml.sax.saxutils import unescape
 from rejoinder.errors import RejoinderError
 from rejoinder.records import COMMENT, SUBMISSION, Post
 from rejoinder.stances import STANCES, Position, Stance, claim_of
-from rejoinder.tagging import Turn, turn_of
+from rejoinder.tagging import Turn
 from rejoinder.tagset import TAG_NAMES
 from rejoinder_training.corpus import Label, Node, Thread, grow_thread
 from rejoinder_training.tables import Row, read_table
@@ -131,18 +131,13 @@ def _labelled_nodes(path: Path, rows: Sequence[Row], posts: PostSource) -> _Grou
         if post.name in nodes and nodes[post.name].label not in (None, label):
             raise row.fault(f"comment {post.id!r} was labelled differently above. Keep one row.")
         if post.text:
-            nodes[post.name] = _node(post, label, submission)
+            nodes[post.name] = Node.of(post, label, submission)
         # Unlabelled ancestors come along as context.
         above = posts.get(post.parent or "")
         while above and above.text and above.name not in nodes:
-            nodes[above.name] = _node(above, None, submission)
+            nodes[above.name] = Node.of(above, None, submission)
             above = posts.get(above.parent or "")
     return grouped
-
-
-def _node(post: Post, label: Label | None, submission: Post | None) -> Node:
-    turn = turn_of(post, submission, tags=None if post.is_comment else frozenset())
-    return Node(post.parent, turn, label, (post.parent or "").startswith(SUBMISSION))
 
 
 def _tags(row: Row, column: str) -> frozenset[str]:

@@ -9,6 +9,8 @@ import msgspec
 
 from rejoinder.rst import Nuclearity
 from rejoinder.stances import Position
+from rejoinder.text import normalise
+from rejoinder_inference.languages import languages_of
 from rejoinder_training.batches import epoch_batches, stretches
 from rejoinder_training.corpus import Thread
 from rejoinder_training.objective import Batch
@@ -40,6 +42,11 @@ class Lessons:
     def relations(self) -> tuple[tuple[str, Nuclearity], ...]:
         joins = (join for document in self.documents for join in document.text.tree.joins)
         return tuple(sorted({(join.relation, join.nuclearity) for join in joins}))
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        texts = (thread.turns[place].text for thread in self.threads for place in thread.labels)
+        return languages_of([*map(normalise, texts), *(d.text.utterance for d in self.documents)])
 
     def for_encoder(self, recipe: Recipe) -> "Lessons":
         """Without the positions that are kept for the thread layer."""

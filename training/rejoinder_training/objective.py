@@ -7,10 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from rejoinder.stances import Position
-from rejoinder_inference.bundle import Bundle
-from rejoinder_inference.models import Models
 from rejoinder_inference.passages import PassageReader
 from rejoinder_training.batches import Example
+from rejoinder_training.networks import Network
 from rejoinder_training.parser.documents import Annotated
 from rejoinder_training.parser.objective import ParserObjective
 from rejoinder_training.recipes import Recipe
@@ -26,26 +25,30 @@ class Batch:
 
 class Objective(nn.Module):
     def __init__(
-        self, model: Models, reader: PassageReader, recipe: Recipe, positions: Sequence[Position]
+        self, network: Network, reader: PassageReader, recipe: Recipe, positions: Sequence[Position]
     ) -> None:
         super().__init__()
-        self.model = model
+        model = network.models
+        self.network = network
+        self.weights = network.weights
         self.reader = reader
         self.recipe = recipe
         self.tagger = model.decoder and TaggerObjective(model.decoder, recipe)
         self.stance = model.base and StanceObjective(model.base, positions)
         self.parser = model.parser and ParserObjective(model.parser)
 
-    def forward(self, batch: Batch, teacher: Bundle | None) -> Tensor:
+    def forward(self, batch: Batch) -> Tensor:
         tasks = [task for task in (self.tagger, self.stance) if task]
         wanted = dict.fromkeys(p for task in tasks for p in task.passages(batch.examples) if p)
         texts = [self.reader.read_whole(excerpt.utterance) for excerpt in batch.excerpts]
-        encoded = self.model.encoder([*map(self.reader.read, wanted), *(t.passage for t in texts)])
+        encoded = self.network.encoder(
+            [*map(self.reader.read, wanted), *(t.passage for t in texts)]
+        )
         by_passage = dict(zip(wanted, encoded, strict=False))
 
-        loss = torch.zeros((), device=self.model.encoder.backbone.device)
+        loss = torch.zeros((), device=self.network.backbone.device)
         if self.tagger:
-            loss = loss + self.tagger(batch.examples, by_passage, teacher)
+            loss = loss + self.tagger(batch.examples, by_passage)
         if self.stance:
             loss = loss + self.recipe.stance_weight * self.stance(batch.examples, by_passage)
         if self.parser and texts:

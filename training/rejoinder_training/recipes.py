@@ -29,6 +29,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     # Without these the model learns "no parent, so hostile", and trusts its own tags too far.
     context_dropout: float = 0.15
     context_tag_dropout: float = 0.25
+    teacher_weight: float = 0.1  # of the squared gaps to a teacher's logits, where there is one
     # The other tasks' losses, beside the tagger's.
     stance_weight: float = 0.25
     parser_weight: float = 0.4
@@ -38,6 +39,21 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     # The base classifier is too sure of what it learnt, so the thread layer needs other threads.
     unseen_share: float = 0.15
     seed: int = 0
+
+    def for_teacher(self) -> "Recipe":
+        """A wider encoder, too slow and too large to ship. Another backbone teaches itself."""
+        if self.backbone != Recipe().backbone:
+            return msgspec.structs.replace(self, seed=self.seed + 2)
+        return Recipe(
+            backbone="cross-encoder/nli-MiniLM2-L6-H768",
+            revision="b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
+            architecture=Architecture(max_tokens=160),
+            epochs=3,
+            batch_size=24,
+            encoder_rate=7e-5,
+            head_rate=4e-4,
+            seed=self.seed,
+        )
 
     def for_last_pass(self) -> "Recipe":
         """A short, gentle run that starts from trained weights."""

@@ -6,21 +6,27 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
+from msgspec.structs import replace as changed
 
 from rejoinder.errors import RejoinderError
-from rejoinder.rst import Tree
-from rejoinder.text import Utterance
-from rejoinder_inference.bundle import Bundle, load_bundle, save_calibration, save_model
+from rejoinder_inference.bundle import (
+    Bundle,
+    load_bundle,
+    load_trained,
+    save_calibration,
+    save_model,
+)
 from rejoinder_inference.calibration import UNCALIBRATED, Calibration
+from rejoinder_inference.layers import Array
 from rejoinder_inference.local_tagger import LocalTagger
-from rejoinder_inference.reading import parse_texts
 from rejoinder_inference.rst_lstm import RstLstmShape
 from rejoinder_training.corpus import Thread, assign_folds, split_off_dev
+from rejoinder_training.devices import load_on
 from rejoinder_training.lessons import Lessons
 from rejoinder_training.parser.documents import Document
 from rejoinder_training.recipes import Recipe
 from rejoinder_training.stance import evaluation as stance_evaluation
-from rejoinder_training.stance.cases import labelled_texts, read_cases
+from rejoinder_training.stance.cases import read_cases
 from rejoinder_training.stance.experiments import ablate
 from rejoinder_training.stance.fitting import (
     add_thread_layer,
@@ -37,30 +43,12 @@ from rejoinder_training.tagger.calibrate import (
 )
 from rejoinder_training.tagger.evaluation import quality
 from rejoinder_training.tagger.predictions import Predictions, join, predict
-from rejoinder_training.trainer import OnStep, has_bfloat16, train
+from rejoinder_training.teaching import taught, with_fragments
+from rejoinder_training.trainer import OnStep, train
 
 CHECKPOINT = "checkpoint.pt"
 
 log = logging.getLogger(__name__)
-
-
-def choose_device(name: str | None) -> str:
-    """The one named, or else a GPU where there is one."""
-    name = name or ("cuda" if torch.cuda.is_available() else "cpu")
-    try:
-        torch.empty(0, device=name)
-    except (RuntimeError, AssertionError):
-        raise RejoinderError(f"torch finds no device {name!r} here. Give --device cpu.") from None
-    return name
-
-
-def hurried(bundle: Bundle) -> Bundle:
-    """With bf16 where it is native, for passes over training data. Serving never uses it."""
-    encoder = bundle.model.encoder
-    encoder.uses_bfloat16 = encoder.backbone.device.type == "cpu" and has_bfloat16(
-        encoder.backbone.device
-    )
-    return bundle
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,27 +63,37 @@ class Run:
         return self._calibrate(self._train(_with_tags(Lessons(training))), training, dev)
 
     def train_parser(self, documents: Sequence[Document]) -> Bundle:
-        self._train(Lessons(documents=_training_split(documents)))
-        return load_bundle(self.out, self.device)
+        return self._train(Lessons(documents=_training_split(documents)))
 
     def train_stance(
         self,
         training: Sequence[Thread],
-        trees: Mapping[Utterance, Tree],
+        parser: Bundle,
         titles: Mapping[str, bool],
         shape: RstLstmShape,
     ) -> Bundle:
-        return self._fit_stance(self._train_base(training), training, trees, titles, shape)
+        return self._fit_stance(self._train_base(training), training, parser, titles, shape)
 
     def train_all(
-        self, threads: Sequence[Thread], documents: Sequence[Document], titles: Mapping[str, bool]
+        self,
+        threads: Sequence[Thread],
+        documents: Sequence[Document],
+        titles: Mapping[str, bool],
+        unlabelled: Sequence[Thread] = (),
     ) -> Bundle:
         training, dev = split_off_dev(threads)
-        lessons = Lessons(training, _training_split(documents))
-        bundle = self._train_jointly(_with_positions(_with_tags(lessons)))
-        stages = self._stages(training)
-        trees = parse_texts(bundle, labelled_texts([*stages.tree, *stages.thread]))
-        bundle = self._fit_stance(bundle, training, trees, titles, RstLstmShape())
+        lessons = _with_positions(_with_tags(Lessons(training, _training_split(documents))))
+        alone = replace(self, out=self.out / "tagger-alone").train_tagger(threads)
+        teacher = replace(self, out=self.out / "teacher", recipe=self.recipe.for_teacher())
+        teachers = [LocalTagger(teacher.train_tagger(threads)), LocalTagger(alone)]
+        joint = replace(self, out=self.out / "joint")._train(lessons)
+
+        labelled = {thread.id for thread in threads}
+        others = [thread for thread in unlabelled if thread.id not in labelled]
+        pupils = taught([*with_fragments(training, self.recipe.seed), *others], teachers)
+        last_pass = replace(self, recipe=self.recipe.for_last_pass())
+        bundle = last_pass._train(replace(lessons, threads=pupils), _halfway(joint, alone))
+        bundle = self._fit_stance(bundle, training, bundle, titles, RstLstmShape())
         return self._calibrate(bundle, training, dev)
 
     def cross_validate_tagger(self, threads: Sequence[Thread], folds: int) -> Predictions:
@@ -107,43 +105,25 @@ class Run:
         return join(parts)
 
     def cross_validate_stance(
-        self, threads: Sequence[Thread], trees: Mapping[Utterance, Tree], folds: int
+        self, threads: Sequence[Thread], parser: Bundle, folds: int
     ) -> stance_evaluation.Answers:
         """The paper's experiment. Nothing is tuned or stopped early on a held-out fold."""
-        parts = []
-        for run, rest, held_out in self._folds(threads, folds):
-            bundle = run._train_base(rest)
+        return stance_evaluation.join(
+            [
+                ablate(
+                    run._train_base(rest), self._stages(rest), held_out, parser, self.recipe.seed
+                )
+                for run, rest, held_out in self._folds(threads, folds)
+            ]
+        )
 
-            parts.append(ablate(bundle, self._stages(rest), held_out, trees, self.recipe.seed))
-        return stance_evaluation.join(parts)
-
-    def _train_jointly(self, lessons: Lessons) -> Bundle:
-        """Three tasks at once cost the tagger, so a tagger trained alone is brought back in.
-
-        Both runs start from the same weights, so the point halfway between them is a model too.
-        """
-        tags_only = Lessons([thread.without_positions() for thread in lessons.threads])
-        alone = replace(self, out=self.out / "tagger-alone")._train(tags_only)
-        joint = replace(self, out=self.out / "joint")._train(lessons).model.state_dict()
-        halfway = {name: (joint[name] + own) / 2 for name, own in alone.model.state_dict().items()}
-        last_pass = replace(self, recipe=self.recipe.for_last_pass())
-        return last_pass._train(lessons, joint | halfway, teacher=alone)
-
-    def _train(
-        self,
-        lessons: Lessons,
-        start: Mapping[str, torch.Tensor] | None = None,
-        teacher: Bundle | None = None,
-    ) -> Bundle:
+    def _train(self, lessons: Lessons, start: Mapping[str, Array] | None = None) -> Bundle:
         self.out.mkdir(parents=True, exist_ok=True)
         lessons, device = lessons.for_encoder(self.recipe), torch.device(self.device)
-        checkpoint = self.out / CHECKPOINT
-        model, reader = train(
-            lessons, self.recipe, checkpoint, device, self.on_step, start, teacher
-        )
+        trained = train(lessons, self.recipe, self.out / CHECKPOINT, device, self.on_step, start)
         # What follows is fitted to the weights as they will be served: rounded, and read back.
-        save_model(self.out, model, reader, UNCALIBRATED)
-        return hurried(load_bundle(self.out, self.device))
+        save_model(self.out, trained, UNCALIBRATED)
+        return load_on(self.out, self.device)
 
     def _train_base(self, training: Sequence[Thread]) -> Bundle:
         return self._train(_with_positions(Lessons([t.without_tags() for t in training])))
@@ -155,28 +135,36 @@ class Run:
         self,
         bundle: Bundle,
         training: Sequence[Thread],
-        trees: Mapping[Utterance, Tree],
+        parser: Bundle,
         titles: Mapping[str, bool],
         shape: RstLstmShape,
     ) -> Bundle:
-        model = bundle.model
-        model.claim_gate = fit_claim_gate(bundle, titles_of(training) | dict(titles))
-        stages = self._stages(training)
-        cases = read_cases(bundle, stages.tree, trees, shape.single_pass)
-        model.rst_lstm = fit_rst_lstm(cases, shape, self.recipe.seed)
-        if unseen := read_cases(bundle, stages.thread, trees, shape.single_pass):
-            model.rst_lstm = add_thread_layer(model.rst_lstm, unseen)
-        save_model(self.out, model, bundle.reader, UNCALIBRATED)
-        return load_bundle(self.out, self.device)
+        def add(weights: Mapping[str, Array], **parts: object) -> Bundle:
+            old = load_trained(self.out)
+            new = replace(
+                old, parts=changed(old.parts, **parts), weights={**old.weights, **weights}
+            )
+            save_model(self.out, new, UNCALIBRATED)
+            return load_on(self.out, self.device)
+
+        gate = fit_claim_gate(bundle, titles_of(training) | dict(titles))
+        gated, stages = add(gate, claim_gate=bool(gate)), self._stages(training)
+        parser = gated if parser is bundle else parser
+        cases = read_cases(gated, stages.tree, parser, shape.single_pass)
+        model = fit_rst_lstm(cases, shape, self.recipe.seed)
+        if unseen := read_cases(gated, stages.thread, parser, shape.single_pass):
+            model = add_thread_layer(model, unseen)
+        weights = {f"rst_lstm.{name}": weight for name, weight in model.layers.weights.items()}
+        return add(weights, rst_lstm=model.shape)
 
     def _calibrate(
         self, bundle: Bundle, training: Sequence[Thread], dev: Sequence[Thread]
     ) -> Bundle:
-        tagger = LocalTagger(load_bundle(bundle.folder, self.device))
+        tagger = LocalTagger(bundle)
         calibration = calibrate(tagger, dev)
         rated = [t for t in training if any(x.rating is not None for x in t.labels.values())]
         if rated:
-            on_training = predict(LocalTagger(hurried(bundle)), rated, calibration)
+            on_training = predict(tagger, rated, calibration)
             weights = fit_responsiveness(on_training, calibration)
         else:
             log.warning("These labels hold no ratings, so responsiveness uses the shipped weights.")
@@ -185,7 +173,7 @@ class Run:
         held_out = cross_fit(tagger, dev) if can_cross_fit else predict(tagger, dev, calibration)
         measured = quality(held_out, [thread.corpus for thread in dev if thread.by_people])
         save_calibration(self.out, Calibration(calibration.tags, weights), measured)
-        return load_bundle(self.out, self.device)
+        return load_on(self.out, self.device)
 
     def _folds(
         self, threads: Sequence[Thread], folds: int
@@ -202,6 +190,15 @@ class Run:
                 [thread for thread in threads if fold_of[thread.id] != fold],
                 [thread for thread in threads if fold_of[thread.id] == fold],
             )
+
+
+def _halfway(joint: Bundle, alone: Bundle) -> dict[str, Array]:
+    """Three tasks at once cost the tagger, so a tagger trained alone is brought back in.
+
+    Both runs start from the same weights, so the point halfway between them is a model too.
+    """
+    first, second = (load_trained(bundle.folder).weights for bundle in (joint, alone))
+    return {name: (w.astype("float32") + second.get(name, w)) / 2 for name, w in first.items()}
 
 
 def _training_split(documents: Sequence[Document]) -> list[Document]:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rejoinder.errors import RejoinderError
+from rejoinder.spreadsheets import find_header
 
 _IS_DEV = {"": False, "train": False, "dev": True}
 _IS_SET = {"": False, "false": False, "true": True}
-_LINES_ABOVE_HEADER = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,11 +46,13 @@ class Row:
 def read_table(path: Path, forms: Sequence[set[str]], needs: str) -> list[Row]:
     """Its header must hold the columns of one of `forms`. `needs` says so in words."""
     try:
-        lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
+        lines = io.StringIO(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise RejoinderError(f"{path} is not UTF-8 text. Save it as UTF-8 CSV.") from None
-    start, delimiter, header = _find_header(path, lines, forms, needs)
-    reader = csv.reader(lines[start:], delimiter=delimiter)
+    if not (found := find_header(lines, lambda columns: any(columns >= form for form in forms))):
+        raise RejoinderError(f"{path} is not a label file. Its header needs {needs}.")
+    start, delimiter, header = found
+    reader = csv.reader(lines, delimiter=delimiter)
     rows = []
     try:
         for cells in reader:
@@ -66,16 +68,3 @@ def read_table(path: Path, forms: Sequence[set[str]], needs: str) -> list[Row]:
     if not rows:
         raise RejoinderError(f"{path} has a header and no rows. Add labels or leave it out.")
     return rows
-
-
-def _find_header(
-    path: Path, lines: Sequence[str], forms: Sequence[set[str]], needs: str
-) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(lines[:_LINES_ABOVE_HEADER], start=1):
-        for delimiter in ",\t;|":
-            header = [
-                re.sub(r"[\s-]+", "_", c.strip(' "\n').lower()) for c in line.split(delimiter)
-            ]
-            if any(set(header) >= form for form in forms):
-                return number, delimiter, header
-    raise RejoinderError(f"{path} is not a label file. Its header needs {needs}.")

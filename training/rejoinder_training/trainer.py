@@ -8,12 +8,14 @@ import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
 from rejoinder.errors import RejoinderError
-from rejoinder_inference.bundle import Bundle
-from rejoinder_inference.models import Models
+from rejoinder_inference.bundle import Trained
+from rejoinder_inference.layers import Array
+from rejoinder_inference.models import Parts
 from rejoinder_inference.passages import PassageReader
 from rejoinder_inference.rst.network import ParserShape
 from rejoinder_inference.rst_lstm import BaseShape
 from rejoinder_training.lessons import Lessons
+from rejoinder_training.networks import Network
 from rejoinder_training.objective import Objective
 from rejoinder_training.recipes import Recipe
 
@@ -29,20 +31,18 @@ def train(
     checkpoint: Path,
     device: torch.device,
     on_step: OnStep,
-    start: Mapping[str, torch.Tensor] | None = None,
-    teacher: Bundle | None = None,
-) -> tuple[Models, PassageReader]:
-    """`start` replaces the pretrained weights, and a `teacher` holds the tags close to its own."""
+    start: Mapping[str, Array] | None = None,
+) -> Trained:
+    """`start` replaces the pretrained weights."""
     batches = lessons.batches(recipe)
     if not (steps := len(batches)):
         raise RejoinderError("Everything labelled is in the dev split. Add training labels.")
 
     torch.manual_seed(recipe.seed)
-    model, reader = _untrained(recipe, lessons)
+    network, reader = _untrained(recipe, lessons, device)
     if start:
-        model.load_state_dict(start)
-    model.encoder.uses_bfloat16 = has_bfloat16(device)
-    objective = Objective(model, reader, recipe, lessons.positions).to(device).train()
+        network.weights.load_state_dict({name: torch.tensor(w) for name, w in start.items()})
+    objective = Objective(network, reader, recipe, lessons.positions).to(device)
     optimiser = _optimiser(objective, recipe)
     schedule = get_linear_schedule_with_warmup(optimiser, int(steps * recipe.warm_up), steps)
     parts = {"objective": objective, "optimiser": optimiser, "schedule": schedule}
@@ -63,7 +63,7 @@ def train(
     saved_at = time.monotonic()
     for batch in batches[done:]:
         torch.manual_seed(recipe.seed * steps + done)  # a resumed run drops the same units
-        loss = objective(batch, teacher)
+        loss = objective(batch)
         if loss.requires_grad:  # a batch may hold no label that this run learns from
             loss.backward()
         torch.nn.utils.clip_grad_norm_(objective.parameters(), 1.0)
@@ -78,18 +78,12 @@ def train(
             partial.replace(checkpoint)
             saved_at = time.monotonic()
         on_step(done, steps, loss.item())
-    model.encoder.uses_bfloat16 = False
-    return model.eval(), reader
+    return network.trained(reader.tokenizer)
 
 
-def has_bfloat16(device: torch.device) -> bool:
-    """Natively, that is. Emulated, it is slower than full precision."""
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-
-
-def _untrained(recipe: Recipe, lessons: Lessons) -> tuple[Models, PassageReader]:
+def _untrained(
+    recipe: Recipe, lessons: Lessons, device: torch.device
+) -> tuple[Network, PassageReader]:
     try:
         config = AutoConfig.from_pretrained(recipe.backbone, revision=recipe.revision)
         config.attention_probs_dropout_prob = recipe.attention_dropout
@@ -104,18 +98,18 @@ def _untrained(recipe: Recipe, lessons: Lessons) -> tuple[Models, PassageReader]
         ) from error
     backbone.get_input_embeddings().requires_grad_(not recipe.freeze_word_embeddings)
     reader = PassageReader(tokenizer.backend_tokenizer, recipe.architecture.max_tokens)
-    model = Models(
-        backbone,
-        recipe.architecture,
+    parts = Parts(
+        architecture=recipe.architecture,
         tagger=lessons.has_tags,
         parser=ParserShape(labels=lessons.relations) if lessons.documents else None,
         base=BaseShape() if lessons.positions else None,
+        languages=lessons.languages,
     )
-    return model, reader
+    return Network(backbone, parts, device), reader
 
 
 def _optimiser(objective: Objective, recipe: Recipe) -> torch.optim.AdamW:
-    pretrained = list(objective.model.encoder.backbone.parameters())
+    pretrained = list(objective.network.backbone.parameters())
     offsets = [objective.tagger.human_offsets] if objective.tagger else []
     known = {*pretrained, *offsets}
     groups = [

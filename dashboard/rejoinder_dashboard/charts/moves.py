@@ -14,10 +14,7 @@ from rejoinder_dashboard.markup import address
 
 def grid(moves: pd.DataFrame, scope: Search, card: ModelCard) -> alt.Chart:
     """Of the frame that `Comments.moves` gives."""
-    names = {
-        name: tag.label + " ⚠" * (name in card.quality and card.quality[name].is_weak)
-        for name, tag in TAGS.items()
-    }
+    names = {name: tag.label + " ⚠" * card.is_weak(name) for name, tag in TAGS.items()}
     pairs = zip(moves["parent_tag"], moves["reply_tag"], strict=True)
     cells = moves.assign(
         parent=moves["parent_tag"].map(names),

@@ -13,13 +13,13 @@ from rejoinder_dashboard.choices import as_parameters
 from rejoinder_dashboard.markup import address
 from rejoinder_dashboard.palette import STANCE_COLOURS, STANCE_LABELS
 
-_COMMENTS_A_STRETCH, _MOST_STRETCHES = 5, 10
+COMMENTS_A_STRETCH, _MOST_STRETCHES = 10, 10
 _STACKED = ("for", "other", "against")
 
 
 def stances(comments: pd.DataFrame, thread: Search) -> alt.Chart:
     """The mix of stances in each stretch of a thread. Stretches hold equal numbers of comments."""
-    stretches = min(max(len(comments) // _COMMENTS_A_STRETCH, 1), _MOST_STRETCHES)
+    stretches = min(len(comments) // COMMENTS_A_STRETCH, _MOST_STRETCHES)
     ordered = comments.sort_values("created_at", ignore_index=True)
     ordered["stretch"] = ordered.index * stretches // len(ordered)
     starts = ordered.groupby("stretch")["created_at"].transform("min")

@@ -9,7 +9,7 @@ from rejoinder.records import COMMENT, bare_id
 from rejoinder.tagset import labels
 from rejoinder_dashboard import markup, posts
 from rejoinder_dashboard.frame import Shown, save, still_page
-from rejoinder_dashboard.tree import Node, reading_order
+from rejoinder_dashboard.tree import Node, at_places, reading_order
 from rejoinder_dashboard.views.alerts import describe
 
 _CHAIN = 8
@@ -40,7 +40,8 @@ def page(shown: Shown) -> None:
     st.html(" · ".join(links))
 
     _actions(alert)
-    chain = reading_order(shown.comments.chain(alert.comment, _CHAIN))
+    above = shown.comments.chain(alert.comment, _CHAIN)
+    chain = at_places(above, reading_order(above))
     st.html(posts.draw(chain, flags=_flags(chain, shown.card.alert_threshold or 1)))
     if verdicts:
         rows = (

@@ -1,18 +1,21 @@
 """Alerts: the branches that are getting worse now, across subreddits."""
 
 from datetime import UTC, datetime
+from textwrap import shorten
 
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from rejoinder.alerts import NEEDS_A_LOOK, QUIET, Alert, State
 from rejoinder.records import bare_id
+from rejoinder.text import normalise
 from rejoinder.wording import counted
 from rejoinder_dashboard import markup
-from rejoinder_dashboard.choices import choose
+from rejoinder_dashboard.choices import choose, choose_start
 from rejoinder_dashboard.frame import Shown, live_page
 
 _LOADED, _LISTED = 1000, 40
+_EXCERPT = 160
 _VIEWS = {"open": "Open and claimed", "all": "All, the latest first"} | {
     state.value: state.capitalize() for state in State if state not in NEEDS_A_LOOK
 }
@@ -43,15 +46,19 @@ def _draw(shown: Shown, detail: StreamlitPage) -> None:
         elif not found:
             st.info("No alert is in this state. Back-test tries another threshold.")
             st.html(markup.link("alerts", {"show": "all"}, "See all alerts, expired ones too"))
-    for rank, alert in enumerate(found[:_LISTED], start=1):
+    start = choose_start("Alerts", len(found), _LISTED)
+    listed = found[start : start + _LISTED]
+    texts = shown.comments.texts([alert.comment for alert in listed])
+    for rank, alert in enumerate(listed, start=start + 1):
         with st.container(
             border=True, horizontal=True, vertical_alignment="center", key=alert.branch
         ):
             name = f"{rank}. {alert.title or f'Thread {alert.thread_id}'}"
-            st.html(markup.summary(name, describe(alert, states[alert.branch])))
+            said = shorten(normalise(texts.get(alert.comment, "")).own_text, _EXCERPT)
+            st.html(markup.summary(name, describe(alert, states[alert.branch]), said))
             st.page_link(detail, label="**Open**", query_params={"branch": bare_id(alert.branch)})
     st.caption(
-        f"Up to {_LISTED} are listed. Risk ranks how much a comment resembles the run-up to a "
+        "Risk ranks how much a comment resembles the run-up to a "
         "personal attack. It is not a chance, and most alerts do not end in one."
     )
 

@@ -9,6 +9,7 @@ from rejoinder_dashboard.frame import Shown, still_page, titles_of
 from rejoinder_dashboard.markup import Link
 
 _LISTED = 30
+_WELL = 0.5
 _KINDS = {"converging": "Someone comes closer", "responsive": "People answer each other well"}
 
 
@@ -24,7 +25,8 @@ def page(shown: Shown) -> None:
     with right:
         kind = choose("Where", "where", list(_KINDS), _KINDS.__getitem__)
     found = shown.comments.exchanges(scope)
-    best = (found[found["converging"] > 0] if kind == "converging" else found).head(_LISTED)
+    fits = found["converging"] > 0 if kind == "converging" else found["responsiveness"] >= _WELL
+    best = found[fits].head(_LISTED)
     if best.empty:
         st.info("There is none in this period. Try the other kind, or a longer period.")
         return

@@ -8,10 +8,10 @@ from rejoinder.search import Search
 from rejoinder.stances import ON_TOPIC
 from rejoinder.wording import counted
 from rejoinder_dashboard import markup, posts
-from rejoinder_dashboard.charts.stances import stances
-from rejoinder_dashboard.choices import automatic_start, choose
+from rejoinder_dashboard.charts.stances import COMMENTS_A_STRETCH, stances
+from rejoinder_dashboard.choices import automatic_start, choose, choose_start
 from rejoinder_dashboard.frame import Shown, live_page, titles_of
-from rejoinder_dashboard.tree import reading_order
+from rejoinder_dashboard.tree import at_places, reading_order
 
 POSTS_A_PAGE = 200
 
@@ -24,32 +24,29 @@ def page(shown: Shown) -> None:
     with right:
         thread_id, title = _choose_thread(shown, subreddit)
 
-    thread = shown.comments.thread(thread_id)
-    tagged = counted(thread["tags"].notna().sum(), "tagged comment")
+    outline = shown.comments.outline(thread_id)
+    tagged = counted(outline["is_tagged"].sum(), "tagged comment")
     st.html(markup.heading(title, f"r/{subreddit} · {tagged} · hover over a tag for its meaning"))
 
     with st.container():
-        is_in_branch = thread["branch"] == COMMENT + st.query_params.get("branch", "")
+        is_in_branch = outline["branch"] == COMMENT + st.query_params.get("branch", "")
         if is_in_branch.any():
-            thread, place = thread[is_in_branch], {"subreddit": subreddit, "thread": thread_id}
+            outline, place = outline[is_in_branch], {"subreddit": subreddit, "thread": thread_id}
             st.html(markup.link("thread", place, "This is one branch. See the whole thread"))
         else:
-            _stances(
-                thread[thread["stance"].isin(ON_TOPIC)],
-                Search(subreddits=(subreddit,), thread_id=thread_id),
-            )
+            on_topic = outline[outline["stance"].isin(ON_TOPIC)]
+            _stances(on_topic, Search(subreddits=(subreddit,), thread_id=thread_id))
 
-    nodes, start = reading_order(thread), 0
-    with st.container(width=240):
-        if len(nodes) > POSTS_A_PAGE:
-            starts = [str(first) for first in range(1, len(nodes) + 1, POSTS_A_PAGE)]
-            start = int(choose("Posts", "from", starts, lambda first: f"From {int(first):,}")) - 1
+    places = reading_order(outline)
+    start = choose_start("Posts", len(places), POSTS_A_PAGE)
+    places = places[start : start + POSTS_A_PAGE]
+    nodes = at_places(shown.comments.named([place.name for place in places]), places)
     flags = {st.query_params.get("comment", "-"): "The comment that you came for"}
-    st.html(posts.draw(nodes[start : start + POSTS_A_PAGE], flags=flags))
+    st.html(posts.draw(nodes, flags=flags))
 
 
 def _stances(on_topic: pd.DataFrame, thread: Search) -> None:
-    if not on_topic.empty:
+    if len(on_topic) >= COMMENTS_A_STRETCH:
         with st.container(border=True, gap="xsmall"):
             st.markdown("**Where do the comments stand on the title's claim?**")
             st.altair_chart(stances(on_topic, thread), width="stretch")
@@ -65,7 +62,11 @@ def _choose_thread(shown: Shown, subreddit: str) -> tuple[str, str]:
     ids = list(shown.reader.threads(subreddit, version=shown.version, since=since)["thread_id"])
     # A link may lead to a thread too old for the list.
     asked = st.session_state.get("thread") or st.query_params.get("thread")
-    if asked and asked not in ids and shown.comments.thread(asked)["subreddit"].eq(subreddit).any():
+    if (
+        asked
+        and asked not in ids
+        and shown.comments.outline(asked)["subreddit"].eq(subreddit).any()
+    ):
         ids.append(asked)
     titles = titles_of(shown.reader, ids)
     # The box tells its options apart by their text, and titles recur.

@@ -49,6 +49,10 @@ def page(shown: Shown) -> None:
                 f"{counted(carried, 'comment')} of this subreddit had no text left for this model, "
                 "and kept an earlier model's tags. A step in a line may be the change of model."
             )
+        if foreign := shown.comments.in_other_languages(scope):
+            st.caption(
+                f"Left out: {counted(foreign, 'comment')} in a language that the model lacks."
+            )
         _gaps(reader.gaps(subreddit), rollup["hour"].min())
     if width == "automatic":
         width = trends.choose_width(rollup)
@@ -140,7 +144,8 @@ def _signals(shown: Shown, rollup: pd.DataFrame, timeline: Timeline) -> None:
         column.markdown(f"**{signal.label}**", help=f"The share of comments tagged: {tags}.")
         points = trends.trend(rollup, signal.name, timeline.width)
         column.altair_chart(charts.share(points, timeline, signal.name, 3), width="stretch")
-        column.caption(shown.card.describe(signal.name))
+        caveat = " Jokes that leave the subject count too." * ("NegTransformation" in signal.tags)
+        column.caption(shown.card.describe(signal.name) + caveat)
 
 
 def _single_tag(shown: Shown, rollup: pd.DataFrame, timeline: Timeline) -> None:

@@ -1,18 +1,17 @@
-"""The parser's weights: scores for units' starts, for splits and joins, and for relations."""
+"""The parser's scores: for units' starts, for splits and joins, and for relations."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import msgspec
-import torch
-from torch import Tensor, nn
-from torch.nn.functional import gelu
+import numpy as np
 
 from rejoinder.rst import Nuclearity
-from rejoinder_inference.encoder import span_means
-from rejoinder_inference.rst.layout import TOKEN_FEATURES, Layout
+from rejoinder_inference.layers import Array, Layers, Spans, chunks, concat, gelu
+from rejoinder_inference.rst.layout import Layout
 from rejoinder_inference.rst.search import Cut
 
-_SIZES = 8  # buckets for a span's units: 1, 2, 3 to 4, 5 to 8 and so on
+SIZES = 8  # buckets for a span's units: 1, 2, 3 to 4, 5 to 8 and so on
 
 
 class ParserShape(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -21,76 +20,63 @@ class ParserShape(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     dropout: float = 0.2
 
 
-class ParserNetwork(nn.Module):
-    def __init__(self, width: int, shape: ParserShape) -> None:
-        super().__init__()
-        self.shape = shape
-        hidden = shape.hidden
-        self.dropout = nn.Dropout(shape.dropout)
-        self.token = nn.Linear(width, hidden)
-        self.features = nn.Linear(TOKEN_FEATURES, hidden, bias=False)
-        self.segmenter = _two_layers(2 * hidden, hidden // 2, 1)
-        self.unit = nn.Linear(3 * hidden, hidden)
-        self.roles = nn.Linear(hidden, 6 * hidden)
-        self.sizes = nn.Embedding(2 * _SIZES, hidden)
-        nn.init.normal_(self.sizes.weight, std=0.1)
-        self.structure = _two_layers(hidden, hidden // 2, 2)
-        self.relation = _two_layers(hidden, hidden, len(shape.labels))
+@dataclass(frozen=True, slots=True)
+class ParserNetwork:
+    layers: Layers
+    shape: ParserShape
 
-    def read_tokens(self, states: Tensor, layout: Layout) -> Tensor:
+    def read_tokens(self, states: Array, layout: Layout) -> Array:
         """[tokens, hidden], from the encoder's [tokens, width]."""
-        features = states.new_tensor(layout.features())
-        return gelu(self.token(self.dropout(states)) + self.features(features))
+        features = self.layers.linear("features", self.layers.array(layout.features()))
+        return gelu(self.layers.linear("token", self.dropout(states)) + features)
 
-    def start_logits(self, tokens: Tensor) -> Tensor:
+    def start_logits(self, tokens: Array) -> Array:
         """[tokens]: whether a unit starts there. It means nothing at a text's first token."""
-        logits: Tensor = self.segmenter(torch.cat([tokens.roll(1, 0), tokens], dim=-1))
-        return logits.squeeze(-1)
+        before = concat([tokens[-1:], tokens[:-1]])
+        return self.two_layers("segmenter", concat([before, tokens], axis=-1))[:, 0]
 
-    def read_units(self, tokens: Tensor, edges: Sequence[int]) -> "Units":
+    def read_units(self, tokens: Array, edges: Sequence[int]) -> "Units":
         """`edges` holds each unit's first token, then the number of tokens."""
-        at = torch.tensor(edges, device=tokens.device)
-        first, last, mean = tokens[at[:-1]], tokens[at[1:] - 1], span_means(tokens, at[:-1], at[1:])
-        units = gelu(self.unit(torch.cat([first, last, mean], dim=-1)))  # [units, hidden]
-        return Units(self, self.roles(self.dropout(units)))
+        at = self.layers.array(edges, "int64")
+        ends = [tokens[at[:-1]], tokens[at[1:] - 1], Spans(tokens).means(at[:-1], at[1:])]
+        units = gelu(self.layers.linear("unit", concat(ends, axis=-1)))  # [units, hidden]
+        return Units(self, self.layers.linear("roles", self.dropout(units)))
+
+    def two_layers(self, name: str, x: Array) -> Array:
+        return self.layers.linear(f"{name}.2", gelu(self.layers.linear(f"{name}.0", x)))
+
+    def dropout(self, x: Array) -> Array:
+        return self.layers.dropout(x, self.shape.dropout)
 
 
 class Units:
     """Scores for pairs of neighbouring spans. A span is its first, last and mean unit."""
 
-    def __init__(self, network: ParserNetwork, roles: Tensor) -> None:
+    def __init__(self, network: ParserNetwork, roles: Array) -> None:
         self._network = network
         # The first layer is applied to each unit once, so a pair costs only a few additions.
-        *self._ends, left, right = roles.chunk(6, dim=-1)
-        self._sums = [torch.cat([torch.zeros_like(r[:1]), r.cumsum(0)]) for r in (left, right)]
+        *self._ends, left, right = chunks(roles, 6)
+        self._sides = Spans(left), Spans(right)
 
-    def split_logits(self, cuts: Sequence[Cut]) -> Tensor:
+    def split_logits(self, cuts: Sequence[Cut]) -> Array:
         """[cuts]: to be compared among the cuts of one span."""
-        logits: Tensor = self._network.structure(self._pairs(cuts))
-        return logits[:, 0]
+        return self._network.two_layers("structure", self._pairs(cuts))[:, 0]
 
-    def join_logits(self, cuts: Sequence[Cut]) -> Tensor:
+    def join_logits(self, cuts: Sequence[Cut]) -> Array:
         """[cuts]: whether two spans of whole paragraphs form a node."""
-        logits: Tensor = self._network.structure(self._pairs(cuts))
-        return logits[:, 1]
+        return self._network.two_layers("structure", self._pairs(cuts))[:, 1]
 
-    def label_logits(self, cuts: Sequence[Cut]) -> Tensor:
+    def label_logits(self, cuts: Sequence[Cut]) -> Array:
         """[cuts, labels]."""
-        logits: Tensor = self._network.relation(self._pairs(cuts))
-        return logits
+        return self._network.two_layers("relation", self._pairs(cuts))
 
-    def _pairs(self, cuts: Sequence[Cut]) -> Tensor:
-        device = self._sums[0].device
-        start, split, end = torch.tensor(cuts, dtype=torch.long, device=device).reshape(-1, 3).T
-        ends = (start, split - 1, split, end - 1)
-        total = torch.stack([role[at] for role, at in zip(self._ends, ends, strict=True)]).sum(0)
-        for side, (i, j) in enumerate(((start, split), (split, end))):
-            size = (j - i).log2().ceil().long().clamp(max=_SIZES - 1)
-            mean = (self._sums[side][j] - self._sums[side][i]) / (j - i).unsqueeze(-1)
-            total = total + mean + self._network.sizes(side * _SIZES + size)
-        pairs: Tensor = self._network.dropout(gelu(total))  # [cuts, hidden]
-        return pairs
-
-
-def _two_layers(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, outputs))
+    def _pairs(self, cuts: Sequence[Cut]) -> Array:
+        layers, edges = self._network.layers, np.array(cuts, np.int64).reshape(-1, 3)
+        buckets = np.ceil(np.log2(np.diff(edges))).clip(max=SIZES - 1) + np.array([0, SIZES])
+        start, split, end = layers.array(edges, "int64").T
+        left_size, right_size = layers.array(buckets, "int64").T
+        ends = zip(self._ends, (start, split - 1, split, end - 1), strict=True)
+        total = sum(role[at] for role, at in ends)
+        total = total + self._sides[0].means(start, split) + self._sides[1].means(split, end)
+        sizes = layers.weights["sizes.weight"]
+        return self._network.dropout(gelu(total + sizes[left_size] + sizes[right_size]))

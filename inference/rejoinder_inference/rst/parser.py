@@ -4,10 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 
-import torch
-from torch import Tensor
-
 from rejoinder.rst import Join, Tree
+from rejoinder_inference.layers import Array, concat
 from rejoinder_inference.passages import WholeInput
 from rejoinder_inference.rst.layout import Layout
 from rejoinder_inference.rst.network import ParserNetwork
@@ -22,11 +20,11 @@ _MOST_UNITS_A_PARAGRAPH = 64
 def parse(
     network: ParserNetwork,
     texts: Sequence[WholeInput],
-    states: Sequence[Tensor],
+    states: Sequence[Array],
     beam_width: int = BEAM_WIDTH,
 ) -> list[Tree]:
     layout = Layout(texts)
-    tokens = network.read_tokens(torch.cat(list(states)).to(network.token.weight), layout)
+    tokens = network.read_tokens(concat(states), layout)
     start_logits: list[float] = network.start_logits(tokens).tolist()
     starts = [
         token

@@ -1,7 +1,7 @@
 """The tagger, reached over gRPC."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -54,6 +54,9 @@ class TritonTagger:
     @property
     def card(self) -> ModelCard:
         return self._model().card
+
+    def expect(self, texts: Iterable[str]) -> None:
+        """Triton is kept busy by several workers instead."""
 
     def tag(self, turns: Sequence[Turn]) -> dict[int, Tagging]:
         served = self._model()

@@ -29,6 +29,7 @@ OUTPUTS = {
     "rhetoric": ("UINT8", -1),  # JSON, padded like the input
     "risk": ("FP64", 1),  # NaN from a model without a forecaster
     "reasons": ("INT64", 1),
+    "unknown_language": ("UINT8", -1),  # JSON
     "model_card": ("UINT8", -1),  # JSON, in answer to a request with nothing to tag
     # Triton's own version is only a folder's number.
     "model_version": ("UINT8", VERSION_LENGTH),
@@ -36,8 +37,6 @@ OUTPUTS = {
 }
 
 Tensors = Mapping[str, NDArray[Any]]
-
-_CONTEXT_ONLY = Tagging((0.0,) * len(TAGS), frozenset(), 0, 0.0)
 
 
 def pack_json(values: Sequence[object]) -> NDArray[np.uint8]:
@@ -47,7 +46,7 @@ def pack_json(values: Sequence[object]) -> NDArray[np.uint8]:
     return np.frombuffer(bytearray(padded), np.uint8).reshape(len(rows), width)
 
 
-def unpack_turns(rows: NDArray[np.uint8], first_place: int) -> list[Turn]:
+def unpack_turns(rows: NDArray[Any], first_place: int) -> list[Turn]:
     """`first_place` is where these turns start in a batch that joins several requests."""
     turns = []
     for place, row in enumerate(rows):
@@ -63,7 +62,7 @@ def unpack_turns(rows: NDArray[np.uint8], first_place: int) -> list[Turn]:
 
 
 def pack_taggings(taggings: Sequence[Tagging | None], tagger: Tagger) -> Tensors:
-    rows = [tagging or _CONTEXT_ONLY for tagging in taggings]
+    rows = [tagging or Tagging.none() for tagging in taggings]
     return {
         "probabilities": np.array([row.probabilities for row in rows], np.float64),
         "given_tags": np.array([[to_bits(row.tags)] for row in rows], np.int64),
@@ -72,6 +71,7 @@ def pack_taggings(taggings: Sequence[Tagging | None], tagger: Tagger) -> Tensors
         "rhetoric": pack_json([row.rhetoric for row in rows]),
         "risk": np.array([[row.risk] for row in rows], np.float64),
         "reasons": np.array([[to_bits(row.reasons)] for row in rows], np.int64),
+        "unknown_language": pack_json([row.unknown_language for row in rows]),
         "model_card": pack_json([None if any(taggings) else tagger.card] * len(rows)),
         "model_version": np.array([list(tagger.version.encode())] * len(rows), np.uint8),
         "context_size": np.full((len(rows), 1), tagger.context_size, np.int64),
@@ -87,6 +87,7 @@ def unpack_tagging(tensors: Tensors, row: int) -> Tagging:
         msgspec.json.decode(tensors["rhetoric"][row].tobytes(), type=Rhetoric | None),
         None if np.isnan(risk := tensors["risk"][row].item()) else risk,
         from_bits(tensors["reasons"][row].item()),
+        msgspec.json.decode(tensors["unknown_language"][row].tobytes(), type=str | None),
     )
 
 

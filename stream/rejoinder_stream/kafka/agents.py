@@ -91,7 +91,7 @@ class Worker:
     def _app(self) -> faust.App:
         settings = self._settings
         app = faust.App(
-            f"{settings.kafka_prefix}-workers",
+            self._broker.group,
             broker=[f"kafka://{address}" for address in self._broker.addresses],
             broker_credentials=faust_credentials(self._broker.security),
             broker_session_timeout=settings.kafka_session_seconds,

@@ -52,6 +52,7 @@ class Broker:
             )
         self.posts_topic = f"{settings.kafka_prefix}.posts"
         self.dead_letter_topic = f"{settings.kafka_prefix}.dead-letters"
+        self.group = f"{settings.kafka_prefix}-workers"
         self.security = Security.from_settings(settings)
         self._settings = settings
         self._options = {
@@ -75,6 +76,10 @@ class Broker:
     def offsets(self, topic: str) -> dict[int, range]:
         """What each partition still holds."""
         return self._call(self._offsets(topic))
+
+    def backlog(self) -> int:
+        """How many posts the workers have not yet acknowledged."""
+        return self._call(self._backlog())
 
     def read(self, topic: str, partition: int, offsets: range) -> list[Received]:
         return self._call(self._read(TopicPartition(topic, partition), offsets))
@@ -176,6 +181,16 @@ class Broker:
         finally:
             await consumer.stop()
         return {each.partition: range(first[each], end[each]) for each in partitions}
+
+    async def _backlog(self) -> int:
+        held = await self._offsets(self.posts_topic)
+        consumer = AIOKafkaConsumer(group_id=self.group, enable_auto_commit=False, **self._options)
+        try:
+            await consumer.start()
+            done = {n: await consumer.committed(TopicPartition(self.posts_topic, n)) for n in held}
+        finally:
+            await consumer.stop()
+        return sum(len(range(max(done[n] or 0, held[n].start), held[n].stop)) for n in held)
 
     async def _read(self, partition: TopicPartition, offsets: range) -> list[Received]:
         found = []

@@ -5,7 +5,7 @@ from datetime import UTC
 
 import msgspec
 
-from rejoinder.records import COMMENT, SUBMISSION, Post, Rejection
+from rejoinder.records import COMMENT, SECOND_HAND, SUBMISSION, Post, Rejection
 from rejoinder_stream.sources.fields import Fields, UnreadableError
 
 SCHEMA = 1
@@ -80,5 +80,6 @@ def _check_post(post: Post) -> None:
     if post.created_at.tzinfo != UTC or post.created_at.microsecond:
         raise UnreadableError("created_at is not in whole seconds of UTC")
     Fields({"created_at": post.created_at.timestamp()}).time("created_at")
-    if any(fields.epoch(key) != values[key] for key in ("edited_at", "retrieved_at")):
+    is_retrieved = post.retrieved_at in (SECOND_HAND, fields.epoch("retrieved_at"))
+    if not is_retrieved or fields.epoch("edited_at") != post.edited_at:
         raise UnreadableError("a revision time is not in seconds since 1970")

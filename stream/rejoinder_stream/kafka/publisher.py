@@ -1,5 +1,6 @@
 """Posts into Kafka."""
 
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -7,9 +8,13 @@ from rejoinder.records import Post, Rejection
 from rejoinder_stream.kafka import messages
 from rejoinder_stream.kafka.broker import Broker, Outgoing
 from rejoinder_stream.outages import wait_out
-from rejoinder_stream.pipeline import Tally
-from rejoinder_stream.replay import FILTERED_OUT, Pace, batches
+from rejoinder_stream.replay import Pace, batches
 from rejoinder_stream.sources.source import Selection, Source
+from rejoinder_stream.tally import FILTERED_OUT, Tally
+
+# Any further ahead of the workers, and retention could take posts before they are read.
+MOST_BACKLOG = 100_000
+_SECONDS_BETWEEN_LOOKS = 5
 
 
 class Publisher:
@@ -31,8 +36,14 @@ class Publisher:
         pace: Pace | None,
         on_progress: Callable[[str, float], None],
     ) -> None:
+        unchecked = 0
         for source in sources:
             for batch in batches(source, selection, 0, pace):
                 wait_out(partial(self.deliver, batch.posts, batch.rejections))
                 self.tally.skipped[FILTERED_OUT] += batch.filtered_out
                 on_progress(source.name, batch.progress)
+                if (unchecked := unchecked + len(batch.posts)) >= MOST_BACKLOG:
+                    unchecked = 0
+                    while wait_out(self._broker.backlog) > MOST_BACKLOG:
+                        on_progress("Waiting for the workers", batch.progress)
+                        time.sleep(_SECONDS_BETWEEN_LOOKS)

@@ -6,7 +6,7 @@ from xml.sax.saxutils import unescape
 
 from rejoinder.errors import RejoinderError
 from rejoinder.pseudonyms import Pseudonyms
-from rejoinder.records import COMMENT, SUBMISSION, Post, bare_id
+from rejoinder.records import COMMENT, SECOND_HAND, SUBMISSION, Post, bare_id
 from rejoinder_stream.sources.fields import (
     Fields,
     UnreadableError,
@@ -33,10 +33,12 @@ class UtteranceParser:
         meta = fields.nested("meta")
 
         fields.required("text")
-        body = unless_deleted(unescape(fields.text("text")))
+        is_ours = "model_version" in meta  # an export of Rejoinder's
+        decode = str if is_ours else unescape
+        body = unless_deleted(decode(fields.text("text")))
         if post_id == thread_id:
             name, parent = SUBMISSION + bare_id(post_id), None
-            title = unless_deleted(unescape(about.text("title")))
+            title = unless_deleted(decode(about.text("title")))
         else:
             is_reply = fields.get("reply-to", "reply_to") is not None
             parent_id = fields.name("reply-to", "reply_to") if is_reply else thread_id
@@ -52,12 +54,12 @@ class UtteranceParser:
             thread_id=bare_id(thread_id),
             subreddit=next(named, self._corpus_name),
             created_at=fields.time("timestamp"),
-            author=pseudonym(author, body, self._pseudonyms),
+            author=pseudonym(author, body, None if is_ours else self._pseudonyms),
             title=title,
             body=body,
-            is_notice=is_from_bot(author, body),
+            is_notice=meta.get("is_notice") is True or is_from_bot(author, body),
             is_removed=says_removed(fields.text("text")),
-            retrieved_at=meta.epoch("retrieved_on"),
+            retrieved_at=SECOND_HAND if is_ours else meta.epoch("retrieved_on"),
         )
 
 

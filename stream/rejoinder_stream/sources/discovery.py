@@ -1,4 +1,4 @@
-"""Finds the dumps and corpora in the paths that a user gives."""
+"""Finds the dumps, tables and corpora in the paths that a user gives."""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -9,41 +9,41 @@ from pathlib import Path
 from rejoinder.errors import RejoinderError
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.records import Post, Rejection
+from rejoinder_stream.sources import table
 from rejoinder_stream.sources.convokit import UTTERANCES, UtteranceParser
-from rejoinder_stream.sources.json_lines import CUT_OFF, DAMAGED, DECOMPRESSORS, JsonLines
+from rejoinder_stream.sources.files import CUT_OFF, DAMAGED, DECOMPRESSORS
+from rejoinder_stream.sources.json_file import JsonFile
 from rejoinder_stream.sources.reddit_json import parse_post
+from rejoinder_stream.sources.source import Source
 
-_SUFFIXES = (".ndjson", ".jsonl", ".json", *DECOMPRESSORS)
+_SUFFIXES = (".ndjson", ".jsonl", ".json", *table.SUFFIXES, *DECOMPRESSORS)
 _REMEDY = (
-    "Give a Pushshift or Arctic Shift dump (UTF-8, one JSON object a line; plain, .zst, .bz2, .gz "
-    "or .xz) or a ConvoKit folder."
+    "Give a Pushshift or Arctic Shift dump, a .csv, .tsv or .parquet table of comments, "
+    "or a ConvoKit folder."
 )
-_LINES_TRIED = 1000
+_RECORDS_TRIED = 1000
 
 log = logging.getLogger(__name__)
 
 
-def find_sources(paths: Iterable[Path], pseudonyms: Pseudonyms) -> list[JsonLines]:
+def find_sources(paths: Iterable[Path], pseudonyms: Pseudonyms) -> list[Source]:
     """Checked before any is read, with submissions first so that their comments need not wait."""
-    found: dict[Path, tuple[JsonLines, bool]] = {}
+    found: dict[str, tuple[Source, bool]] = {}
     for path in paths:
         if not (path.is_dir() or path.is_file()):
             cause = "is not a regular file" if path.exists() else "does not exist"
             raise RejoinderError(f"{path} {cause}. {_REMEDY}")
-        dumps = {entry[0].path.resolve(): entry for entry in _dumps_in(path, pseudonyms)}
-        if not dumps:
+        sources = {entry[0].identity: entry for entry in _sources_in(path, pseudonyms)}
+        if not sources:
             raise RejoinderError(f"{path} holds no dump. {_REMEDY}")
-        found |= dumps
+        found |= sources
     return [source for source, _ in sorted(found.values(), key=lambda entry: not entry[1])]
 
 
-def _dumps_in(path: Path, pseudonyms: Pseudonyms) -> Iterator[tuple[JsonLines, bool]]:
+def _sources_in(path: Path, pseudonyms: Pseudonyms) -> Iterator[tuple[Source, bool]]:
     """Each source, and whether it starts with a submission."""
     for file in _files_under(path) if path.is_dir() else [path]:
-        if file.name.lower() == UTTERANCES:
-            source = JsonLines(file, UtteranceParser(file.parent, pseudonyms))
-        else:
-            source = JsonLines(file, partial(parse_post, pseudonyms=pseudonyms))
+        source = _source(file, pseudonyms)
         first = _first_post(source)
         if isinstance(first, Post):
             yield source, not first.is_comment
@@ -52,10 +52,18 @@ def _dumps_in(path: Path, pseudonyms: Pseudonyms) -> Iterator[tuple[JsonLines, b
         if first and first.cause in ((CUT_OFF, DAMAGED) if path.is_dir() else (CUT_OFF,)):
             yield source, False  # a download that failed is counted and recorded, like any fault
         elif path.is_dir():
-            log.warning("Passing over %s, which is not a dump (%s).", file, cause)
+            log.warning("Passing over %s, which holds no comments (%s).", file, cause)
         else:
-            array = " A JSON array converts with jq -c '.[]'." * ("JSON" in cause)
-            raise RejoinderError(f"{file} is not a dump ({cause}). {_REMEDY}{array}")
+            raise RejoinderError(f"{file} cannot be read ({cause}). {_REMEDY}")
+
+
+def _source(file: Path, pseudonyms: Pseudonyms) -> Source:
+    if file.name.lower() == UTTERANCES:
+        return JsonFile(file, UtteranceParser(file.parent, pseudonyms))
+    unpacked = Path(file.stem) if file.suffix.lower() in DECOMPRESSORS else file
+    if unpacked.suffix.lower() in table.SUFFIXES:
+        return table.Table(file, pseudonyms)
+    return JsonFile(file, partial(parse_post, pseudonyms=pseudonyms))
 
 
 def _files_under(folder: Path) -> Iterator[Path]:
@@ -65,19 +73,20 @@ def _files_under(folder: Path) -> Iterator[Path]:
         return
     for entry in entries:
         name = entry.name.lower()
+        # Unpacking a dump leaves a name such as RC_2020-01 or AskReddit_comments.
+        is_unpacked = name.startswith(("rc_", "rs_")) or name.endswith(
+            ("_comments", "_submissions")
+        )
         if entry.is_dir():
             yield from _files_under(entry)
-        # Unpacking a dump leaves a name such as RC_2020-01 or AskReddit_comments.
-        elif name.endswith((*_SUFFIXES, "_comments", "_submissions")) or name.startswith(
-            ("rc_", "rs_")
-        ):
+        elif (is_unpacked or name.endswith(_SUFFIXES)) and not name.endswith(".manifest.json"):
             yield entry
 
 
-def _first_post(source: JsonLines) -> Post | Rejection | None:
-    """Or else what was wrong with the first line."""
+def _first_post(source: Source) -> Post | Rejection | None:
+    """Or else what was wrong with the first record."""
     fault: Rejection | None = None
-    for entry in islice(source.read(), _LINES_TRIED):
+    for entry in islice(source.read(), _RECORDS_TRIED):
         if isinstance(entry.record, Post):
             return entry.record
         fault = fault or entry.record

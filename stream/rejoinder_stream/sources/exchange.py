@@ -4,7 +4,7 @@ import re
 
 from rejoinder.errors import RejoinderError
 from rejoinder.tagging import Turn
-from rejoinder_stream.sources.fields import MAX_TEXT_CHARACTERS
+from rejoinder_stream.sources.fields import MAX_TEXT_CHARACTERS, unless_deleted
 
 # The first of these that occurs separates the posts.
 _SEPARATORS = (
@@ -34,4 +34,9 @@ def parse_exchange(pasted: str) -> list[Turn]:
     # "Edit: ..." on one post is not a name, so names count only when every post has one.
     named = [match for post in posts if (match := _SPEAKER.fullmatch(post))]
     said = [(m[1], m[2]) for m in named] if len(named) == len(posts) else [(None, p) for p in posts]
-    return [Turn(body, i - 1 if i else None, speaker) for i, (speaker, body) in enumerate(said)]
+    turns: list[Turn] = []
+    for speaker, body in said:
+        # As in a store, a deleted post is neither speech nor context.
+        parent = len(turns) - 1 if turns and turns[-1].tags is None else None
+        turns.append(Turn(body, parent, speaker, None if unless_deleted(body) else frozenset()))
+    return turns

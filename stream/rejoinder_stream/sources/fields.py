@@ -1,7 +1,6 @@
 """Checks and repairs the fields of one record from outside."""
 
 import re
-from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,11 +9,12 @@ from rejoinder.text import storable
 
 MAX_TEXT_CHARACTERS = 100_000  # Reddit allows 40,000
 
+FIRST_FORUM = 100_000_000  # 1973: a smaller number is in some other unit
 _LAST_EPOCH = 4_102_444_800  # the year 2100
 _NAME = re.compile(r"(?!t[13]_$)[^\s\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,128}")
 _DELETED = re.compile(r"\[\s*(deleted|removed)( by [\w ]+?)?\s*\]", re.IGNORECASE)
 _BOT_NAME = re.compile(r"AutoModerator|.*(-ModTeam|[a-z0-9]Bot|[-_][Bb]ot|[-_]BOT)")
-_BOT_FOOTER = re.compile(r"I am a bot, and this action was performed automatically")
+_BOT_FOOTER = "I am a bot, and this action was performed automatically"
 
 
 class UnreadableError(Exception):
@@ -25,7 +25,7 @@ class Fields:
     """Where several keys are given, the first that the record has is read."""
 
     def __init__(self, record: object) -> None:
-        if not isinstance(record, Mapping):
+        if not isinstance(record, dict):
             raise UnreadableError("not a JSON object")
         self._record = record
 
@@ -33,7 +33,10 @@ class Fields:
         return key in self._record
 
     def get(self, *keys: str) -> Any:
-        return next((v for key in keys if (v := self._record.get(key)) is not None), None)
+        for key in keys:
+            if (value := self._record.get(key)) is not None:
+                return value
+        return None
 
     def required(self, *keys: str) -> Any:
         if (value := self.get(*keys)) is None:
@@ -42,31 +45,33 @@ class Fields:
 
     def nested(self, key: str) -> "Fields":
         value = self.get(key)
-        return Fields(value if isinstance(value, Mapping) else {})
+        return Fields(value if isinstance(value, dict) else {})
 
     def name(self, *keys: str) -> str:
         value = self.required(*keys)
-        if type(value) not in (str, int) or not _NAME.fullmatch(str(value).strip()):
+        if type(value) not in (str, int) or not _NAME.fullmatch(name := str(value).strip()):
             raise UnreadableError(f"{keys[0]} is not a name or an id")
-        return str(value).strip()
+        return name
 
     def text(self, *keys: str) -> str:
-        value = self.get(*keys)
-        if not isinstance(value, str | None):
+        if (value := self.get(*keys)) is None:
+            return ""
+        if not isinstance(value, str):
             raise UnreadableError(f"{keys[0]} is not text")
-        if len(value or "") > MAX_TEXT_CHARACTERS:
+        if len(value) > MAX_TEXT_CHARACTERS:
             raise UnreadableError(f"{keys[0]} is longer than {MAX_TEXT_CHARACTERS:,} characters")
-        return storable(value or "").strip()
+        return storable(value).strip()
 
     def time(self, *keys: str) -> datetime:
-        if not (seconds := _epoch(self.required(*keys))):
-            raise UnreadableError(f"{keys[0]} is not a time in seconds since 1970")
+        value = self.required(*keys)
+        if not (seconds := _epoch(value) or _iso(value)):
+            raise UnreadableError(f"{keys[0]} is neither an ISO time nor one since 1970")
         return datetime.fromtimestamp(seconds, UTC)
 
     def epoch(self, *keys: str) -> int:
         """0 where unknown. Old dumps say only `true` for an edit, which counts as 1."""
         value = self.get(*keys)
-        return 1 if value is True else _epoch(value)
+        return 1 if value is True else _epoch(value) if value else 0
 
 
 def _epoch(value: Any) -> int:
@@ -74,6 +79,18 @@ def _epoch(value: Any) -> int:
         seconds = 0 if isinstance(value, bool) else int(float(value))
     except (TypeError, ValueError, OverflowError):
         return 0
+    if seconds >= _LAST_EPOCH:  # in milli-, micro- or nanoseconds
+        plausible = range(FIRST_FORUM, _LAST_EPOCH)
+        return next((seconds // n for n in (10**3, 10**6, 10**9) if seconds // n in plausible), 0)
+    return max(seconds, 0)
+
+
+def _iso(value: Any) -> int:
+    try:
+        moment = datetime.fromisoformat(value.strip())
+    except (AttributeError, ValueError):
+        return 0
+    seconds = int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
     return seconds if 0 < seconds < _LAST_EPOCH else 0
 
 
@@ -85,10 +102,12 @@ def says_removed(text: str) -> bool:
     return unless_deleted(text) is None and "removed" in text.lower()
 
 
-def pseudonym(author: str, body: str | None, pseudonyms: Pseudonyms) -> str | None:
-    is_known = body is not None and unless_deleted(author)
-    return pseudonyms.of(author) if is_known else None
+def pseudonym(author: str, body: str | None, pseudonyms: Pseudonyms | None) -> str | None:
+    """Without `pseudonyms`, the author is one already."""
+    if body is None or not unless_deleted(author):
+        return None
+    return pseudonyms.of(author) if pseudonyms else Fields({"author": author}).name("author")
 
 
 def is_from_bot(author: str, body: str | None) -> bool:
-    return bool(_BOT_NAME.fullmatch(author) or _BOT_FOOTER.search(body or ""))
+    return bool(_BOT_NAME.fullmatch(author) or _BOT_FOOTER in (body or ""))

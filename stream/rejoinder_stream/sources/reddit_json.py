@@ -23,19 +23,20 @@ def parse_post(
     """`decode` undoes the source's escaping: dumps escape &, < and >."""
     post_id = bare_id(fields.name("id"))
     # Comments from some listings carry their thread's title, so ask for a comment's keys first.
-    if any(key in fields for key in ("body", "parent_id", "link_id")) or "title" not in fields:
+    if "body" in fields or "parent_id" in fields or "link_id" in fields or "title" not in fields:
         fields.required("body")
+        text = fields.text("body")
         thread_id = bare_id(_reference(fields, "link_id"))
         name, parent = COMMENT + post_id, _parent(fields, thread_id)
-        title, body = None, unless_deleted(decode(fields.text("body")))
+        title, body = None, unless_deleted(decode(text))
     else:
         thread_id, name, parent = post_id, SUBMISSION + post_id, None
-        title = unless_deleted(decode(fields.text("title")))
-        body = None if title is None else unless_deleted(decode(fields.text("selftext")))
+        title, text = unless_deleted(decode(fields.text("title"))), fields.text("selftext")
+        body = None if title is None else unless_deleted(decode(text))
 
     # Arctic Shift keeps the text of a post that its second visit found deleted.
-    is_removed = says_removed(fields.text("body" if parent else "selftext"))
-    if (meta := fields.nested("_meta")).get("was_deleted_later") is True:
+    is_removed = body is None and says_removed(text)
+    if "_meta" in fields and (meta := fields.nested("_meta")).get("was_deleted_later") is True:
         body, is_removed = None, is_removed or "removed" in str(meta.get("removal_type"))
     author = fields.text("author")
     return Post(

@@ -11,11 +11,11 @@ from rejoinder.errors import RejoinderError
 from rejoinder.records import SUBMISSION
 from rejoinder_inference.calibration import Floats
 from rejoinder_inference.forecaster import Forecaster
+from rejoinder_training.devices import has_bfloat16
 from rejoinder_training.forecaster.chains import POSTS_SEEN, Branch, Chain, Seen
 from rejoinder_training.forecaster.fitting import peak_risk, risk
 from rejoinder_training.logistic import logistic, with_ones
 from rejoinder_training.metrics import Estimate, auc, estimate, ratio, resample_weights
-from rejoinder_training.trainer import has_bfloat16
 
 
 class ForecastReport(msgspec.Struct):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from rejoinder.rst import Tree
@@ -18,12 +18,11 @@ from rejoinder_training.parser.documents import Annotated
 _SEGMENTER_WEIGHT = 2.0  # every error of the segmenter spoils the spans around it
 
 
-class ParserObjective(nn.Module):
+class ParserObjective:
     def __init__(self, network: ParserNetwork) -> None:
-        super().__init__()
         self.network = network
 
-    def forward(
+    def __call__(
         self, excerpts: Sequence[Annotated], texts: Sequence[WholeInput], states: Sequence[Tensor]
     ) -> Tensor:
         layout = Layout(texts)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import msgspec
 import numpy as np
-import torch
 
 from rejoinder.stances import IRRELEVANT, ON_TOPIC, Position
 from rejoinder_inference.calibration import Floats
@@ -42,7 +41,6 @@ class CorpusReport(msgspec.Struct):
     variants: dict[str, VariantReport]
 
 
-@torch.no_grad()
 def answer(model: RstLstm, cases: Sequence[Case]) -> list[Position]:
     given = positions(model([case.reading for case in cases]))
     return [p if case.is_claim else IRRELEVANT for case, p in zip(cases, given, strict=True)]

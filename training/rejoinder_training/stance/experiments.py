@@ -1,11 +1,10 @@
 """Scores a stance model, alone or beside its ablations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from rejoinder.errors import RejoinderError
-from rejoinder.rst import Tree
-from rejoinder.text import Utterance
 from rejoinder_inference.bundle import Bundle
+from rejoinder_inference.layers import Layers
 from rejoinder_inference.rst_lstm import RstLstm, RstLstmShape
 from rejoinder_training.corpus import Thread
 from rejoinder_training.stance.cases import Case, read_cases
@@ -13,7 +12,7 @@ from rejoinder_training.stance.evaluation import Answers, answer
 from rejoinder_training.stance.fitting import add_thread_layer, fit_rst_lstm
 from rejoinder_training.stance.stages import Stages
 
-_BASE = RstLstmShape(tree=False, thread=False)
+_BASE = RstLstm(Layers({}), RstLstmShape(tree=False, thread=False))
 
 # Whether the thread layer is told of the original poster, and of how many ancestors.
 _IN_THREAD = {
@@ -25,28 +24,26 @@ _IN_THREAD = {
 }
 
 
-def score(bundle: Bundle, threads: Sequence[Thread], trees: Mapping[Utterance, Tree]) -> Answers:
+def score(bundle: Bundle, threads: Sequence[Thread], parser: Bundle) -> Answers:
     model = bundle.require(bundle.model.rst_lstm, "stance model")
-    cases = _some(read_cases(bundle, threads, trees, model.shape.single_pass))
-    base = RstLstm(_BASE).double()
-    return Answers(cases, {"base": answer(base, cases), "model": answer(model, cases)})
+    cases = _some(read_cases(bundle, threads, parser, model.shape.single_pass))
+    return Answers(cases, {"base": answer(_BASE, cases), "model": answer(model, cases)})
 
 
 def ablate(
     bundle: Bundle,
     stages: Stages,
     held_out: Sequence[Thread],
-    trees: Mapping[Utterance, Tree],
+    parser: Bundle,
     seed: int = 0,
 ) -> Answers:
     """Every variant stands on the same frozen encoder and base classifier."""
 
     def read(threads: Sequence[Thread], single_pass: bool) -> list[Case]:
-        return _some(read_cases(bundle, threads, trees, single_pass))
+        return _some(read_cases(bundle, threads, parser, single_pass))
 
-    base, given = RstLstm(_BASE), {}
     learnt, asked = read(stages.tree, single_pass=False), read(held_out, single_pass=False)
-    given["base"] = answer(base, asked)
+    given = {"base": answer(_BASE, asked)}
     for name, relations in (("RST-LSTM, per node", True), ("the same, structure only", False)):
         given[name] = answer(fit_rst_lstm(learnt, RstLstmShape(relations=relations), seed), asked)
 
@@ -55,9 +52,9 @@ def ablate(
     given["RST-LSTM, single pass"] = answer(single_pass, asked)
     # The control: how much of a gain is no more than weighing the base's scores again.
     unseen = read(stages.thread, single_pass=True) if stages.thread else learnt
-    given["base + a linear layer"] = answer(add_thread_layer(base, unseen, False, 0), asked)
+    given["base + a linear layer"] = answer(add_thread_layer(_BASE, unseen, False, 0), asked)
     if stages.thread:
-        given["base + all"] = answer(add_thread_layer(base, unseen), asked)
+        given["base + all"] = answer(add_thread_layer(_BASE, unseen), asked)
         for name, inputs in _IN_THREAD.items():
             given[f"single pass {name}"] = answer(
                 add_thread_layer(single_pass, unseen, *inputs), asked

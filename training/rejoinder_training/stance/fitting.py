@@ -11,9 +11,11 @@ from torch import Tensor, nn
 
 from rejoinder.stances import IRRELEVANT, claim_of
 from rejoinder_inference.bundle import Bundle
+from rejoinder_inference.layers import Array, Layers
 from rejoinder_inference.rst_lstm import ANCESTORS, SCORES, RstLstm, RstLstmShape
 from rejoinder_training.corpus import Thread
 from rejoinder_training.logistic import logistic, with_ones
+from rejoinder_training.networks import arrays_of, layers_of, tree_lstm_weights
 from rejoinder_training.stance.cases import Case, mean_states
 from rejoinder_training.stance.objective import PositionLoss
 from rejoinder_training.tables import read_table
@@ -31,31 +33,30 @@ _COMMENTS_TO_RULE_OUT_A_CLAIM = 10
 def fit_rst_lstm(cases: Sequence[Case], shape: RstLstmShape, seed: int) -> RstLstm:
     """The paper's model, without the thread layer."""
     torch.manual_seed(seed)
-    model = RstLstm(replace(shape, thread=False)).double()
-    if model.tree:
-        rng, cases = random.Random(seed), _with_claims(cases)
-        loss = PositionLoss(case.gold for case in cases).double()
-        optimiser = torch.optim.AdamW(model.parameters(), _RATE, weight_decay=_WEIGHT_DECAY)
-        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, _STEPS)
-        for _ in range(_STEPS):
-            batch = rng.sample(cases, min(_BATCH_SIZE, len(cases)))
-            logits = model([case.reading for case in batch])
-            loss(logits, [case.gold for case in batch]).mean().backward()
-            optimiser.step()
-            schedule.step()
-            optimiser.zero_grad()
-    return model.eval().requires_grad_(False)
+    weights, shape = tree_lstm_weights(shape.hidden).double(), replace(shape, thread=False)
+    model, rng, cases = RstLstm(layers_of(weights), shape), random.Random(seed), _with_claims(cases)
+    loss = PositionLoss(case.gold for case in cases).double()
+    optimiser = torch.optim.AdamW(weights.parameters(), _RATE, weight_decay=_WEIGHT_DECAY)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, _STEPS)
+    for _ in range(_STEPS):
+        batch = rng.sample(cases, min(_BATCH_SIZE, len(cases)))
+        logits = model([case.reading for case in batch])
+        loss(logits, [case.gold for case in batch]).mean().backward()
+        optimiser.step()
+        schedule.step()
+        optimiser.zero_grad()
+    return RstLstm(Layers(arrays_of(weights)), shape)
 
 
 def add_thread_layer(
     of_text: RstLstm, cases: Sequence[Case], opener: bool = True, ancestors: int = ANCESTORS
 ) -> RstLstm:
     """Fit it on threads that `of_text` has not seen, or it would trust the text alone."""
-    model = RstLstm(replace(of_text.shape, thread=True, opener=opener, ancestors=ancestors))
-    model.tree, cases = of_text.tree, _with_claims(cases)
+    shape = replace(of_text.shape, thread=True, opener=opener, ancestors=ancestors)
+    cases = _with_claims(cases)
     readings, gold = [case.reading for case in cases], [case.gold for case in cases]
-    features, loss = model.in_thread(readings, of_text(readings)), PositionLoss(gold).double()
-    layer = model.thread = nn.Linear(features.shape[1], SCORES).double()
+    features = torch.tensor(RstLstm(of_text.layers, shape).in_thread(readings, of_text(readings)))
+    loss, layer = PositionLoss(gold).double(), nn.Linear(features.shape[1], SCORES).double()
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     optimiser = torch.optim.LBFGS(layer.parameters(), max_iter=200, line_search_fn="strong_wolfe")
@@ -68,7 +69,8 @@ def add_thread_layer(
         return total
 
     optimiser.step(cost)
-    return model.eval().requires_grad_(False)
+    fitted = arrays_of(nn.ModuleDict({"thread": layer}))
+    return RstLstm(Layers({**of_text.layers.weights, **fitted}), shape)
 
 
 def _with_claims(cases: Sequence[Case]) -> Sequence[Case]:
@@ -93,15 +95,13 @@ def titles_of(threads: Sequence[Thread]) -> dict[str, bool]:
     return titles
 
 
-def fit_claim_gate(bundle: Bundle, titles: Mapping[str, bool]) -> nn.Linear | None:
-    """None unless there are titles of both kinds."""
+def fit_claim_gate(bundle: Bundle, titles: Mapping[str, bool]) -> dict[str, Array]:
+    """A linear layer's weights. There are none unless there are titles of both kinds."""
     targets = np.array(list(titles.values()), float)
     if len(set(targets)) < 2:
-        return None
-    means = mean_states(bundle, list(titles))
-    features = with_ones(np.stack([means[title].double().numpy() for title in titles]))
+        return {}
+    means = mean_states(bundle, titles)
+    features = with_ones(np.stack([means[title] for title in titles]))
     balance = np.where(targets, 1 - targets.mean(), targets.mean())
-    weights = torch.tensor(logistic(features, targets, np.zeros(features.shape[1]), balance))
-    gate = nn.Linear(len(weights) - 1, 1).double().requires_grad_(False)
-    gate.load_state_dict({"bias": weights[:1], "weight": weights[1:].unsqueeze(0)})
-    return gate
+    weights = logistic(features, targets, np.zeros(features.shape[1]), balance)
+    return {"claim_gate.bias": weights[:1], "claim_gate.weight": weights[None, 1:]}

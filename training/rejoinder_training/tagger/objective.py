@@ -7,8 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from rejoinder.tagset import TAG_NAMES
-from rejoinder_inference.bundle import Bundle
-from rejoinder_inference.context import Reply, decode
+from rejoinder_inference.context import decode
 from rejoinder_inference.encoder import Encoded
 from rejoinder_inference.ncodip import Decoder
 from rejoinder_inference.passages import Passage
@@ -16,8 +15,6 @@ from rejoinder_training.batches import Example
 from rejoinder_training.corpus import Label
 from rejoinder_training.recipes import Recipe
 from rejoinder_training.tagger.losses import asymmetric_loss, next_message_loss
-
-_TEACHER_WEIGHT = 0.1
 
 
 class TaggerObjective(nn.Module):
@@ -31,23 +28,19 @@ class TaggerObjective(nn.Module):
         )
 
     def passages(self, batch: Sequence[Example]) -> list[Passage]:
-        tagged = [example for example in batch if example.label.tags is not None]
+        tagged = _tagged(batch)
         parents = [example.parent for example in tagged] if self.recipe.next_message_weight else []
         return [*(p for e in tagged for p in (e.reply.passage, e.reply.context)), *parents]
 
-    def forward(
-        self, batch: Sequence[Example], encoded: Mapping[Passage, Encoded], teacher: Bundle | None
-    ) -> Tensor:
-        batch = [example for example in batch if example.label.tags is not None]
-        if not batch:
+    def forward(self, batch: Sequence[Example], encoded: Mapping[Passage, Encoded]) -> Tensor:
+        if not (batch := _tagged(batch)):
             return self.human_offsets.new_zeros(())
         vectors = {passage: each.vector for passage, each in encoded.items()}
-        replies_read = [example.reply for example in batch]
-        logits = decode(self.decoder, replies_read, vectors)
+        logits: Tensor = decode(self.decoder, [example.reply for example in batch], vectors)
         loss = self._tag_loss(logits, batch)
-        if teacher:
-            gaps = logits - _logits_of(teacher, replies_read).to(logits)
-            loss = loss + _TEACHER_WEIGHT * gaps.square().sum(-1).mean()
+        if taught := {n: e.label.taught.logits for n, e in enumerate(batch) if e.label.taught}:
+            gaps = logits[list(taught)] - logits.new_tensor(list(taught.values()))
+            loss = loss + self.recipe.teacher_weight * gaps.square().sum() / len(batch)
         weight = self.recipe.next_message_weight
         if answers := [example for example in batch if example.parent] if weight else []:
             replies = torch.stack([vectors[example.reply.passage] for example in answers])
@@ -63,7 +56,9 @@ class TaggerObjective(nn.Module):
             losses = asymmetric_loss(logits, targets)
         else:
             losses = binary_cross_entropy_with_logits(logits, targets, reduction="none")
-        return (losses.sum(-1) * (1 + by_people * (self.recipe.human_weight - 1))).mean()
+        is_labelled = logits.new_tensor([example.label.tags is not None for example in batch])
+        counts = is_labelled * (1 + by_people * (self.recipe.human_weight - 1))
+        return (losses.sum(-1) * counts).mean()
 
     def _targets(self, label: Label) -> list[float]:
         given = label.tags or frozenset()
@@ -73,9 +68,5 @@ class TaggerObjective(nn.Module):
         ]
 
 
-@torch.no_grad()
-def _logits_of(teacher: Bundle, replies: Sequence[Reply]) -> Tensor:
-    passages = list(dict.fromkeys(p for r in replies for p in (r.passage, r.context) if p))
-    encoded = teacher.model.encoder([teacher.reader.read(passage) for passage in passages])
-    vectors = {passage: each.vector for passage, each in zip(passages, encoded, strict=True)}
-    return decode(teacher.require(teacher.model.decoder, "tagger"), replies, vectors)
+def _tagged(batch: Sequence[Example]) -> list[Example]:
+    return [example for example in batch if example.label.tags is not None or example.label.taught]

@@ -1,0 +1,79 @@
+"""The N-CoDiP paper's ablations, each trained from the start. Run it again to resume.
+
+The encoder has half the shipped one's layers and the run is one epoch, so that two cores can
+afford five of them. Give the number of epochs and another backbone for more.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from rejoinder_cli.labelled import labelled_threads
+from rejoinder_inference.architecture import Architecture
+from rejoinder_inference.local_tagger import LocalTagger
+from rejoinder_training.corpus import split_off_dev
+from rejoinder_training.devices import choose_device
+from rejoinder_training.metrics import TagScores, estimate, resample_weights
+from rejoinder_training.recipes import Recipe
+from rejoinder_training.runs import Run
+from rejoinder_training.tagger.calibrate import cross_fit
+from rejoinder_training.tagger.evaluation import MIN_EXAMPLES
+
+
+def variants(whole):
+    def shaped(**changes):
+        return replace(whole, architecture=replace(whole.architecture, **changes))
+
+    return {
+        "whole": whole,
+        "no context": shaped(context_size=0),
+        "no label embeddings": shaped(label_embeddings=False),
+        "cross-entropy": replace(whole, loss="cross_entropy"),
+        "k = 4": shaped(context_size=4),
+    }
+
+
+def macro_f1(predictions):
+    """For each corpus, on the same resamples for every variant."""
+    found = {}
+    for corpus in np.unique(predictions.corpus):
+        rows = predictions[predictions.corpus == corpus]
+        scores = TagScores(rows.given, rows.gold, resample_weights(rows.thread))
+        found[corpus] = scores.macro(rows.gold.sum(0) >= MIN_EXAMPLES)
+    return found
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--backbone", default="sentence-transformers/paraphrase-MiniLM-L3-v2")
+    parser.add_argument("--epochs", type=int, default=1)
+    given = parser.parse_args()
+
+    data = given.data
+    threads = labelled_threads(
+        [data / "cdp", data / "labels"], [data / "cmv", data / "reddit-comments"]
+    )
+    recipe = Recipe(
+        backbone=given.backbone,
+        revision=None,
+        architecture=Architecture(max_tokens=128),
+        epochs=given.epochs,
+        encoder_rate=2e-4,
+        head_rate=1e-3,
+    )
+    scores = {}
+    for number, (name, variant) in enumerate(variants(recipe).items()):
+        run = Run(variant, given.out / str(number), choose_device(None), lambda *_: None)
+        tagger = LocalTagger(run.train_tagger(threads))
+        scores[name] = macro_f1(cross_fit(tagger, split_off_dev(threads)[1]))
+        for corpus, f1 in scores[name].items():
+            change = estimate(f1 - scores["whole"][corpus])
+            print(f"{name:20} {corpus:14} {estimate(f1)}  change {change}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""What the benchmarks share: samples of whole threads, timed runs, and ratios with their spread."""
+
+import json
+import random
+import statistics
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from rejoinder.store.writer import Store
+from rejoinder.tagging import Tagger
+from rejoinder_stream.pipeline import Pipeline
+from rejoinder_stream.replay import replay
+from rejoinder_stream.sources.discovery import find_sources
+from rejoinder_stream.sources.source import Selection
+from tests.invented import PSEUDONYMS, write_dump
+
+_MOST_OF_A_THREAD = 100
+
+
+def records_in(folder: Path) -> list[dict]:
+    """Submissions, then comments in order of time."""
+    lines = (line for path in sorted(folder.glob("*.ndjson")) for line in path.open("rb"))
+    return sorted(map(json.loads, lines), key=lambda r: ("body" in r, float(r["created_utc"])))
+
+
+def sample(records: Sequence[dict], comments: int, seed: int) -> list[dict]:
+    """Random threads, each from its start, so that replies have their parents."""
+    threads = defaultdict(list)
+    for place, record in enumerate(records):
+        threads[record.get("link_id", record["id"]).removeprefix("t3_")].append(place)
+    places: list[int] = []
+    for thread in random.Random(seed).sample(sorted(threads), len(threads)):
+        if len(places) < comments:
+            places += threads[thread][:_MOST_OF_A_THREAD]
+    return [records[place] for place in sorted(places)]
+
+
+@contextmanager
+def as_dump(records: Sequence[dict]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield write_dump(Path(folder) / "dump.ndjson", records)
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def replay_seconds(dump: Path, tagger: Tagger, db: str | None = None) -> float:
+    """From the file to the last commit, in a store that is new unless one is given."""
+    with tempfile.TemporaryDirectory() as folder, Store(db or f"{folder}/run.db") as store:
+        sources = find_sources([dump], PSEUDONYMS)
+        return seconds(replay, sources, Pipeline(store, tagger), Selection())
+
+
+def spread(values: Sequence[float], form: str) -> str:
+    return f"{statistics.median(values):{form}} ({min(values):{form}} to {max(values):{form}})"

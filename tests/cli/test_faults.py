@@ -1,0 +1,66 @@
+"""Each ends in one clear line, and the same command then finishes the work."""
+
+import resource
+import sqlite3
+import subprocess
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from rejoinder.errors import RejoinderError
+from rejoinder.store.engines import Access
+from rejoinder.store.reader import Reader
+from tests.invented import all_views, comments_in, dump_discussions, feed, write_dump
+from tests.services.processes import Process, rejoinder_command
+
+REPLAY = ("replay", "RC.ndjson", "--db")
+
+
+@pytest.fixture
+def expected(run):
+    write_dump(Path("RC.ndjson"), dump_discussions(900))
+    run(*REPLAY, "unbroken.db")
+    return all_views("unbroken.db")
+
+
+def test_a_full_disk(run, expected):
+    def leave_little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_200_000,) * 2)
+
+    command = rejoinder_command(*REPLAY, "run.db")
+    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=leave_little_room)
+    (line,) = done.stderr.splitlines()
+    assert (done.returncode, "Check that its disk has room" in line) == (1, True)
+    assert 0 < len(comments_in("run.db")) < 900
+    run(*REPLAY, "run.db")
+    assert all_views("run.db") == expected
+
+
+def test_two_replays_on_one_store_share_the_work(db, expected, tmp_path):
+    first, second = (Process(rejoinder_command(*REPLAY, db), tmp_path / f"{n}.log") for n in "ab")
+    with first, second:
+        assert (first.child.wait(), second.child.wait()) == (0, 0), first.output() + second.output()
+    for view in ("comment_tags", "tag_probabilities"):
+        assert all_views(db)[view] == expected[view]
+    assert sum(hour["comments"] for hour in all_views(db)["hourly_trends"]) == 900
+
+
+def test_a_locked_store(run, monkeypatch):
+    monkeypatch.setattr("rejoinder.store.writer.Access", partial(Access, busy_seconds=0.01))
+    write_dump(Path("RC.ndjson"), dump_discussions(5))
+    feed("run.db")
+    with closing(sqlite3.connect("run.db")) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert "Another process is holding it" in run(*REPLAY, "run.db").error
+    assert "5 tagged" in run(*REPLAY, "run.db").out
+
+
+def test_a_query_past_its_time_is_stopped(db):
+    feed(db)
+    endless = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
+    with Reader(db, query_seconds=1) as reader:
+        with pytest.raises(RejoinderError, match=r"interrupted|timeout"):
+            reader.query(endless)
+        assert len(reader.query("SELECT 1")) == 1
