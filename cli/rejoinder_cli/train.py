@@ -246,10 +246,6 @@ def all_models(
     posts: Posts = None,
     db: PostStore = None,
     titles: Titles = None,
-    unlabelled: Annotated[
-        list[Path] | None,
-        Option(help="A dump for the teachers to label and teach from. Can be repeated."),
-    ] = None,
     non_commercial: NonCommercial = False,
     backbone: Backbone = None,
     epochs: Epochs = None,
@@ -257,16 +253,14 @@ def all_models(
     device: Device = None,
 ) -> None:
     """Train tagger, parser and stance model on one encoder, as shipped. Run it again to resume."""
-    from rejoinder_cli.labelled import labelled_threads, posts_in
-    from rejoinder_training.corpus import unlabelled_threads
+    from rejoinder_cli.labelled import labelled_threads
     from rejoinder_training.parser.treebanks import read_treebank, trainable
     from rejoinder_training.stance.fitting import read_titles
 
     threads, further_titles = labelled_threads(labels, posts, db), read_titles(titles or [])
     documents = trainable(read_treebank(treebank), non_commercial)
-    others = unlabelled_threads(posts_in(unlabelled))
     with _run(_recipe(Preset.SHIPPED, backbone, epochs=epochs, seed=seed), out, device) as run:
-        trained = run.train_all(threads, documents, further_titles, others)
+        trained = run.train_all(threads, documents, further_titles)
     notices.print(f"Model {trained.version}. `rejoinder evaluate` scores each of its parts.")
 
 

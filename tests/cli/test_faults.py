@@ -2,7 +2,6 @@
 
 import resource
 import sqlite3
-import subprocess
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -26,13 +25,13 @@ def expected(run):
 
 
 def test_a_full_disk(run, expected):
-    def leave_little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1_200_000,) * 2)
-
-    command = rejoinder_command(*REPLAY, "run.db")
-    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=leave_little_room)
-    (line,) = done.stderr.splitlines()
-    assert (done.returncode, "Check that its disk has room" in line) == (1, True)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1_200_000, limits[1]))
+    try:
+        stopped = run(*REPLAY, "run.db")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "Check that its disk has room" in stopped.error
     assert 0 < len(comments_in("run.db")) < 900
     run(*REPLAY, "run.db")
     assert all_views("run.db") == expected

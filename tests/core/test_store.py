@@ -156,7 +156,7 @@ def test_an_unreachable_server_is_an_outage_that_keeps_its_password():
     assert "hunter2" not in str(raised.value)
 
 
-@pytest.mark.parametrize("revision", ["0001", "0002", "0003"])
+@pytest.mark.parametrize("revision", ["0001", "0002", "0003", "0004"])
 def test_a_store_of_an_earlier_format_opens_whole(new_db, run, monkeypatch, revision):
     today, old = new_db(), new_db()
     posts = [submission(), comment("a"), comment("b", "a"), comment("c", "b")]
@@ -184,9 +184,9 @@ def test_a_store_of_an_earlier_format_opens_whole(new_db, run, monkeypatch, revi
 
     assert "Run `rejoinder migrate`" in run("query", "SELECT 1", "--db", old).error
     assert run("migrate", "--db", old).status == 0
-    expected, lacking = all_views(today), ["risk", *["stance", "premise"] * (revision < "0003")]
+    expected, added = all_views(today), {"stance": "0003", "premise": "0003", "risk": "0004"}
     for row in expected["tagged_comments"]:
-        row |= dict.fromkeys(lacking)
+        row |= {column: None for column, since in added.items() if revision < since}
     assert all_views(old) == expected
     totals = "SELECT * FROM subreddit_totals"
     assert select(old, totals) == select(today, totals)

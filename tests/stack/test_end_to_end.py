@@ -2,10 +2,7 @@
 
 import json
 import signal
-import threading
 import time
-from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -14,72 +11,25 @@ import pytest
 from playwright.sync_api import expect
 
 from rejoinder_stream.kafka.broker import Broker, Outgoing
-from tests.invented import alerts_in, all_views, comments_in, dump_discussions, select, write_dump
+from rejoinder_stream.kafka.publisher import Publisher
+from rejoinder_stream.sources.discovery import find_sources
+from rejoinder_stream.sources.source import Selection
+from tests.invented import (
+    PSEUDONYMS,
+    all_views,
+    dump_discussions,
+    select,
+    write_dump,
+)
 from tests.services.processes import free_port, wait_until
+from tests.services.town import Town
 
 FAULTY = Path(__file__).with_name("faulty_worker.py")
 
 
-class Town:
-    """A subreddit on the stand-in, and all that has been posted in it."""
-
-    def __init__(self, stack, run):
-        self._stack, self._run = stack, run
-        start = datetime.now(UTC) - timedelta(hours=5)  # between two rechecks
-        records = dump_discussions(3000, threads=12, start=start, seconds_apart=2)
-        self.posted, self._to_come = records[:12], records[12:]
-        stack.reddit.post(self.posted)
-
-    def say(self, count, listed=True):
-        said, self._to_come = self._to_come[:count], self._to_come[count:]
-        self.posted += said
-        self._stack.reddit.post(said, listed)
-
-    @contextmanager
-    def talking(self):
-        """Comments flow before, during and after the block, and all are then tagged."""
-        stop = threading.Event()
-
-        def talk():
-            while not stop.wait(0.25):
-                self.say(1)
-
-        self.say(5)
-        talker = threading.Thread(target=talk)
-        talker.start()
-        try:
-            yield
-        finally:
-            stop.set()
-            talker.join()
-        self.say(5)
-        self.wait_until_tagged()
-
-    def wait_until_tagged(self):
-        sql = "SELECT count(*), (SELECT count(due) FROM posts) AS due FROM tagged_comments"
-        settled = [{"count": len(self.posted) - 12, "due": 0}]
-        try:
-            wait_until(lambda: select(self._stack.db, sql) == settled, 60)
-        except TimeoutError:
-            pytest.fail(
-                f"Expected {settled}. Logs: {self._stack.folder}\n{self._stack.run('status')}"
-            )
-
-    def assert_rows_equal_the_embedded_run(self):
-        """The rollup is summed, so a comment counted twice would show in hourly_trends."""
-        embedded = self._stack.postgres.new_database()
-        self._run("replay", write_dump(Path("posted.ndjson"), self.posted), "--db", embedded)
-        assert all_views(self._stack.db) == all_views(embedded)
-        assert all(row["stance"] and row["risk"] for row in comments_in(self._stack.db).values())
-        assert alerts_in(self._stack.db) == alerts_in(embedded)
-        trees = "SELECT * FROM trees ORDER BY name"
-        assert select(self._stack.db, trees) == select(embedded, trees)
-        assert select(self._stack.db, "SELECT * FROM gaps") == []
-
-
 @pytest.fixture
-def town(stack, run):
-    return Town(stack, run)
+def town(stack):
+    return Town(stack)
 
 
 def wait_for_line(process, text):
@@ -227,3 +177,22 @@ def test_a_worker_that_cannot_join_its_group_says_so_and_ends(stack):
     worker = stack.start("worker", script=[FAULTY, "never joins"])
     assert worker.child.wait(120) == 1
     assert "could not join the group" in worker.output()
+
+
+def test_a_dump_waits_for_the_workers_so_that_retention_cannot_overtake_them(
+    stack, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("rejoinder_stream.kafka.publisher.MOST_BACKLOG", 100)
+    sources = find_sources([write_dump(tmp_path / "RC.ndjson", dump_discussions(300))], PSEUDONYMS)
+    published_at_each_wait = []
+
+    def on_progress(task, _):
+        if task.startswith("Waiting"):
+            published_at_each_wait.append(publisher.tally.comments)
+            if not stack.processes:
+                stack.start_workers(1)
+
+    with Broker(stack.settings) as broker:
+        publisher = Publisher(broker, PSEUDONYMS.fingerprint)
+        publisher.replay(sources, Selection(), None, on_progress)
+    assert published_at_each_wait[0] < publisher.tally.comments == 300

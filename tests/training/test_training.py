@@ -5,6 +5,7 @@ import torch
 
 from rejoinder.errors import RejoinderError
 from rejoinder_inference.architecture import Architecture
+from rejoinder_inference.calibration import UNCALIBRATED
 from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_training.label_files import read_threads
 from rejoinder_training.lessons import Lessons
@@ -46,7 +47,7 @@ def quietly(*_):
 def test_a_tiny_ncodip_overfits_a_tiny_set(threads, tiny_backbone, tmp_path, changes):
     recipe = tiny_recipe(tiny_backbone, epochs=60, context_dropout=0, **changes)
     tagger = LocalTagger(Run(recipe, tmp_path / "model", "cpu", quietly).train_tagger(threads))
-    predictions = predict(tagger, threads, tagger.calibration)
+    predictions = predict(tagger, threads, UNCALIBRATED)
     assert (predictions.given == predictions.gold).all()
 
 

@@ -41,7 +41,7 @@ def _examples(thread: Thread, context_size: int) -> list[Example]:
         reply = Reply(
             passage=(utterances[place],),
             context=tuple(utterances[i] for i in above),
-            context_tags=[thread.labels.get(i, Label(None)).context_tags for i in above],
+            context_tags=[thread.labels.get(i, Label(None)).tags or frozenset() for i in above],
             speakers=[thread.turns[i].speaker for i in (*above, place)],
         )
         examples.append(Example(reply, label, thread.by_people))

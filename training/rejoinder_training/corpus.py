@@ -6,15 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rejoinder.errors import RejoinderError
-from rejoinder.records import SUBMISSION, Post
+from rejoinder.records import Post
 from rejoinder.stances import Position
 from rejoinder.tagging import Turn, turn_of
-
-
-@dataclass(frozen=True, slots=True)
-class Taught:
-    logits: tuple[float, ...]
-    tags: frozenset[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +17,7 @@ class Label:
     doubtful: frozenset[str] = frozenset()
     rating: int | None = None  # responsiveness, 0 to 3
     positions: Mapping[str, Position] = field(default_factory=dict)  # by claim
-    taught: Taught | None = None  # by other models
-
-    @property
-    def context_tags(self) -> frozenset[str]:
-        """What its replies are told."""
-        return self.taught.tags if self.tags is None and self.taught else self.tags or frozenset()
+    taught: tuple[float, ...] = ()  # a teacher's logits
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,18 +80,6 @@ def grow_thread(
     labels = {place: label for name, place in places.items() if (label := nodes[name].label)}
     top_level = frozenset(place for name, place in places.items() if nodes[name].is_top_level)
     return Thread(corpus, thread_id, is_dev, by_people, turns, labels, top_level)
-
-
-def unlabelled_threads(posts: Mapping[str, Post]) -> list[Thread]:
-    threads: dict[str, dict[str, Node]] = defaultdict(dict)
-    for post in posts.values():
-        if post.text:
-            submission = posts.get(SUBMISSION + post.thread_id)
-            threads[post.thread_id][post.name] = Node.of(post, None, submission)
-    return [
-        grow_thread(nodes, corpus="unlabelled", thread_id=id_, is_dev=False, by_people=False)
-        for id_, nodes in sorted(threads.items())
-    ]
 
 
 def assign_folds(threads: Iterable[Thread], folds: int) -> dict[str, int]:

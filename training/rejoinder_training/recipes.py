@@ -40,21 +40,6 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     unseen_share: float = 0.15
     seed: int = 0
 
-    def for_teacher(self) -> "Recipe":
-        """A wider encoder, too slow and too large to ship. Another backbone teaches itself."""
-        if self.backbone != Recipe().backbone:
-            return msgspec.structs.replace(self, seed=self.seed + 2)
-        return Recipe(
-            backbone="cross-encoder/nli-MiniLM2-L6-H768",
-            revision="b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
-            architecture=Architecture(max_tokens=160),
-            epochs=3,
-            batch_size=24,
-            encoder_rate=7e-5,
-            head_rate=4e-4,
-            seed=self.seed,
-        )
-
     def for_last_pass(self) -> "Recipe":
         """A short, gentle run that starts from trained weights."""
         return msgspec.structs.replace(

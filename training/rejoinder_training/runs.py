@@ -43,7 +43,7 @@ from rejoinder_training.tagger.calibrate import (
 )
 from rejoinder_training.tagger.evaluation import quality
 from rejoinder_training.tagger.predictions import Predictions, join, predict
-from rejoinder_training.teaching import taught, with_fragments
+from rejoinder_training.teaching import taught
 from rejoinder_training.trainer import OnStep, train
 
 CHECKPOINT = "checkpoint.pt"
@@ -79,20 +79,15 @@ class Run:
         threads: Sequence[Thread],
         documents: Sequence[Document],
         titles: Mapping[str, bool],
-        unlabelled: Sequence[Thread] = (),
     ) -> Bundle:
         training, dev = split_off_dev(threads)
         lessons = _with_positions(_with_tags(Lessons(training, _training_split(documents))))
-        alone = replace(self, out=self.out / "tagger-alone").train_tagger(threads)
-        teacher = replace(self, out=self.out / "teacher", recipe=self.recipe.for_teacher())
-        teachers = [LocalTagger(teacher.train_tagger(threads)), LocalTagger(alone)]
+        tags_only = Lessons([thread.without_positions() for thread in training])
+        alone = replace(self, out=self.out / "tagger-alone")._train(tags_only)
         joint = replace(self, out=self.out / "joint")._train(lessons)
-
-        labelled = {thread.id for thread in threads}
-        others = [thread for thread in unlabelled if thread.id not in labelled]
-        pupils = taught([*with_fragments(training, self.recipe.seed), *others], teachers)
+        lessons = replace(lessons, threads=taught(training, LocalTagger(alone)))
         last_pass = replace(self, recipe=self.recipe.for_last_pass())
-        bundle = last_pass._train(replace(lessons, threads=pupils), _halfway(joint, alone))
+        bundle = last_pass._train(lessons, _halfway(joint, alone))
         bundle = self._fit_stance(bundle, training, bundle, titles, RstLstmShape())
         return self._calibrate(bundle, training, dev)
 

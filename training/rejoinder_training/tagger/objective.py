@@ -38,7 +38,7 @@ class TaggerObjective(nn.Module):
         vectors = {passage: each.vector for passage, each in encoded.items()}
         logits: Tensor = decode(self.decoder, [example.reply for example in batch], vectors)
         loss = self._tag_loss(logits, batch)
-        if taught := {n: e.label.taught.logits for n, e in enumerate(batch) if e.label.taught}:
+        if taught := {n: e.label.taught for n, e in enumerate(batch) if e.label.taught}:
             gaps = logits[list(taught)] - logits.new_tensor(list(taught.values()))
             loss = loss + self.recipe.teacher_weight * gaps.square().sum() / len(batch)
         weight = self.recipe.next_message_weight
@@ -56,8 +56,7 @@ class TaggerObjective(nn.Module):
             losses = asymmetric_loss(logits, targets)
         else:
             losses = binary_cross_entropy_with_logits(logits, targets, reduction="none")
-        is_labelled = logits.new_tensor([example.label.tags is not None for example in batch])
-        counts = is_labelled * (1 + by_people * (self.recipe.human_weight - 1))
+        counts = 1 + by_people * (self.recipe.human_weight - 1)
         return (losses.sum(-1) * counts).mean()
 
     def _targets(self, label: Label) -> list[float]:
@@ -69,4 +68,4 @@ class TaggerObjective(nn.Module):
 
 
 def _tagged(batch: Sequence[Example]) -> list[Example]:
-    return [example for example in batch if example.label.tags is not None or example.label.taught]
+    return [example for example in batch if example.label.tags is not None]
