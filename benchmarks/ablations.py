@@ -7,19 +7,17 @@ afford five of them. Give the number of epochs and another backbone for more.
 import argparse
 from pathlib import Path
 
-import numpy as np
 from msgspec.structs import replace
 
-from rejoinder_cli.labelled import labelled_threads
+from benchmarks.labels import macro_f1, threads_in
 from rejoinder_inference.architecture import Architecture
 from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_training.corpus import split_off_dev
 from rejoinder_training.devices import choose_device
-from rejoinder_training.metrics import TagScores, estimate, resample_weights
+from rejoinder_training.metrics import estimate
 from rejoinder_training.recipes import Recipe
 from rejoinder_training.runs import Run
 from rejoinder_training.tagger.calibrate import cross_fit
-from rejoinder_training.tagger.evaluation import MIN_EXAMPLES
 
 
 def variants(whole):
@@ -35,16 +33,6 @@ def variants(whole):
     }
 
 
-def macro_f1(predictions):
-    """For each corpus, on the same resamples for every variant."""
-    found = {}
-    for corpus in np.unique(predictions.corpus):
-        rows = predictions[predictions.corpus == corpus]
-        scores = TagScores(rows.given, rows.gold, resample_weights(rows.thread))
-        found[corpus] = scores.macro(rows.gold.sum(0) >= MIN_EXAMPLES)
-    return found
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -53,10 +41,7 @@ def main():
     parser.add_argument("--epochs", type=int, default=1)
     given = parser.parse_args()
 
-    data = given.data
-    threads = labelled_threads(
-        [data / "cdp", data / "labels"], [data / "cmv", data / "reddit-comments"]
-    )
+    threads = threads_in(given.data)
     recipe = Recipe(
         backbone=given.backbone,
         revision=None,

@@ -8,33 +8,15 @@ import json
 import sqlite3
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from benchmarks.constants import Constants
 from benchmarks.timing import as_dump, records_in, replay_seconds, seconds, spread
-from rejoinder.model_card import ModelCard
-from rejoinder.rst import Join, Tree
-from rejoinder.stances import Position
-from rejoinder.tagging import Rhetoric, Tagging, Turn
-from rejoinder.tagset import TAGS
 from tests.services.postgres import Postgres, find_programs
 
 ROUNDS = 7
 COLUMNS = ("id", "parent_id", "link_id", "subreddit", "author", "created_utc", "body", "title")
-
-
-class Constants:
-    version, context_size, card = "constants", 2, ModelCard(alert_threshold=0.95)
-    tree = Tree((0, 5, 9), (Join(0, 1, 2, "elaboration", "NS"),))
-    rhetoric = Rhetoric(tree, Position("for", "other"), ("for", "other"))
-    tagging = Tagging((0.1234,) * len(TAGS), frozenset({"Answer"}), 10, 0.5, rhetoric, 0.1)
-
-    def expect(self, texts: Iterable[str]) -> None:
-        pass
-
-    def tag(self, turns: Sequence[Turn]) -> dict[int, Tagging]:
-        return {place: self.tagging for place, turn in enumerate(turns) if turn.tags is None}
 
 
 def parse_and_insert(dump: Path) -> None:

@@ -1,22 +1,30 @@
 """What the benchmarks share: samples of whole threads, timed runs, and ratios with their spread."""
 
 import json
+import multiprocessing
 import random
+import re
+import resource
 import statistics
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
 from rejoinder.store.writer import Store
-from rejoinder.tagging import Tagger
+from rejoinder.tagging import Tagger, Turn
+from rejoinder_inference.bundle import load_bundle
+from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_stream.pipeline import Pipeline
 from rejoinder_stream.replay import replay
 from rejoinder_stream.sources.discovery import find_sources
 from rejoinder_stream.sources.source import Selection
 from tests.invented import PSEUDONYMS, write_dump
+
+MEMORY_CAP = 2_000_000_000  # bytes, used or only reserved: Arrow reserves half of it
 
 _MOST_OF_A_THREAD = 100
 
@@ -58,5 +66,25 @@ def replay_seconds(dump: Path, tagger: Tagger, db: str | None = None) -> float:
         return seconds(replay, sources, Pipeline(store, tagger), Selection())
 
 
+def with_every_model(dump: Path, db: str | None = None) -> float:
+    tagger = LocalTagger(load_bundle())
+    tagger.tag([Turn("This loads what is loaded on first use.")])
+    return replay_seconds(dump, tagger, db)
+
+
 def spread(values: Sequence[float], form: str) -> str:
     return f"{statistics.median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+
+
+def apart(work: Callable[..., float], *arguments: object) -> tuple[float, float]:
+    """What it returns, and its peak memory in MB, from a process of its own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_with_peak, work, *arguments).result()
+
+
+def _with_peak(work: Callable[..., float], *arguments: object) -> tuple[float, float]:
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+    result = work(*arguments)
+    # Not getrusage, whose peak starts from the parent's.
+    kilobytes = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
+    return result, int(kilobytes) / 1000

@@ -4,15 +4,34 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
 from itertools import groupby
+from typing import Any
 
 import sqlalchemy as sa
 
 from rejoinder.alerts import NEEDS_A_LOOK, Alert, State, Verdict
 from rejoinder.records import SUBMISSION
-from rejoinder.store.bulk import upsert
+from rejoinder.store.bulk import among, upsert
 from rejoinder.store.schema import alerts, outbox, posts, taggings, verdicts, watched
 
 _JOINED = "It was joined by a branch that was marked otherwise."
+
+_RISKY = (
+    sa.select(*posts.c["branch", "thread_id", "subreddit", "name", "created_at"], taggings.c.risk)
+    .join_from(posts, taggings)
+    .where(among(posts.c.branch, "branches") | among(posts.c.name, "names"))
+    .where(taggings.c.model_version == sa.bindparam("version"))
+    .where(taggings.c.risk >= sa.bindparam("threshold"))
+)
+_verdicts = verdicts.alias()
+_last_verdict = sa.select(sa.func.max(_verdicts.c.id)).where(_verdicts.c.branch == alerts.c.branch)
+_ALERTS = (
+    sa.select(
+        alerts, posts.c.title, *verdicts.c["state", "given_at", "seen_until", "moderator", "note"]
+    )
+    .outerjoin(posts, posts.c.name == SUBMISSION + alerts.c.thread_id)
+    .outerjoin(verdicts, verdicts.c.id == _last_verdict.correlate(alerts).scalar_subquery())
+    .order_by(alerts.c.risky_at.desc())
+)
 
 
 class Alerts:
@@ -20,22 +39,33 @@ class Alerts:
         self._connection = connection
 
     def refresh(
-        self, branches: Collection[str], news: Collection[str], version: str, threshold: float
+        self,
+        changed: Collection[str],
+        added: Mapping[str, str],
+        news: Collection[str],
+        version: str,
+        threshold: float,
     ) -> None:
-        """Bring these branches' alerts into line with their comments, of which `news` are new.
+        """Bring alerts into line with their branches' comments, of which `news` are new.
 
+        `changed` branches are counted anew. `added` has the branch of each further risky comment.
         Another model's alert is renewed and never taken back, so a retag undoes nobody's work.
         """
-        columns = posts.c["branch", "thread_id", "subreddit", "name", "created_at"]
+        branches = {*changed, *added.values()}
+        stored = {a.branch: a for a in self._load(alerts.c.branch.in_(branches), len(branches))}
+        # To read a long branch again for each comment would cost the square of its length.
+        growing = {b for b, a in stored.items() if b not in changed and a.model_version == version}
         found = self._connection.execute(
-            sa.select(*columns, taggings.c.risk)
-            .join_from(posts, taggings)
-            .where(posts.c.branch.in_(branches), taggings.c.model_version == version)
-            .where(taggings.c.risk >= threshold)
+            _RISKY,
+            {
+                "branches": branches - growing,
+                "names": [name for name, branch in added.items() if branch in growing],
+                "version": version,
+                "threshold": threshold,
+            },
         )
         in_order = sorted(found, key=lambda row: (row.branch, row.created_at, row.name))
         risky = {branch: list(rows) for branch, rows in groupby(in_order, lambda row: row.branch)}
-        stored = {a.branch: a for a in self._load(alerts.c.branch.in_(branches), len(branches))}
 
         rows = []
         for branch, comments in risky.items():
@@ -43,20 +73,19 @@ class Alerts:
             if old and old.model_version != version and old.risky_at > latest.created_at:
                 continue
             written = [comment.created_at for comment in comments if comment.name in news]
-            rows.append(
-                {
-                    "branch": branch,
-                    "thread_id": latest.thread_id,
-                    "subreddit": latest.subreddit,
-                    "comment": latest.name,
-                    "risk": latest.risk,
-                    "risky_comments": len(comments),
-                    "opened_at": comments[0].created_at,
-                    "risky_at": latest.created_at,
-                    "news_at": max([*written, old.news_at if old else latest.created_at]),
-                    "model_version": version,
-                }
-            )
+            row = {
+                "branch": branch,
+                "thread_id": latest.thread_id,
+                "subreddit": latest.subreddit,
+                "comment": latest.name,
+                "risk": latest.risk,
+                "risky_comments": len(comments),
+                "opened_at": comments[0].created_at,
+                "risky_at": latest.created_at,
+                "news_at": max([*written, old.news_at if old else latest.created_at]),
+                "model_version": version,
+            }
+            rows.append(_added_to(stored[branch], row) if branch in growing else row)
         upsert(self._connection, alerts, rows)
         # An edit or a late parent has calmed them.
         calm = [
@@ -64,7 +93,8 @@ class Alerts:
             for b, a in stored.items()
             if b not in risky and a.model_version == version and not a.verdict
         ]
-        self._connection.execute(alerts.delete().where(alerts.c.branch.in_(calm)))
+        if calm:
+            self._connection.execute(alerts.delete().where(alerts.c.branch.in_(calm)))
 
     def move(self, moves: Mapping[str, str]) -> None:
         """A late parent joins branches. Their verdicts go with them."""
@@ -104,20 +134,7 @@ class Alerts:
         return self._connection.scalar(newest) or now
 
     def _load(self, condition: sa.ColumnElement[bool], limit: int) -> list[Alert]:
-        own = verdicts.alias()
-        last = sa.select(sa.func.max(own.c.id)).where(own.c.branch == alerts.c.branch)
-        found = (
-            sa.select(
-                alerts,
-                posts.c.title,
-                *verdicts.c["state", "given_at", "seen_until", "moderator", "note"],
-            )
-            .outerjoin(posts, posts.c.name == SUBMISSION + alerts.c.thread_id)
-            .outerjoin(verdicts, verdicts.c.id == last.correlate(alerts).scalar_subquery())
-            .where(condition)
-            .order_by(alerts.c.risky_at.desc())
-            .limit(limit)
-        )
+        found = _ALERTS.where(condition).limit(limit)
         return [
             Alert(
                 **{column.name: row[column.name] for column in alerts.c},
@@ -126,6 +143,15 @@ class Alerts:
             )
             for row in self._connection.execute(found).mappings()
         ]
+
+
+def _added_to(old: Alert, row: dict[str, Any]) -> dict[str, Any]:
+    if (old.risky_at, old.comment) > (row["risky_at"], row["comment"]):
+        row = row | {"comment": old.comment, "risk": old.risk, "risky_at": old.risky_at}
+    return row | {
+        "risky_comments": old.risky_comments + row["risky_comments"],
+        "opened_at": min(old.opened_at, row["opened_at"]),
+    }
 
 
 def _verdict(row: sa.RowMapping) -> Verdict:

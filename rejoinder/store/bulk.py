@@ -32,8 +32,8 @@ class _Among(FunctionElement[bool]):
 def _spell_among(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
     column, values = (compiler.process(clause, **options) for clause in element.clauses)
     if compiler.dialect.name == "sqlite":
-        return f"{column} IN (SELECT value FROM json_each({values}))"
-    return f"{column} = ANY(CAST({values} AS text[]))"
+        return f"({column} IN (SELECT value FROM json_each({values})))"
+    return f"({column} = ANY(CAST({values} AS text[])))"
 
 
 def among(column: sa.ColumnElement[str], parameter: str) -> sa.ColumnElement[bool]:

@@ -1,6 +1,6 @@
 """Stored posts, and the queue of those that are due."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import fields
 from datetime import UTC, datetime
 from operator import attrgetter
@@ -50,8 +50,8 @@ def _ready_and_below() -> sa.Select[*tuple[Any, ...]]:
 
 def _links_above() -> sa.Select[*tuple[Any, ...]]:
     replies = posts.alias("replies")
-    has_replies = sa.exists().where(replies.c.link == posts.c.name)
-    walk = sa.select(posts.c.name, posts.c.link).where(_is_named, has_replies).cte(recursive=True)
+    is_awaited = sa.exists().where(replies.c.link == posts.c.name, ~among(replies.c.name, "names"))
+    walk = sa.select(posts.c.name, posts.c.link).where(_is_named, is_awaited).cte(recursive=True)
     above = sa.select(_parents.c.name, _parents.c.link).where(
         _parents.c.name == walk.c.link, _parents.c.depth.is_(None)
     )
@@ -100,9 +100,10 @@ class Posts:
             since = sa.func.coalesce(posts.c.waiting_since, _now_in_sql())
             self._connection.execute(waiting.values(waiting_since=since), {"names": names})
 
-    def links_above(self, names: Collection[str]) -> dict[str, str | None]:
-        """Each post's link, upward from those of `names` that have replies, until a root shows."""
-        return dict(self._connection.execute(_LINKS_ABOVE, {"names": names}).all())
+    def links_above(self, new: Mapping[str, StoredPost]) -> dict[str, str | None]:
+        """Their links, and where an older post answers one, all above it until a root shows."""
+        above = self._connection.execute(_LINKS_ABOVE, {"names": new}).all()
+        return {name: stored.link for name, stored in new.items()} | dict(above)
 
     def cut_link(self, name: str) -> None:
         cut = posts.update().where(posts.c.name == name)

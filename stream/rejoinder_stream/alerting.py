@@ -19,13 +19,17 @@ def refresh_alerts(
     risky = {
         name for each in results for name, r in each.items() if r and (r.risk or 0) >= threshold
     }
-    branches, moves = set(), {}
-    for each in settled:
-        if branch := each.stored.branch:
-            if each.earlier_branch and each.earlier_branch != branch:
-                moves[each.earlier_branch] = branch
-            if each.stored.post.name in risky or each.earlier_branch in moves:
-                branches.add(branch)
-    if branches:
+    changed, added, moves = set(), {}, {}
+    for stored, _, earlier_branch in settled:
+        if not (branch := stored.branch):
+            continue
+        if earlier_branch and earlier_branch != branch:
+            moves[earlier_branch] = branch
+        if earlier_branch is None and stored.post.name in risky:
+            added[stored.post.name] = branch
+        elif stored.post.name in risky or earlier_branch in moves:
+            changed.add(branch)
+    if moves:
         transaction.alerts.move(moves)
-        transaction.alerts.refresh(branches, news, version, threshold)
+    if changed or added:
+        transaction.alerts.refresh(changed, added, news, version, threshold)

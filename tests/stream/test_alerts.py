@@ -81,6 +81,16 @@ def test_a_branch_gets_one_alert_and_the_backtest_agrees(db, run):
     assert "has no r/nowhere" in run("backtest", "--db", db, "--subreddit", "nowhere").error
 
 
+def test_an_alert_grows_by_each_risky_comment_in_whichever_order_they_come(db):
+    say(db, comment("a", body=CALM))
+    for name, minute, body in (("b", 5, RISKY), ("c", 9, RISKY + "!"), ("d", 2, RISKY)):
+        say(db, comment(name, "a", minute=minute, body=body))
+    with rejoinder.open(db) as reader, reader.alerts() as stored:
+        (alert,) = stored.latest(9)
+    assert (alert.comment, alert.risk, alert.risky_comments) == ("t1_c", 0.98, 3)
+    assert (alert.opened_at.minute, alert.risky_at.minute) == (2, 9)
+
+
 def test_a_verdict_outlives_a_new_model_and_a_late_parent(db):
     say(db, comment("c", "b", body=RISKY), comment("e", "d", body=RISKY))
     assert states(db) == {"b": "open", "d": "open"}
