@@ -29,8 +29,9 @@ def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
 def test_every_column_is_documented_and_the_examples_run(db):
     posts = [submission(), *(comment(f"c{n}", f"c{n - 1}" if n else None) for n in range(30))]
     posts = [replace(post, subreddit="Cornell") for post in posts]
+    posts.append(comment("foreign", body="Auf Deutsch."))
     feed(db, posts, [replace(posts[1], body=None, is_removed=True)])
-    for view in VIEWS.keys() - {"tag_probabilities"}:
+    for view in VIEWS.keys() - {"tag_probabilities"} | {"other_languages"}:
         section = STORE_PAGE.partition(f"### `{view}`")[2].partition("\n#")[0]
         for column in select(db, f"SELECT * FROM {view}")[0]:
             assert f"`{column}`" in section, (view, column)
