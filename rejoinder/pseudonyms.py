@@ -3,6 +3,7 @@
 import contextlib
 import hmac
 import os
+import re
 import secrets
 import tempfile
 from pathlib import Path
@@ -24,6 +25,10 @@ class Pseudonyms:
 
     def of(self, author: str) -> str:
         return "u_" + self._digest(f"author:{author.lower()}")
+
+    def unless_one_already(self, author: str) -> str:
+        """For a file that says it is our own export. A name in it must still never be stored."""
+        return author if re.fullmatch(r"u_[0-9a-f]{16}", author) else self.of(author)
 
     @property
     def fingerprint(self) -> str:

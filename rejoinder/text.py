@@ -16,7 +16,7 @@ NORMALISER_VERSION = 1
 # A quote is someone else's speech. Its start is enough to show what is being answered.
 QUOTE_WORDS = 12
 
-_MARKDOWN = MarkdownIt("commonmark", {"html": False})
+_MARKDOWN = MarkdownIt("commonmark", {"html": False, "maxNesting": 100})  # a list level takes 2
 _LINK = "[link]"
 _URL = re.compile(r"(?:https?://|www\.)\S+", re.IGNORECASE)
 _MENTION = re.compile(r"(?<![\w/])/?u/[\w-]+")

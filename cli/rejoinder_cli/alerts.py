@@ -10,8 +10,6 @@ from rejoinder_cli.terminal import print_json, print_table
 if TYPE_CHECKING:
     from rejoinder.settings import Settings
 
-_MOST = 1000
-
 
 def alerts(
     db: Db = None,
@@ -32,7 +30,7 @@ def alerts(
         return
     with rejoinder.open(settings.db) as reader, reader.alerts() as stored:
         clock, now = stored.clock(), datetime.now(UTC)
-        recent = sorted(stored.latest(_MOST, clock - QUIET), key=lambda alert: -alert.risk)
+        recent = sorted(stored.latest(None, clock - QUIET), key=lambda alert: -alert.risk)
     rows = [
         {
             "branch_id": bare_id(alert.branch),

@@ -3,6 +3,7 @@
 import logging
 import re
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -60,6 +61,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 class NoticeHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         notices.print(printable(record.getMessage()))
+        if record.exc_info and (error := record.exc_info[1]):
+            # Without its message, which may quote a comment or a secret.
+            frames = "".join(traceback.format_tb(error.__traceback__))
+            notices.print(f"{frames}{type(error).__name__}")
 
 
 @contextmanager

@@ -11,7 +11,8 @@ from rejoinder.text import Utterance
 from rejoinder_inference.bundle import Bundle
 from rejoinder_inference.calibration import Floats
 from rejoinder_inference.layers import Array
-from rejoinder_inference.reading import WholeTexts, pool_nodes, score_nodes
+from rejoinder_inference.nodes import pool_nodes, score_nodes
+from rejoinder_inference.reading import WholeTexts
 from rejoinder_inference.rst.parser import parse
 from rejoinder_inference.rst_lstm import Reading, comments_above, positions
 from rejoinder_inference.vector_cache import Texts, VectorCache, Vectors

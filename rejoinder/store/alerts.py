@@ -54,7 +54,8 @@ class Alerts:
         branches = {*changed, *added.values()}
         stored = {a.branch: a for a in self._load(alerts.c.branch.in_(branches), len(branches))}
         # To read a long branch again for each comment would cost the square of its length.
-        growing = {b for b, a in stored.items() if b not in changed and a.model_version == version}
+        current = (b for b, a in stored.items() if a.model_version == version and not a.verdict)
+        growing = {branch for branch in current if branch not in changed}
         found = self._connection.execute(
             _RISKY,
             {
@@ -112,7 +113,7 @@ class Alerts:
     def named(self, branch: str) -> Alert | None:
         return next(iter(self._load(alerts.c.branch == branch, limit=1)), None)
 
-    def latest(self, limit: int, since: datetime | None = None) -> list[Alert]:
+    def latest(self, limit: int | None, since: datetime | None = None) -> list[Alert]:
         return self._load(alerts.c.risky_at >= since if since else sa.true(), limit)
 
     def verdicts(self, branch: str) -> list[Verdict]:
@@ -133,7 +134,7 @@ class Alerts:
         )
         return self._connection.scalar(newest) or now
 
-    def _load(self, condition: sa.ColumnElement[bool], limit: int) -> list[Alert]:
+    def _load(self, condition: sa.ColumnElement[bool], limit: int | None) -> list[Alert]:
         found = _ALERTS.where(condition).limit(limit)
         return [
             Alert(

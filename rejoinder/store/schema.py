@@ -49,7 +49,7 @@ posts = sa.Table(
     sa.Column("is_notice", sa.Boolean, nullable=False),
     sa.Column("edited_at", sa.BigInteger, nullable=False),
     sa.Column("retrieved_at", sa.BigInteger, nullable=False),
-    # The parent, except where following it would lead in a circle.
+    # The parent, except where following it would lead in a circle or into another thread.
     sa.Column("link", sa.Text),
     # 0 at top level; null while an ancestor is missing.
     sa.Column("depth", sa.Integer),

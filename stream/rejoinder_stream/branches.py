@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from rejoinder.records import SUBMISSION
+from rejoinder.records import SUBMISSION, Post
 from rejoinder.stances import Position
 from rejoinder.store.posts import StoredPost
 from rejoinder.store.results import Result
@@ -35,7 +35,7 @@ class Branches:
         self.carried = {name: r for name, r in inherited.items() if self._is_unreadable(name, r)}
         self._due = {**due, **{name: due[name]._replace(due=1) for name in self.carried}}
         self._known |= self._due
-        self._submissions = {stored.post.thread_id: stored.post for stored in submissions.values()}
+        self._submissions = {_thread_of(each.post): each.post for each in submissions.values()}
         self._earlier = {**self.carried, **earlier}
         self._context_size = context_size
         links = {name: stored.link for name, stored in self._known.items()}
@@ -123,7 +123,7 @@ class Branches:
         earlier = self._earlier.get(post.name)
         # Without its parent, only an edit of its own is worth tagging a reply again for.
         keeps_tags = stored.due != 0 and self._has_lost_its_parent(post.name)
-        submission = self._submissions.get(post.thread_id)
+        submission = self._submissions.get(_thread_of(post))
         if post.name in self._due and self._is_within_reach(stored, stored.due) and not keeps_tags:
             return turn_of(post, submission, parent)
         return turn_of(post, submission, parent, earlier.tags if earlier else frozenset())
@@ -142,9 +142,8 @@ class Branches:
         """Its text is gone, or that of the parent that it was scored against."""
         stored = self._known[name]
         parent = self._known.get(stored.link or "")
-        return not stored.post.text or (
-            result.context_complete and not (parent and parent.post.text)
-        )
+        lacks_parent = result.context_complete and not (parent and parent.post.text)
+        return not stored.unknown_language and (not stored.post.text or lacks_parent)
 
     def _has_lost_its_parent(self, name: str) -> bool:
         """Such a reply keeps its score, so that removing the parent cannot flatter a trend."""
@@ -168,6 +167,20 @@ def _branch(stored: StoredPost, parent: StoredPost | None) -> str | None:
     if stored.link is None or stored.link.startswith(SUBMISSION):
         return stored.post.name
     return (parent and parent.branch) or stored.link
+
+
+def find_strays(due: Mapping[str, StoredPost], ancestors: Mapping[str, StoredPost]) -> list[str]:
+    """Replies whose parent's id belongs to a post elsewhere, as when two forums count from 1."""
+    return [
+        name
+        for name, stored in due.items()
+        if (parent := due.get(stored.link or "") or ancestors.get(stored.link or ""))
+        and _thread_of(parent.post) != _thread_of(stored.post)
+    ]
+
+
+def _thread_of(post: Post) -> tuple[str, str]:
+    return post.subreddit.lower(), post.thread_id
 
 
 def find_loops(links: Mapping[str, str | None]) -> Iterator[list[str]]:

@@ -15,7 +15,7 @@ from rejoinder.store.posts import StoredPost
 from rejoinder.store.writer import Store, Transaction
 from rejoinder.tagging import Tagger
 from rejoinder_stream.alerting import refresh_alerts
-from rejoinder_stream.branches import Branches, Settled, find_loops
+from rejoinder_stream.branches import Branches, Settled, find_loops, find_strays
 from rejoinder_stream.revisions import apply_copies
 from rejoinder_stream.tally import Tally
 
@@ -101,6 +101,10 @@ class Pipeline:
             if not due:
                 return True  # another writer got there first; there may be more elsewhere
             ancestors = self._ancestors(transaction, due)
+            if strays := find_strays(due, ancestors):
+                for name in strays:
+                    transaction.posts.cut_link(name)
+                return True
             submissions = transaction.posts.named({SUBMISSION + thread for thread in threads})
             stored = transaction.results(version)
             earlier = stored.of([*due, *ancestors])

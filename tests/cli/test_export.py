@@ -1,5 +1,6 @@
 import csv
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -118,7 +119,7 @@ def test_an_export_replays_to_the_same_rows_and_changes_nothing_in_its_own_store
     posts = [submission(body="=Opening."), comment("s", "c0"), comment("under", "s")]
     posts += [comment(f"c{n}", body=text, minute=n) for n, text in enumerate(texts)]
     posts += [comment("bot", is_notice=True), comment("lone", "absent", "t", subreddit="Field")]
-    feed("first.db", posts)
+    feed("first.db", [replace(post, author=PSEUDONYMS.of(post.author)) for post in posts])
     run("export", name, "--db", "first.db", *["--format", "convokit"] * (name == "corpus"))
     before = all_views("first.db")
 

@@ -47,3 +47,8 @@ def test_the_claim_is_the_title_without_its_marker(title):
 def test_quoted_words_and_links_are_not_the_writers():
     utterance = normalise("> see https://example.org\n\nNo.\n\n> and this\n\nStill no.")
     assert (utterance.words, utterance.quotes, utterance.links) == (3, 2, 0)
+
+
+def test_deep_lists_and_quotes_lose_no_words():
+    assert normalise("- " * 49 + "deep\n\nafter").text == "deep after"
+    assert normalise(">" * 99 + " deep\n\nafter").text == "« deep » after"

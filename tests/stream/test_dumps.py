@@ -222,7 +222,7 @@ def test_a_convokit_corpus_takes_titles_from_its_conversations(tmp_path, is_curr
     ]
     about = {"title": "A bridge", "subreddit": "town"}
     write_dump(tmp_path / "utterances.jsonl", utterances)
-    (tmp_path / "conversations.json").write_text(
+    (tmp_path / "conversations.JSON").write_text(
         json.dumps({"s": {"meta": about} if is_current else about})
     )
     shared = {"thread_id": "s", "subreddit": "town", "created_at": MINUTE_PAST_NOON}

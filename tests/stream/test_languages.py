@@ -1,7 +1,16 @@
+from dataclasses import replace
 from itertools import permutations
 
 from rejoinder_stream.tally import UNKNOWN_LANGUAGE
-from tests.invented import all_views, comment, comments_in, feed, select, submission
+from tests.invented import (
+    ContextHashTagger,
+    all_views,
+    comment,
+    comments_in,
+    feed,
+    select,
+    submission,
+)
 
 GERMAN = "Auf Deutsch, bitte."
 
@@ -27,3 +36,14 @@ def test_an_edit_into_or_out_of_it_gives_one_result_in_any_order(new_db):
         feed(db, [submission(), comment("reply", "into")], *batches)
         assert marked(db) == {"into": "de"}
     assert all_views(stores[0]) == all_views(stores[1])
+
+
+def test_its_deletion_does_not_bring_an_earlier_models_tags_back(db):
+    class KnowsGerman(ContextHashTagger):
+        def judge(self, turn, context):
+            return super().judge(replace(turn, text=turn.text.lower()), context)
+
+    feed(db, [submission(), comment("de", body=GERMAN), comment("en")], tagger=KnowsGerman())
+    feed(db, [], [comment("de", body=None)], tagger=ContextHashTagger("second"))
+    feed(db, tagger=ContextHashTagger("third"))
+    assert list(comments_in(db)) == ["en"]

@@ -1,4 +1,5 @@
 import gzip
+import os
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,7 +9,7 @@ import pytest
 
 from rejoinder.errors import RejoinderError
 from rejoinder_stream.sources.discovery import find_sources
-from tests.invented import PSEUDONYMS, comment, comments_in, feed, submission
+from tests.invented import PSEUDONYMS, comment, comments_in, feed, select, submission
 
 TABLE = """id,parent,thread,author,text,time,title
 7,,7,Ann,Well?,2024-03-13 12:00,A bridge
@@ -18,9 +19,19 @@ TABLE = """id,parent,thread,author,text,time,title
 """
 
 
+SAVED_AT = 1_720_000_000
+
+
 def post(make, *ids, author, day, minute, **fields):
     at = datetime(2024, 3, day, 12, minute, tzinfo=UTC)
-    return make(*ids, subreddit="forum", author=PSEUDONYMS.of(author), created_at=at, **fields)
+    return make(
+        *ids,
+        retrieved_at=SAVED_AT,
+        subreddit="forum",
+        author=PSEUDONYMS.of(author),
+        created_at=at,
+        **fields,
+    )
 
 
 POSTS = [
@@ -30,14 +41,15 @@ POSTS = [
 ]
 
 
-def entries(content, name="forum.csv", after=0):
+def entries(content, name="forum.csv", after=0, saved_at=SAVED_AT):
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    os.utime(name, (saved_at, saved_at))
     (source,) = find_sources([Path(name)], PSEUDONYMS)
     return list(source.read(after))
 
 
-def read(content, name="forum.csv"):
-    return [entry.record for entry in entries(content, name)]
+def read(content, name="forum.csv", **options):
+    return [entry.record for entry in entries(content, name, **options)]
 
 
 def with_times(*times):
@@ -62,6 +74,13 @@ SAVED = {
     "zones": with_times("2024-03-13T12:00:00Z", "2024-03-13T13:01+01:00", "2024-03-01 12:02 UTC"),
     "day first": with_times("13.03.2024 12:00", "13/3/24 12:01", "01/03/2024 12:02"),
     "month first": with_times("3/13/2024 12:00", "3/13/2024 12:01 PM", "3/1/2024 12:02"),
+    "after a weekday": with_times("Wed 13/03/2024 12:00", "12:01 13/3/24", "Fri 01/03/2024 12:02"),
+    "compact": with_times("202403131200", "20240313120100", "202403011202"),
+    "by JavaScript": with_times(
+        "Wed Mar 13 2024 13:00:00 GMT+0100 (Central European Standard Time)",
+        "2024-03-13 14:01 UTC+2",
+        "Fri Mar 01 2024 07:02:00 GMT-0500",
+    ),
     "named months": with_times("13 Mar 2024 12:00", "March 13, 2024 12:01", "2024/03/01 12:02"),
 }
 
@@ -76,6 +95,8 @@ def test_a_table_may_be_packed_or_parquet():
     read(TABLE)
     frame = pd.read_csv("forum.csv", parse_dates=["time"])
     assert read(frame.to_parquet(), "forum.parquet") == POSTS
+    frame["text"] = frame["text"].str.encode("utf-8")
+    assert read(frame.to_parquet(), "forum.parquet") == POSTS
 
 
 @pytest.mark.parametrize(
@@ -83,7 +104,7 @@ def test_a_table_may_be_packed_or_parquet():
     [
         (with_times("01/02/2024", "02/03/2024", "03/03/2024"), "day first or month first"),
         (with_times("13/02/2024", "02/13/2024", "03/03/2024"), "day first or month first"),
-        (with_times("45364.5", "20240313", "12:00"), "not one since 1970"),
+        (with_times("45364.5", "2024", "12:00"), "not one since 1970"),
         (with_times(*["1.71E+09"] * 3), "rounded the time"),
         (with_times(*["2024-03-13 12:00 EST"] * 3), "not one since 1970"),
         (TABLE.replace("title", "content"), "both text and content could be the text"),
@@ -131,5 +152,55 @@ def test_comments_and_threads_may_share_numbers_and_a_title_stands_in_for_its_po
 
 def test_two_forums_with_the_same_ids_are_not_mixed_up():
     other = read(TABLE.replace("12:0", "15:0").replace("No.", "Yes."), "other.csv")
+    other += read(TABLE.partition("\n")[0] + "\n10,9,7,Cy,Why?,2024-03-13 16:00,", "other.csv")
     tally = feed("run.db", read(TABLE), other)
-    assert (comments_in("run.db")["9"]["body"], tally.rejected.total()) == ("No.", 3)
+    stored = comments_in("run.db")
+    assert (stored["9"]["body"], tally.rejected.total()) == ("No.", 3)
+    assert [stored["10"][c] for c in ("branch_id", "responsiveness", "stance")] == [
+        "10",
+        None,
+        None,
+    ]
+
+
+def test_comments_may_be_numbered_in_each_thread_and_from_zero():
+    rows = [f"{n},{n - 1 if n else ''},{t},Hi,2024-03-01" for t in "ab" for n in range(2)]
+    posts = read("\n".join(["id,parent,thread,text,time", *rows]))
+    assert {post.name: post.parent for post in posts} == {
+        "t1_a.0": "t3_a",
+        "t1_a.1": "t1_a.0",
+        "t1_b.0": "t3_b",
+        "t1_b.1": "t1_b.0",
+    }
+
+
+def test_in_a_tsv_without_quoting_a_quotation_mark_is_text():
+    texts = ['"Never closed', "Between", 'He said no"', '"Fine" you say', '"The last']
+    rows = [f"{n}\t\ts\t2024-03-01\t{text}" for n, text in enumerate(texts, start=1)]
+    posts = read("\n".join(["id\tparent\tthread\ttime\ttext", *rows]), "forum.tsv")
+    assert [post.body for post in posts] == texts
+
+
+def test_a_later_table_brings_its_edits_and_deletions():
+    def table(first, second, saved_at):
+        rows = (
+            f"id,parent,thread,time,text,deleted\na,,s,2024-03-01,{first}\nb,,s,2024-03-01,{second}"
+        )
+        return read(rows, saved_at=saved_at)
+
+    feed("run.db", table("Edited,", "Gone,true", SAVED_AT + 1), table("Old,", "Gone,", SAVED_AT))
+    bodies = select("run.db", "SELECT body FROM posts ORDER BY name")
+    assert bodies == [{"body": "Edited"}, {"body": None}]
+
+
+def test_reddits_columns_bring_its_escapes_and_no_header_lets_a_name_through():
+    header = "id,parent_id,link_id,created_utc,author,body,model_version,context_complete"
+    (post,) = read(f"{header}\na,t3_s,t3_s,1710331200,Ann,&gt; Hi,mine,1")
+    assert (post.body, post.author) == ("> Hi", PSEUDONYMS.of("Ann"))
+
+
+def test_an_ambiguous_table_in_a_folder_is_counted_and_not_passed_over(tmp_path):
+    Path("forum.csv").write_text(with_times("01/02/2024", "02/03/2024", "03/03/2024"))
+    (source,) = find_sources([tmp_path], PSEUDONYMS)
+    (entry,) = source.read()
+    assert "day first or month first" in entry.record.cause

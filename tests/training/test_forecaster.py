@@ -46,6 +46,8 @@ def test_it_learns_from_earlier_posts_only_and_keeps_to_its_budget(run):
         json.loads(run("evaluate", "forecaster", *data, "--model", "model", "--json").out) == report
     )
     assert "--posts" in run("evaluate", "forecaster", "chains.tsv").error
+    Path("chains.tsv").write_text(Path("chains.tsv").read_text().replace("attack", "Attacks", 1))
+    assert "line 2: outcome is 'Attacks'" in run("evaluate", "forecaster", *data).error
 
 
 def test_auc_counts_a_tie_as_half():

@@ -39,6 +39,7 @@ def _draw(shown: Shown, detail: StreamlitPage) -> None:
         found.sort(key=lambda alert: -alert.risk)
 
     detail_line = f"{counted(len(found), 'alert')} as of {clock:%d %b %Y, %H:%M} UTC"
+    detail_line += f", among the latest {_LOADED:,}" * (len(latest) == _LOADED)
     title.html(markup.heading("Branches that are getting worse", detail_line))
     with st.container():
         if shown.card.alert_threshold is None:

@@ -1,6 +1,5 @@
 """The backbone on ONNX Runtime, with a thread for each core."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
+from joblib import cpu_count  # which, unlike os's, heeds a container's limit
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
@@ -33,7 +33,7 @@ class Int8Backbone:
             disabled_optimizers=["SkipLayerNormFusion"],  # the fused kernel is far slower
         )
         # One more than the cores, since a thread waits for Python's lock between passes.
-        self._threads = ThreadPoolExecutor((os.cpu_count() or 1) + 1, "encoder")
+        self._threads = ThreadPoolExecutor(cpu_count() + 1, "encoder")
         threadpool_limits(1, "blas")  # NumPy's idle threads would spin on the encoder's cores
 
     def start(self, windows: Sequence[list[int]]) -> list[Callable[[], Array]]:

@@ -36,7 +36,7 @@ class Publisher:
         pace: Pace | None,
         on_progress: Callable[[str, float], None],
     ) -> None:
-        unchecked = 0
+        unchecked = MOST_BACKLOG  # an earlier run may have left its posts waiting
         for source in sources:
             for batch in batches(source, selection, 0, pace):
                 wait_out(partial(self.deliver, batch.posts, batch.rejections))

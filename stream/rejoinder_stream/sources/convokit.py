@@ -21,7 +21,8 @@ UTTERANCES = "utterances.jsonl"
 
 class UtteranceParser:
     def __init__(self, folder: Path, pseudonyms: Pseudonyms) -> None:
-        self._conversations = _read_conversations(folder / "conversations.json")
+        titles = (path for path in folder.iterdir() if path.name.lower() == "conversations.json")
+        self._conversations = _read_conversations(next(titles, None))
         self._corpus_name = "_".join(folder.resolve().name.split())
         self._pseudonyms = pseudonyms
 
@@ -33,7 +34,7 @@ class UtteranceParser:
         meta = fields.nested("meta")
 
         fields.required("text")
-        is_ours = "model_version" in meta  # an export of Rejoinder's
+        is_ours = "model_version" in meta and "carried_from" in meta  # an export of Rejoinder's
         decode = str if is_ours else unescape
         body = unless_deleted(decode(fields.text("text")))
         if post_id == thread_id:
@@ -54,7 +55,7 @@ class UtteranceParser:
             thread_id=bare_id(thread_id),
             subreddit=next(named, self._corpus_name),
             created_at=fields.time("timestamp"),
-            author=pseudonym(author, body, None if is_ours else self._pseudonyms),
+            author=pseudonym(author, body, self._pseudonyms, is_ours),
             title=title,
             body=body,
             is_notice=meta.get("is_notice") is True or is_from_bot(author, body),
@@ -63,9 +64,9 @@ class UtteranceParser:
         )
 
 
-def _read_conversations(path: Path) -> Fields:
+def _read_conversations(path: Path | None) -> Fields:
     try:
-        return Fields(json.loads(path.read_bytes()) if path.exists() else {})
+        return Fields(json.loads(path.read_bytes()) if path else {})
     except (ValueError, RecursionError, UnreadableError):
         raise RejoinderError(
             f"{path} is not a JSON object. Fetch it again, or remove it to read on without titles."

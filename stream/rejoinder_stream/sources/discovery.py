@@ -15,6 +15,8 @@ from rejoinder_stream.sources.files import CUT_OFF, DAMAGED, DECOMPRESSORS
 from rejoinder_stream.sources.json_file import JsonFile
 from rejoinder_stream.sources.reddit_json import parse_post
 from rejoinder_stream.sources.source import Source
+from rejoinder_stream.sources.table_columns import LACKS_A_COLUMN
+from rejoinder_stream.sources.table_files import NO_HEADER
 
 _SUFFIXES = (".ndjson", ".jsonl", ".json", *table.SUFFIXES, *DECOMPRESSORS)
 _REMEDY = (
@@ -49,19 +51,29 @@ def _sources_in(path: Path, pseudonyms: Pseudonyms) -> Iterator[tuple[Source, bo
             yield source, not first.is_comment
             continue
         cause = f"line {first.position}: {first.cause}" if first else "it is empty"
-        if first and first.cause in ((CUT_OFF, DAMAGED) if path.is_dir() else (CUT_OFF,)):
-            yield source, False  # a download that failed is counted and recorded, like any fault
+        if first and (first.cause == CUT_OFF or (path.is_dir() and _held_comments(file, first))):
+            yield source, False  # counted and recorded, like any fault
         elif path.is_dir():
             log.warning("Passing over %s, which holds no comments (%s).", file, cause)
         else:
             raise RejoinderError(f"{file} cannot be read ({cause}). {_REMEDY}")
 
 
+def _held_comments(file: Path, fault: Rejection) -> bool:
+    """As against a file of another kind, which a folder may well hold."""
+    is_table = _is_table(file) and fault.cause != NO_HEADER
+    return fault.cause == DAMAGED or (is_table and not fault.cause.startswith(LACKS_A_COLUMN))
+
+
+def _is_table(file: Path) -> bool:
+    unpacked = Path(file.stem) if file.suffix.lower() in DECOMPRESSORS else file
+    return unpacked.suffix.lower() in table.SUFFIXES
+
+
 def _source(file: Path, pseudonyms: Pseudonyms) -> Source:
     if file.name.lower() == UTTERANCES:
         return JsonFile(file, UtteranceParser(file.parent, pseudonyms))
-    unpacked = Path(file.stem) if file.suffix.lower() in DECOMPRESSORS else file
-    if unpacked.suffix.lower() in table.SUFFIXES:
+    if _is_table(file):
         return table.Table(file, pseudonyms)
     return JsonFile(file, partial(parse_post, pseudonyms=pseudonyms))
 

@@ -102,11 +102,12 @@ def says_removed(text: str) -> bool:
     return unless_deleted(text) is None and "removed" in text.lower()
 
 
-def pseudonym(author: str, body: str | None, pseudonyms: Pseudonyms | None) -> str | None:
-    """Without `pseudonyms`, the author is one already."""
+def pseudonym(
+    author: str, body: str | None, pseudonyms: Pseudonyms, is_export: bool = False
+) -> str | None:
     if body is None or not unless_deleted(author):
         return None
-    return pseudonyms.of(author) if pseudonyms else Fields({"author": author}).name("author")
+    return pseudonyms.unless_one_already(author) if is_export else pseudonyms.of(author)
 
 
 def is_from_bot(author: str, body: str | None) -> bool:

@@ -13,13 +13,18 @@ _ALIASES = {
     "time": "created_utc created_at timestamp created datetime date_time posted_at date time",
     "forum": "subreddit forum community board",
     "title": "title thread_title topic_title link_title",
+    "edited": "edited_at edited updated_at modified_at",
+    "deleted": "is_deleted deleted",
+    "removed": "is_removed removed",
 }
 NAMES = {role: names.split() for role, names in _ALIASES.items()}
+
+LACKS_A_COLUMN = "it needs a column"
 
 _REQUIRED = ("id", "parent", "thread", "text", "time")
 _EITHER = "post_id"  # a comment's own id in some forums, and its thread's in others
 # Any of several columns for these will do. For the rest, the wrong one would give wrong results.
-_INTERCHANGEABLE = ("author", "forum", "title", "time")
+_INTERCHANGEABLE = ("author", "forum", "title", "time", "edited", "deleted", "removed")
 
 
 def looks_like_a_header(columns: Collection[str]) -> bool:
@@ -32,7 +37,7 @@ def roles_of(columns: Sequence[str]) -> dict[str, list[str]]:
     for role in _REQUIRED:
         if role not in found:
             empty = ", which may be empty" * (role == "parent")
-            raise UnreadableError(f"it needs a column such as {NAMES[role][0]}{empty}")
+            raise UnreadableError(f"{LACKS_A_COLUMN} such as {NAMES[role][0]}{empty}")
     for role, names in found.items():
         if columns.count(names[0]) > 1 or (len(names) > 1 and role not in _INTERCHANGEABLE):
             raise UnreadableError(

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rejoinder.spreadsheets import column_name, find_header
+from rejoinder.spreadsheets import Header, column_name, find_header
 from rejoinder_stream.sources.fields import UnreadableError
 from rejoinder_stream.sources.files import (
     DAMAGE,
@@ -15,6 +15,8 @@ from rejoinder_stream.sources.files import (
     require_utf8,
 )
 from rejoinder_stream.sources.table_columns import looks_like_a_header
+
+NO_HEADER = "no line near its top is a UTF-8 header for comments"
 
 _ROWS_A_READ = 1000
 
@@ -34,31 +36,56 @@ def csv_rows(file: RecordFile) -> Iterator[Row]:
         with file.text() as (text, progress):
             lines = bounded_lines(text)
             if not (header := find_header(lines, looks_like_a_header)):
-                yield Row(1, (), 1.0, "no line near its top is a UTF-8 header for comments")
+                yield Row(1, (), 1.0, NO_HEADER)
                 return
             yield Row(position := header.line, header.columns, 0.0)
-            reader = csv.reader(lines, delimiter=header.delimiter, strict=True)
-            while True:
-                position = header.line + reader.line_num + 1
+            for line, cells, fault in _records(lines, header):
+                position = header.line + line
                 try:
-                    if (cells := next(reader, None)) is None:
-                        return
-                    if require_utf8("".join(cells)).strip():
-                        yield Row(position, _fitted(cells, len(header.columns)), progress())
-                except csv.Error:
-                    lost = header.line + reader.line_num - position
-                    cause = "a quotation mark is out of place, or a cell is too long"
-                    more = f"; the next {lost:,} lines went with it" * bool(lost)
-                    yield Row(position, (), progress(), cause + more)
+                    if fault or require_utf8("".join(cells)).strip():
+                        yield Row(position, _fitted(cells, header, fault), progress())
                 except UnreadableError as error:
                     yield Row(position, (), progress(), str(error))
     except DAMAGE as error:
         yield Row(position + 1, (), 1.0, cause_of_damage(error))
 
 
-def _fitted(cells: list[str], columns: int) -> list[str]:
-    if "".join(cells[columns:]).strip():
-        raise UnreadableError("it has more cells than the header; put the text in quotes")
+def _records(lines: Iterator[str], header: Header) -> Iterator[tuple[int, list[str], str | None]]:
+    """Each with its first line's number below the header, and any fault."""
+    taken: list[str] = []
+
+    def noting() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line
+
+    reader = csv.reader(noting(), delimiter=header.delimiter, strict=True)
+    while True:
+        first, fault = reader.line_num + 1, None
+        taken.clear()
+        try:
+            if (cells := next(reader, None)) is None:
+                return
+        except csv.Error:
+            cells, fault = [], "a quotation mark is out of place, or a cell is too long"
+            fault += f"; the next {len(taken) - 1:,} lines went with it" * (len(taken) > 1)
+        if (fault or len(taken) > 1) and _are_unquoted_rows(taken, header):
+            for number, line in enumerate(taken, start=first):
+                yield number, line.rstrip("\n").split("\t"), None
+        else:
+            yield first, cells, fault
+
+
+def _are_unquoted_rows(lines: list[str], header: Header) -> bool:
+    """Many programs write a TSV without quoting, and then a quotation mark is only text."""
+    tabs = {line.count("\t") for line in lines if line.strip()}
+    return header.delimiter == "\t" and tabs == {len(header.columns) - 1}
+
+
+def _fitted(cells: list[str], header: Header, fault: str | None) -> list[str]:
+    columns = len(header.columns)
+    if fault or "".join(cells[columns:]).strip():
+        raise UnreadableError(fault or "it has more cells than the header; put the text in quotes")
     return cells[:columns] + [""] * (columns - len(cells))
 
 
@@ -82,4 +109,6 @@ def parquet_rows(file: RecordFile) -> Iterator[Row]:
 
 
 def _as_text(value: object) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
     return "" if value is None or value != value else str(value)  # NaN is unequal to itself

@@ -10,7 +10,10 @@ from dateutil import parser
 from rejoinder_stream.sources.fields import FIRST_FORUM, Fields, UnreadableError
 
 _NUMBER = re.compile(r"[\d.]+")
-_TWO_NUMBERS_FIRST = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{2}")
+_COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?")  # 202401311800
+_TWO_NUMBERS_FIRST = re.compile(r"(?<![\d./:-])(\d{1,2})[./-](\d{1,2})[./-]\d{2}")
+# dateutil reads GMT+1 as POSIX does, as an hour behind. JavaScript adds the zone's name after it.
+_AROUND_AN_OFFSET = re.compile(r"(GMT|UTC)(?=[+-]\d)|\([a-z ]+\)$", re.IGNORECASE)
 _LONGEST = 60
 _MONTHS = 12
 # A part that a text leaves out is taken from the default, so two defaults show that it is missing.
@@ -25,7 +28,7 @@ class Times:
         self._in_doubt = False
 
     def note(self, text: str) -> None:
-        if match := _TWO_NUMBERS_FIRST.match(text):
+        if match := _TWO_NUMBERS_FIRST.search(text):
             first, second = map(int, match.groups())
             self._in_doubt |= first != second
             if (first > _MONTHS) != (second > _MONTHS):
@@ -38,7 +41,9 @@ class Times:
             )
 
     def read(self, text: str) -> datetime:
-        if _NUMBER.fullmatch(text) and not _TWO_NUMBERS_FIRST.match(text):
+        if _NUMBER.fullmatch(text) and not (
+            _COMPACT.fullmatch(text) or _TWO_NUMBERS_FIRST.match(text)
+        ):
             moment = Fields({"the time": text}).time("the time")
             if moment.timestamp() >= FIRST_FORUM:
                 return moment
@@ -48,8 +53,10 @@ class Times:
 
     def _spelled(self, text: str) -> datetime | None:
         with suppress(ValueError):
-            return datetime.fromisoformat(text)
-        day_first = True in self._day_first and bool(_TWO_NUMBERS_FIRST.match(text))
+            if not text.isdigit():  # it would take the first digit of the hour for a separator
+                return datetime.fromisoformat(text)
+        text = _AROUND_AN_OFFSET.sub("", text)
+        day_first = True in self._day_first and bool(_TWO_NUMBERS_FIRST.search(text))
         # The warning is for a zone such as EST, which would be taken for UTC.
         with (
             warnings.catch_warnings(action="error"),

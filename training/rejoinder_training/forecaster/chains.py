@@ -46,11 +46,14 @@ def read_chains(path: Path, posts: Mapping[str, Post]) -> list[Chain]:
         found = [posts.get(COMMENT + id_) or posts.get(SUBMISSION + id_) for id_ in ids]
         if len(ids) < POSTS_SEEN or not row["outcome"]:
             raise row.fault(f"a chain needs an outcome and {POSTS_SEEN} post_ids. Remove the row.")
+        outcome = row["outcome"].lower()
+        if outcome != "attack" and outcome.startswith("attack"):
+            raise row.fault(f"outcome is {row['outcome']!r}. Write attack alone, or another word.")
         if None in found:
             missing = ids[found.index(None)]
             raise row.fault(f"post {missing!r} is in none of the dumps. Add its dump with --posts.")
         seen = [post for post in found if post]
-        is_attack, above = row["outcome"].lower() == "attack", posts.get(seen[0].parent or "")
+        is_attack, above = outcome == "attack", posts.get(seen[0].parent or "")
         chains.append(Chain(seen[0].thread_id, row.is_dev(path), is_attack, seen, above))
     if len({chain.ends_in_attack for chain in chains}) < 2:
         raise RejoinderError(f"{path} needs chains whose outcome is attack, and others. Add some.")

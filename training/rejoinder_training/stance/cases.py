@@ -10,7 +10,8 @@ from rejoinder.stances import Position
 from rejoinder.text import Paragraph, Utterance, normalise
 from rejoinder_inference.bundle import Bundle
 from rejoinder_inference.layers import Array
-from rejoinder_inference.reading import WholeTexts, parse_texts, pool_nodes, score_nodes
+from rejoinder_inference.nodes import pool_nodes, score_nodes
+from rejoinder_inference.reading import WholeTexts, parse_texts
 from rejoinder_inference.rst.parser import parse
 from rejoinder_inference.rst_lstm import Reading, comments_above
 from rejoinder_inference.vector_cache import VectorCache
