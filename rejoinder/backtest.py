@@ -24,6 +24,8 @@ class Backtest:
 
     @property
     def summary(self) -> str:
+        if not self.comments:
+            return "No comment in this period has a risk. Try other dates."
         return (
             f"{counted(len(self.alerts), 'alert')} on {counted(self.comments, 'comment')}. That is "
             f"{self.alerts_a_day:.1f} a day over {self.days:,.2f} days with comments, "

@@ -40,7 +40,7 @@ def test_every_column_is_documented_and_the_examples_run(db):
     for sql in queries:
         assert select(db, sql), sql
     (program,) = re.findall(r"```python\n(.*?)```", STORE_PAGE, re.S)
-    exec(program.replace('"run.db"', repr(db)), {})
+    exec(program.replace('"rejoinder.db"', repr(db)), {})
 
 
 def test_the_model_cards_describe_the_shipped_model():

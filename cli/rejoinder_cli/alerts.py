@@ -59,5 +59,6 @@ def _send_a_test(settings: "Settings") -> None:
     if not (webhook := Webhook.of(settings)):
         raise RejoinderError("There is no webhook to test. Set REJOINDER_WEBHOOK_URL.")
     words = "A test from Rejoinder", "This alert is invented."
-    webhook.send(Announcement("test", "", "", *words, 1.0, [], "https://www.reddit.com/", None))
+    links = "https://www.reddit.com/", str(settings.dashboard_url or "") or None
+    webhook.send(Announcement("test", "", "", *words, 1.0, [], *links))
     print("The webhook took the test message.")

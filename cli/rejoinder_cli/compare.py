@@ -51,7 +51,7 @@ def compare(
         names = f"Before {split}", f"From {split}"
     for name, rollup in zip(names, (first, second), strict=True):
         if rollup.empty:
-            raise RejoinderError(f"{name} has no tagged comment. Choose other dates.")
+            raise RejoinderError(f"One side has no tagged comment: {name}. Choose other dates.")
 
     measures = map(comparison.measure_named, measure or comparison.USUAL_MEASURES)
     found = [comparison.compare(first, second, each) for each in measures]

@@ -107,4 +107,4 @@ def replay(
 
     # The input has ended, so no missing parent is on its way.
     pipeline.release_orphans()
-    tag_due("Replies to missing posts", 1.0)
+    tag_due("Finishing", 1.0)

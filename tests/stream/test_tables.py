@@ -204,3 +204,9 @@ def test_an_ambiguous_table_in_a_folder_is_counted_and_not_passed_over(tmp_path)
     (source,) = find_sources([tmp_path], PSEUDONYMS)
     (entry,) = source.read()
     assert "day first or month first" in entry.record.cause
+
+
+def test_a_table_without_titles_says_so_and_gives_no_stances(caplog):
+    feed("run.db", read(TABLE.replace("title", "heading")))
+    assert [row["stance"] for row in comments_in("run.db").values()] == [None, None]
+    assert caplog.messages == ["forum.csv has no column named title, so there will be no stances."]

@@ -88,7 +88,9 @@ def assign_folds(threads: Iterable[Thread], folds: int) -> dict[str, int]:
         {thread.id for thread in threads}, key=lambda i: hashlib.sha256(i.encode()).digest()
     )
     if len(ids) < folds:
-        raise RejoinderError(f"{len(ids)} threads cannot fill {folds} folds. Give more threads.")
+        raise RejoinderError(
+            f"Holding threads out takes {folds} or more, and there are {len(ids)}. Label more."
+        )
     return {thread_id: place % folds for place, thread_id in enumerate(ids)}
 
 

@@ -68,7 +68,7 @@ def describe(alert: Alert, state: State) -> str:
     verdict = alert.verdict
     by = (
         f" by {verdict.moderator}"
-        if verdict and verdict.state == state and verdict.moderator
+        if verdict and verdict.state == state != State.OPEN and verdict.moderator
         else ""
     )
     return (

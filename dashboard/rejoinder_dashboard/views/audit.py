@@ -63,7 +63,7 @@ def _label(shown: Shown) -> None:
             "Its tags",
             TAG_NAMES,
             key=f"tags {comment_id}",
-            format_func=lambda t: f"{TAGS[t].label}: {TAGS[t].definition}",
+            format_func=lambda t: f"{TAGS[t].label} ({t}): {TAGS[t].definition}",
         )
         st.radio(
             "How it responds to its parent",

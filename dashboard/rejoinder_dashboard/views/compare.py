@@ -60,6 +60,8 @@ def _choose_sides(shown: Shown) -> list[Search]:
     keys, columns = ("first", "second"), st.columns(2, border=True)
     names = []
     for key, column in zip(keys, columns, strict=True):
+        if key not in st.query_params and (elsewhere := st.session_state.get("subreddit")):
+            st.session_state.setdefault(key, elsewhere)
         with column:
             names.append(choose(f"{key.capitalize()} subreddit", key, list(shown.subreddits.index)))
     starts = [automatic_start(shown, name) for name in names]

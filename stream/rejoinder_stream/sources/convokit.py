@@ -39,7 +39,7 @@ class UtteranceParser:
         body = unless_deleted(decode(fields.text("text")))
         if post_id == thread_id:
             name, parent = SUBMISSION + bare_id(post_id), None
-            title = unless_deleted(decode(about.text("title")))
+            title = unless_deleted(decode(about.text("title"))) or None
         else:
             is_reply = fields.get("reply-to", "reply_to") is not None
             parent_id = fields.name("reply-to", "reply_to") if is_reply else thread_id

@@ -23,6 +23,7 @@ _REMEDY = (
     "Give a Pushshift or Arctic Shift dump, a .csv, .tsv or .parquet table of comments, "
     "or a ConvoKit folder."
 )
+_FOR_A_TABLE = "docs/sources.md lists the names and forms that a table may use."
 _RECORDS_TRIED = 1000
 
 log = logging.getLogger(__name__)
@@ -56,7 +57,8 @@ def _sources_in(path: Path, pseudonyms: Pseudonyms) -> Iterator[tuple[Source, bo
         elif path.is_dir():
             log.warning("Passing over %s, which holds no comments (%s).", file, cause)
         else:
-            raise RejoinderError(f"{file} cannot be read ({cause}). {_REMEDY}")
+            remedy = _FOR_A_TABLE if _is_table(file) else _REMEDY
+            raise RejoinderError(f"{file} cannot be read ({cause}). {remedy}")
 
 
 def _held_comments(file: Path, fault: Rejection) -> bool:

@@ -1,5 +1,6 @@
 """A table of comments from any forum, or from `rejoinder export`."""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -28,6 +29,9 @@ SUFFIXES = (".csv", ".tsv", ".parquet")
 
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 _OF_AN_EXPORT = ("is_notice", "thread_created_at", "thread_author", "thread_body")
+_LOSSES = {"author": "speakers cannot be told apart", "title": "there will be no stances"}
+
+log = logging.getLogger(__name__)
 
 
 class Table(RecordFile):
@@ -79,6 +83,10 @@ class Table(RecordFile):
 
     @cached_property
     def _survey(self) -> Survey:
+        _, first = next(self._named_rows(), (None, {}))
+        for role, loss in _LOSSES.items():
+            if "id" in first and role not in first:
+                log.warning("%s has no column named %s, so %s.", self.name, role, loss)
         return Survey((row.position, cells) for row, cells in self._named_rows() if not row.fault)
 
     def _post(self, row: Row, cells: Cells) -> Post:
@@ -105,7 +113,7 @@ class Table(RecordFile):
             subreddit=fields.name("forum"),
             created_at=self._survey.times.read(cells["time"]),
             author=pseudonym(author, body, self._pseudonyms, "is_ours" in cells),
-            title=None if parent else unless_deleted(decode(fields.text("title"))),
+            title=None if parent else unless_deleted(decode(fields.text("title"))) or None,
             body=body,
             is_notice=_is_set(cells, "is_notice") or is_from_bot(author, body),
             is_removed=is_removed,

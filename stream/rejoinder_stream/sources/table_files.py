@@ -16,7 +16,7 @@ from rejoinder_stream.sources.files import (
 )
 from rejoinder_stream.sources.table_columns import looks_like_a_header
 
-NO_HEADER = "no line near its top is a UTF-8 header for comments"
+NO_HEADER = "it has no UTF-8 header that names columns such as id, parent, thread, text and time"
 
 _ROWS_A_READ = 1000
 
