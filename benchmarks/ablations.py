@@ -7,17 +7,22 @@ afford five of them. Give the number of epochs and another backbone for more.
 import argparse
 from pathlib import Path
 
+import torch
 from msgspec.structs import replace
 
 from benchmarks.labels import macro_f1, threads_in
 from rejoinder_inference.architecture import Architecture
+from rejoinder_inference.bundle import save_model
+from rejoinder_inference.calibration import UNCALIBRATED
 from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_training.corpus import split_off_dev
-from rejoinder_training.devices import choose_device
+from rejoinder_training.devices import choose_device, load_on
+from rejoinder_training.lessons import Lessons
 from rejoinder_training.metrics import estimate
 from rejoinder_training.recipes import Recipe
-from rejoinder_training.runs import Run
+from rejoinder_training.runs import CHECKPOINT
 from rejoinder_training.tagger.calibrate import cross_fit
+from rejoinder_training.trainer import train
 
 
 def variants(whole):
@@ -33,6 +38,14 @@ def variants(whole):
     }
 
 
+def trained(recipe, threads, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    lessons, device = Lessons(threads), choose_device(None)
+    model = train(lessons, recipe, folder / CHECKPOINT, torch.device(device), lambda *_: None)
+    save_model(folder, model, UNCALIBRATED)
+    return LocalTagger(load_on(folder, device))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -41,7 +54,7 @@ def main():
     parser.add_argument("--epochs", type=int, default=1)
     given = parser.parse_args()
 
-    threads = threads_in(given.data)
+    training, dev = split_off_dev([t.without_positions() for t in threads_in(given.data)])
     recipe = Recipe(
         backbone=given.backbone,
         revision=None,
@@ -52,9 +65,7 @@ def main():
     )
     scores = {}
     for number, (name, variant) in enumerate(variants(recipe).items()):
-        run = Run(variant, given.out / str(number), choose_device(None), lambda *_: None)
-        tagger = LocalTagger(run.train_tagger(threads))
-        scores[name] = macro_f1(cross_fit(tagger, split_off_dev(threads)[1]))
+        scores[name] = macro_f1(cross_fit(trained(variant, training, given.out / str(number)), dev))
         for corpus, f1 in scores[name].items():
             change = estimate(f1 - scores["whole"][corpus])
             print(f"{name:20} {corpus:14} {estimate(f1)}  change {change}", flush=True)
