@@ -6,6 +6,7 @@ Loading a model is not timed.
 """
 
 import sys
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from rejoinder.tagging import Turn
 from rejoinder.text import normalise
 from rejoinder_inference.bundle import load_bundle
 from rejoinder_inference.local_tagger import LocalTagger
+from rejoinder_inference.models import Models, Parts
 
 ROUNDS, MAX_TOKENS, BATCH = 3, 256, 8
 
@@ -62,6 +64,12 @@ def main(folders):
         with as_dump(records) as dump:
             return replay_seconds(dump, LocalTagger(bundle))
 
+    def replaying_tags_alone(records):
+        parts = Parts(architecture=bundle.model.parts.architecture)
+        tagger = LocalTagger(replace(bundle, model=Models(parts, bundle.model.layers)))
+        with as_dump(records) as dump:
+            return replay_seconds(dump, tagger)
+
     def the_papers_form(records):
         """Its two encodings of each reply. Its heads would add a little."""
         turns = turns_of(records)
@@ -90,6 +98,7 @@ def main(folders):
         (ours_tagging, the_papers_form, 30_000),
         (ours_replaying, one_toxicity_score, 80_000),
         (ours_replaying, our_encoder_alone, 500_000),
+        (ours_replaying, replaying_tags_alone, 200_000),
     )
     for folder in folders:
         records = records_in(folder)
@@ -103,9 +112,9 @@ def main(folders):
                 rounds.append((comments, comments / ours(some), comments / theirs(some)))
             sizes, our_rates, their_rates = zip(*rounds, strict=True)
             print(f"{folder.name}, {spread(sizes, ',.0f')} comments, and how many a second")
-            print(f"  {ours.__name__:20}{spread(our_rates, '.1f')}")
-            print(f"  {theirs.__name__:20}{spread(their_rates, '.1f')}")
-            print(f"  {'ratio':20}{spread([a / b for _, a, b in rounds], '.2f')}", flush=True)
+            print(f"  {ours.__name__:22}{spread(our_rates, '.1f')}")
+            print(f"  {theirs.__name__:22}{spread(their_rates, '.1f')}")
+            print(f"  {'ratio':22}{spread([a / b for _, a, b in rounds], '.2f')}", flush=True)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ from tests.services.stack import whole_stack
 
 RATE = 20
 PACED_COMMENTS = 1200
+DONE = "SELECT substr(name, 4) FROM taggings UNION ALL SELECT comment_id FROM other_languages"
 
 
 def latencies(comments: list[Post], publisher: Publisher, reader: Reader) -> list[float]:
@@ -34,7 +35,7 @@ def latencies(comments: list[Post], publisher: Publisher, reader: Reader) -> lis
 
     def watch() -> None:
         while len(seen) < expected and time.monotonic() < deadline:
-            with reader.stream("SELECT substr(name, 4) FROM taggings") as (_, rows):
+            with reader.stream(DONE) as (_, rows):
                 ids = [row[0] for row in rows]
             seen.update(dict.fromkeys(set(ids) - seen.keys(), time.monotonic()))
             time.sleep(0.05)
@@ -72,7 +73,7 @@ def main(dump: str, workers: str = "2") -> None:
 
         total, start = sum(bool(comment.text) for comment in comments), time.monotonic()
         publisher.deliver(burst)
-        wait_until(lambda: reader.query("SELECT count(*) FROM taggings").iat[0, 0] == total, 600)
+        wait_until(lambda: len(reader.query(DONE)) == total, 600)
         print(f"At once: {(total - len(times)) / (time.monotonic() - start):.0f} comments a second")
         size = reader.query("SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables")
         print(f"PostgreSQL: {size.iat[0, 0] / total:,.0f} bytes a comment")
