@@ -193,10 +193,9 @@ def test_a_store_of_an_earlier_format_opens_whole(new_db, run, monkeypatch, revi
 
     feed(old, tagger=ContextHashTagger("second"))
     assert comments_in(old).keys() == comments_in(today).keys()
-    assert [name for name, row in sorted(comments_in(old).items()) if row["risk"] is None] == [
-        "b",
-        "c",
-    ]
+    carried = [name for name, row in sorted(comments_in(old).items()) if row["carried_from"]]
+    assert carried == ["b", "c"]
+    assert all(row["risk"] or row["carried_from"] for row in comments_in(old).values())
 
 
 def test_the_dashboards_role_writes_feedback_and_nothing_else(postgres, run, monkeypatch):

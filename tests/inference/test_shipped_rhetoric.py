@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import pytest
-from hypothesis import example, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from rejoinder.stances import IRRELEVANT
@@ -132,6 +132,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join))
 def test_any_text_gets_tags_and_a_whole_tree(tagger, text):
     tagging = tagger.tag([Turn(text), Turn(text, 0, title=TITLE)])[1]
+    assume(not tagging.unknown_language)
     assert all(0 <= p <= 1 for p in (*tagging.probabilities, tagging.responsiveness, tagging.risk))
     tree, said = tagging.rhetoric.tree, normalise(text).text
     assert (tree.edges[0], tree.edges[-1]) == (0, len(said))

@@ -13,7 +13,7 @@ from rejoinder_stream.kafka import agents
 from rejoinder_stream.kafka.intake import Intake
 
 fault = sys.argv.pop(1)
-handle, save, settle = Intake.handle, Posts.save, Posts.settle
+handle, add, settle = Intake.handle, Posts.add, Posts.settle
 failed = set()
 
 
@@ -38,7 +38,7 @@ def crash(*_):
 
 match fault:
     case "killed before it commits posts":
-        Posts.save = die_after(save)
+        Posts.add = die_after(add)
     case "killed before it commits tags":
         Posts.settle = die_after(settle)
     case "killed after its commit":

@@ -89,7 +89,8 @@ def test_workers_that_fail_die_and_join_lose_nothing_and_count_nothing_twice(sta
     stack.start("ingest", "town")
     with town.talking():
         # The very first batch, with nothing committed before it.
-        assert stack.start("worker", script=[FAULTY, "a bug"]).child.wait(120) == 1
+        buggy = stack.start("worker", script=[FAULTY, "a bug"])
+        assert (buggy.child.wait(120), "in crash" in buggy.output()) == (1, True)
         for moment in ("before it commits posts", "before it commits tags", "after its commit"):
             doomed = stack.start("worker", script=[FAULTY, f"killed {moment}"])
             assert doomed.child.wait(120) == -signal.SIGKILL

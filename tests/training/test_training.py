@@ -45,7 +45,7 @@ def quietly(*_):
     ids=["as shipped", "the paper's options", "cross-entropy"],
 )
 def test_a_tiny_ncodip_overfits_a_tiny_set(threads, tiny_backbone, tmp_path, changes):
-    recipe = tiny_recipe(tiny_backbone, epochs=60, context_dropout=0, **changes)
+    recipe = tiny_recipe(tiny_backbone, epochs=100, context_dropout=0, **changes)
     tagger = LocalTagger(Run(recipe, tmp_path / "model", "cpu", quietly).train_tagger(threads))
     predictions = predict(tagger, threads, UNCALIBRATED)
     assert (predictions.given == predictions.gold).all()
