@@ -41,6 +41,11 @@ class Received:
     headers: Sequence[tuple[str, bytes]] = ()
 
 
+def unread(held: range, position: int) -> int:
+    """How many of a partition's messages stand at this offset or after it."""
+    return len(range(max(position, held.start), held.stop))
+
+
 class Broker:
     """Publish from one thread only. The other calls each make their own connection."""
 
@@ -190,7 +195,7 @@ class Broker:
             done = {n: await consumer.committed(TopicPartition(self.posts_topic, n)) for n in held}
         finally:
             await consumer.stop()
-        return sum(len(range(max(done[n] or 0, held[n].start), held[n].stop)) for n in held)
+        return sum(unread(held[n], done[n] or 0) for n in held)
 
     async def _read(self, partition: TopicPartition, offsets: range) -> list[Received]:
         found = []

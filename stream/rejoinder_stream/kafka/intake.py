@@ -11,7 +11,7 @@ from rejoinder.errors import OtherSecretError
 from rejoinder.records import ANY_SUBREDDIT, Bookmark, Gap, Post, Rejection
 from rejoinder.store.reader import Reader
 from rejoinder_stream.kafka import messages
-from rejoinder_stream.kafka.broker import Broker, Received
+from rejoinder_stream.kafka.broker import Broker, Received, unread
 from rejoinder_stream.kafka.dead_letters import as_dead_letter
 from rejoinder_stream.live import LivePipeline
 from rejoinder_stream.pipeline import BATCH_SIZE
@@ -100,7 +100,7 @@ def lag(broker: Broker, reader: Reader) -> int:
         _offset_key(broker, n): offsets for n, offsets in broker.offsets(broker.posts_topic).items()
     }
     positions = reader.positions(held)
-    return sum(len(range(max(positions[key], held[key].start), held[key].stop)) for key in held)
+    return sum(unread(held[key], positions[key]) for key in held)
 
 
 def _unbroken_runs(batch: Sequence[Received]) -> Iterator[list[Received]]:

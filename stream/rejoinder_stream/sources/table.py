@@ -2,9 +2,10 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from xml.sax.saxutils import unescape
 
@@ -23,7 +24,7 @@ from rejoinder_stream.sources.files import RecordFile
 from rejoinder_stream.sources.source import Entry
 from rejoinder_stream.sources.table_columns import roles_of
 from rejoinder_stream.sources.table_files import Row, csv_rows, parquet_rows
-from rejoinder_stream.sources.table_survey import Cells, Survey, id_in, opens_thread
+from rejoinder_stream.sources.table_survey import Cells, Survey, id_in
 
 SUFFIXES = (".csv", ".tsv", ".parquet")
 
@@ -62,32 +63,36 @@ class Table(RecordFile):
             except UnreadableError as error:
                 yield self.rejection(row.position, error, row.progress)
 
-    def _named_rows(self) -> Iterator[tuple[Row, Cells]]:
-        rows = self._rows(self)
-        if (header := next(rows)).fault:
+    @cached_property
+    def _header(self) -> Sequence[str]:
+        if (header := next(self._rows(self))).fault:
             raise UnreadableError(header.fault)
-        roles = roles_of(header.cells)
-        is_ours = {"model_version", "context_complete"} <= set(header.cells)
-        roles |= {name: [name] for name in _OF_AN_EXPORT if is_ours and name in header.cells}
-        places = {
-            role: [header.cells.index(name) for name in names] for role, names in roles.items()
-        }
-        kind = {"is_ours": "true"} if is_ours else {}
-        kind |= {"is_comment": "true"} if "comment" in roles["id"][0] else {}
-        kind |= {"is_reddits": "true"} if roles["thread"] == ["link_id"] else {}
-        for row in rows:
-            cells = {r: " ".join(row.cells[i] for i in at) for r, at in places.items() if row.cells}
-            if is_ours and self._rows is csv_rows:
-                cells = {role: unguarded(cell) for role, cell in cells.items()}
-            yield row, {role: cell.strip() for role, cell in cells.items()} | kind
+        return header.cells
+
+    @cached_property
+    def _is_export(self) -> bool:
+        return {"model_version", "context_complete"} <= set(self._header)
+
+    @cached_property
+    def _roles(self) -> dict[str, list[str]]:
+        own = _OF_AN_EXPORT if self._is_export else ()
+        return roles_of(self._header) | {name: [name] for name in own if name in self._header}
 
     @cached_property
     def _survey(self) -> Survey:
-        _, first = next(self._named_rows(), (None, {}))
         for role, loss in _LOSSES.items():
-            if "id" in first and role not in first:
+            if role not in self._roles:
                 log.warning("%s has no column named %s, so %s.", self.name, role, loss)
-        return Survey((row.position, cells) for row, cells in self._named_rows() if not row.fault)
+        rows = ((row.position, cells) for row, cells in self._named_rows() if not row.fault)
+        return Survey(rows, has_openings="comment" not in self._roles["id"][0])
+
+    def _named_rows(self) -> Iterator[tuple[Row, Cells]]:
+        places = {role: list(map(self._header.index, names)) for role, names in self._roles.items()}
+        for row in islice(self._rows(self), 1, None):
+            cells = {r: " ".join(row.cells[i] for i in at) for r, at in places.items() if row.cells}
+            if self._is_export and self._rows is csv_rows:
+                cells = {role: unguarded(cell) for role, cell in cells.items()}
+            yield row, {role: cell.strip() for role, cell in cells.items()}
 
     def _post(self, row: Row, cells: Cells) -> Post:
         if row.fault:
@@ -102,7 +107,7 @@ class Table(RecordFile):
         names = {role: id_in(cells[role]) or None for role in ("id", "parent", "thread")}
         fields = Fields({**cells, **names, "forum": "_".join(forum.split()).removeprefix("r/")})
         thread, text, author = fields.name("thread"), fields.text("text"), fields.text("author")
-        decode = unescape if "is_reddits" in cells else str
+        decode = unescape if self._roles["thread"] == ["link_id"] else str
         is_removed = _is_set(cells, "removed") or says_removed(text)
         body = None if is_removed or _is_set(cells, "deleted") else unless_deleted(decode(text))
         name, parent = self._names(fields, cells)
@@ -112,19 +117,19 @@ class Table(RecordFile):
             thread_id=thread,
             subreddit=fields.name("forum"),
             created_at=self._survey.times.read(cells["time"]),
-            author=pseudonym(author, body, self._pseudonyms, "is_ours" in cells),
+            author=pseudonym(author, body, self._pseudonyms, self._is_export),
             title=None if parent else unless_deleted(decode(fields.text("title"))) or None,
             body=body,
             is_notice=_is_set(cells, "is_notice") or is_from_bot(author, body),
             is_removed=is_removed,
             edited_at=self._edited_at(cells),
-            retrieved_at=SECOND_HAND if "is_ours" in cells else self._saved_at,
+            retrieved_at=SECOND_HAND if self._is_export else self._saved_at,
         )
 
     def _names(self, fields: Fields, cells: Cells) -> tuple[str, str | None]:
         """Its own, and its parent's."""
         survey, thread = self._survey, fields.name("thread")
-        if opens_thread(cells):
+        if survey.opens_thread(cells):
             return SUBMISSION + thread, None
         name = survey.comment(fields.name("id"), thread)
         if survey.is_top_level(cells):

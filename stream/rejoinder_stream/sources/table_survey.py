@@ -13,7 +13,8 @@ _WHOLE = re.compile(r"(-?\d+)[.,]0+")  # a column with gaps often turns into dec
 
 
 class Survey:
-    def __init__(self, rows: Iterable[tuple[int, Cells]]) -> None:
+    def __init__(self, rows: Iterable[tuple[int, Cells]], has_openings: bool) -> None:
+        self._has_openings = has_openings  # whether a row can be an opening post
         self.times = Times()
         self.forums: dict[str, str] = {}  # each one's first spelling
         self.opened: set[str] = set()  # threads with a row for their opening post
@@ -29,6 +30,10 @@ class Survey:
         """Its name, which must be the store's only one."""
         return f"{COMMENT}{thread}.{id_}" if self._counts_by_thread else COMMENT + id_
 
+    def opens_thread(self, cells: Cells) -> bool:
+        is_root = id_in(cells["parent"]).lower() in _NOBODY
+        return self._has_openings and is_root and id_in(cells["id"]) == id_in(cells["thread"])
+
     def is_top_level(self, cells: Cells) -> bool:
         own, parent, thread = (id_in(cells[role]) for role in ("id", "parent", "thread"))
         if parent == self._lowest_ids.get(thread) == "0":
@@ -40,7 +45,7 @@ class Survey:
         self.times.note(cells["time"])
         self.forums.setdefault(cells.get("forum", "").lower(), cells.get("forum", ""))
         own, thread = id_in(cells["id"]), id_in(cells["thread"])
-        if opens_thread(cells):
+        if self.opens_thread(cells):
             self.opened.add(thread)
         elif own and thread:
             lowest = self._lowest_ids.get(thread, own)
@@ -55,8 +60,3 @@ class Survey:
 
 def id_in(cell: str) -> str:
     return whole[1] if (whole := _WHOLE.fullmatch(cell)) else bare_id(cell)
-
-
-def opens_thread(cells: Cells) -> bool:
-    is_root = id_in(cells["parent"]).lower() in _NOBODY
-    return "is_comment" not in cells and is_root and id_in(cells["id"]) == id_in(cells["thread"])

@@ -38,8 +38,8 @@ class TaggerObjective(nn.Module):
         vectors = {passage: each.vector for passage, each in encoded.items()}
         logits: Tensor = decode(self.decoder, [example.reply for example in batch], vectors)
         loss = self._tag_loss(logits, batch)
-        if taught := {n: e.label.taught for n, e in enumerate(batch) if e.label.taught}:
-            gaps = logits[list(taught)] - logits.new_tensor(list(taught.values()))
+        if any(taught := [example.label.taught for example in batch]):  # all of a run, or none
+            gaps = logits - logits.new_tensor(taught)
             loss = loss + self.recipe.teacher_weight * gaps.square().sum() / len(batch)
         weight = self.recipe.next_message_weight
         if answers := [example for example in batch if example.parent] if weight else []:
