@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from rejoinder.model_card import ModelCard
-from rejoinder.rst import Join, Tree
-from rejoinder.stances import Position
-from rejoinder.tagging import Rhetoric, Tagging, Turn
-from rejoinder.tagset import TAGS
+from rejoinder.domain.model_card import ModelCard
+from rejoinder.domain.rst import Join, Tree
+from rejoinder.domain.stance import Position
+from rejoinder.domain.tagging import Rhetoric, Tagging, Turn
+from rejoinder.domain.tags import TAGS
 
 _COMMENTS_TO_A_RISKY_ONE = 200  # the default budget of alerts
 

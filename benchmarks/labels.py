@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rejoinder_cli.labelled import labelled_threads
+from rejoinder_cli.models.labelled import labelled_threads
 from rejoinder_training.metrics import TagScores, resample_weights
 from rejoinder_training.tagger.evaluation import MIN_EXAMPLES
 

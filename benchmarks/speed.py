@@ -14,8 +14,8 @@ import torch
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
 from benchmarks.timing import as_dump, records_in, replay_seconds, sample, seconds, spread
-from rejoinder.tagging import Turn
-from rejoinder.text import normalise
+from rejoinder.domain.tagging import Turn
+from rejoinder.domain.text import normalise
 from rejoinder_inference.bundle import load_bundle
 from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_inference.models import Models, Parts

@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 
 import rejoinder
-from rejoinder.records import Post
+from rejoinder.domain.post import Post
 from rejoinder.store.reader import Reader
 from rejoinder_stream.kafka.broker import Broker
 from rejoinder_stream.kafka.publisher import Publisher
-from rejoinder_stream.sources.discovery import find_sources
+from rejoinder_stream.sources.files.discovery import find_sources
 from tests.invented import PSEUDONYMS
 from tests.services.processes import wait_until
 from tests.services.stack import whole_stack

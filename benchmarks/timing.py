@@ -14,13 +14,13 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+from rejoinder.domain.tagging import Tagger, Turn
 from rejoinder.store.writer import Store
-from rejoinder.tagging import Tagger, Turn
 from rejoinder_inference.bundle import load_bundle
 from rejoinder_inference.local_tagger import LocalTagger
-from rejoinder_stream.pipeline import Pipeline
-from rejoinder_stream.replay import replay
-from rejoinder_stream.sources.discovery import find_sources
+from rejoinder_stream.pipeline.pipeline import Pipeline
+from rejoinder_stream.pipeline.replay import replay
+from rejoinder_stream.sources.files.discovery import find_sources
 from rejoinder_stream.sources.source import Selection
 from tests.invented import PSEUDONYMS, write_dump
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from rejoinder.domain.tags import SIGNALS, TAG_NAMES
 from rejoinder.errors import RejoinderError
-from rejoinder.tagset import SIGNALS, TAG_NAMES
 from rejoinder.trends import MIN_EFFECTIVE_THREADS, RESPONSIVENESS, STANDARDISED, contributions
 from rejoinder.wording import counted
 

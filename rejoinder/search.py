@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from rejoinder.domain.tags import SIGNALS, TAGS
 from rejoinder.errors import RejoinderError
-from rejoinder.tagset import SIGNALS, TAGS
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

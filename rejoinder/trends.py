@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from rejoinder.domain.scores import LENGTH_BANDS
+from rejoinder.domain.tags import SIGNALS, TAGS
 from rejoinder.errors import RejoinderError
-from rejoinder.scores import LENGTH_BANDS
 from rejoinder.store.schema import SCORE_UNITS
-from rejoinder.tagset import SIGNALS, TAGS
 
 RESPONSIVENESS = "responsiveness"
 STANDARDISED = "standardised"

@@ -7,8 +7,8 @@ from typing import Any
 
 import typer.main
 
+from rejoinder.domain.tags import SIGNALS, TAGS
 from rejoinder.settings import Settings
-from rejoinder.tagset import SIGNALS, TAGS
 from rejoinder_cli.app import app
 
 DOCS = Path(__file__).parents[1] / "docs"

@@ -6,16 +6,16 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import rejoinder
-from rejoinder.model_card import ModelCard, Quality
+from rejoinder.domain.model_card import ModelCard, Quality
+from rejoinder.domain.post import Post
+from rejoinder.domain.rst import Join, Tree
+from rejoinder.domain.stance import ON_TOPIC, Position
+from rejoinder.domain.tagging import Rhetoric, Tagging, ancestors
+from rejoinder.domain.tags import HOSTILE, TAG_NAMES
+from rejoinder.domain.text import normalise
 from rejoinder.pseudonyms import Pseudonyms
-from rejoinder.records import Post
-from rejoinder.rst import Join, Tree
-from rejoinder.stances import ON_TOPIC, Position
 from rejoinder.store.writer import Store
-from rejoinder.tagging import Rhetoric, Tagging, ancestors
-from rejoinder.tagset import HOSTILE, TAG_NAMES
-from rejoinder.text import normalise
-from rejoinder_stream.pipeline import Pipeline
+from rejoinder_stream.pipeline.pipeline import Pipeline
 
 SECRET = "an invented secret for tests"
 PSEUDONYMS = Pseudonyms(SECRET)

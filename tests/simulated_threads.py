@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rejoinder.comparison import compare
-from rejoinder.scores import LENGTH_BANDS
+from rejoinder.domain.scores import LENGTH_BANDS
 from rejoinder.store.schema import SCORE_UNITS
 
 _MEANS = {"hostile": (0.08, 0.12), "responsiveness": (0.70, 0.65)}

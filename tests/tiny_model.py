@@ -5,7 +5,7 @@ import re
 import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from rejoinder.tagset import TAG_NAMES
+from rejoinder.domain.tags import TAG_NAMES
 from rejoinder_inference.architecture import Architecture
 from rejoinder_training.recipes import Recipe
 

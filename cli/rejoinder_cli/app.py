@@ -9,30 +9,10 @@ from typing import NoReturn
 import typer
 
 from rejoinder.errors import RejoinderError
-from rejoinder_cli import (
-    alerts,
-    backtest,
-    compare,
-    dashboard,
-    dead_letters,
-    demo,
-    evaluate,
-    export,
-    ingest,
-    labels,
-    migrate,
-    parse,
-    purge,
-    query,
-    replay,
-    retag,
-    status,
-    tag,
-    train,
-    triton_repo,
-    watch,
-    worker,
-)
+from rejoinder_cli.admin import dead_letters, migrate, purge, retag, status
+from rejoinder_cli.analyse import alerts, backtest, compare, dashboard, export, labels, query
+from rejoinder_cli.collect import demo, ingest, replay, watch, worker
+from rejoinder_cli.models import evaluate, parse, tag, train, triton_repo
 from rejoinder_cli.terminal import NoticeHandler, printable
 
 app = typer.Typer(

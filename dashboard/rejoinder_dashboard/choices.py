@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from rejoinder.model_card import ModelCard
+from rejoinder.domain.model_card import ModelCard
+from rejoinder.domain.tags import SIGNALS, TAGS
 from rejoinder.search import Search, moment
-from rejoinder.tagset import SIGNALS, TAGS
 
 if TYPE_CHECKING:
     from rejoinder_dashboard.frame import Shown

@@ -11,8 +11,8 @@ import pandas as pd
 import streamlit as st
 
 import rejoinder
-from rejoinder.diagnosis import faults
-from rejoinder.model_card import ModelCard
+from rejoinder.analysis.diagnosis import faults
+from rejoinder.domain.model_card import ModelCard
 from rejoinder.settings import load_settings
 from rejoinder.store.comments import Comments
 from rejoinder.store.feedback import Feedback

@@ -3,7 +3,7 @@
 Responsiveness is blue whatever its value: a low score is not danger.
 """
 
-from rejoinder.tagset import SIGNALS
+from rejoinder.domain.tags import SIGNALS
 from rejoinder.trends import RESPONSIVENESS
 
 NEUTRAL = "#8492a0"

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from html import escape
 
-from rejoinder.stances import IRRELEVANT, Position, Stance
-from rejoinder.tagset import TAGS
+from rejoinder.domain.stance import IRRELEVANT, Position, Stance
+from rejoinder.domain.tags import TAGS
 from rejoinder_dashboard.markup import link
 from rejoinder_dashboard.palette import STANCE_COLOURS, STANCE_LABELS, tag_colour
 from rejoinder_dashboard.tree import Node

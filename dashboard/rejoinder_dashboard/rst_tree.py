@@ -2,8 +2,8 @@
 
 from html import escape
 
-from rejoinder.rst import GROUP_OF, Node
-from rejoinder.tagging import Rhetoric
+from rejoinder.domain.rst import GROUP_OF, Node
+from rejoinder.domain.tagging import Rhetoric
 from rejoinder_dashboard.posts import stance_chip
 
 _NUCLEARITY = {"NS": "nucleus first", "SN": "satellite first", "NN": "two nuclei"}

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from rejoinder.records import SUBMISSION, bare_id
-from rejoinder.stances import Position
+from rejoinder.domain.post import SUBMISSION, bare_id
+from rejoinder.domain.stance import Position
 
 Row = Mapping[Hashable, Any]
 

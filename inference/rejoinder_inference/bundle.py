@@ -12,10 +12,10 @@ import numpy as np
 from safetensors.numpy import load, save
 from tokenizers import Tokenizer
 
+from rejoinder.domain.model_card import Quality
+from rejoinder.domain.tagging import VERSION_LENGTH
+from rejoinder.domain.text import NORMALISER_VERSION
 from rejoinder.errors import RejoinderError
-from rejoinder.model_card import Quality
-from rejoinder.tagging import VERSION_LENGTH
-from rejoinder.text import NORMALISER_VERSION
 from rejoinder_inference.backbones import int8_graph
 from rejoinder_inference.backbones.int8 import Int8Backbone
 from rejoinder_inference.calibration import Calibration

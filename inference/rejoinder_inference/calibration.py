@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from rejoinder.scores import TERMS
-from rejoinder.tagset import TAG_NAMES
+from rejoinder.domain.scores import TERMS
+from rejoinder.domain.tags import TAG_NAMES
 
 Floats = NDArray[np.float64]
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from rejoinder.tagset import TAG_NAMES
+from rejoinder.domain.tags import TAG_NAMES
 from rejoinder_inference.layers import Array, stack
 from rejoinder_inference.ncodip import Decoder
 

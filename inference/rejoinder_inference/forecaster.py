@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from rejoinder.tagset import TAG_NAMES
+from rejoinder.domain.tags import TAG_NAMES
 
 # A comment's own tag probabilities, then the tags given to its parent. Length and depth are left
 # out: they separate the training chains by an accident of how those were sampled.

@@ -6,7 +6,7 @@ from functools import cache
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from rejoinder.text import Utterance
+from rejoinder.domain.text import Utterance
 
 _OPENING = 200  # characters: enough to clear most texts
 _NO_LANGUAGE = "zxx"

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from rejoinder.model_card import ModelCard
-from rejoinder.scores import responsiveness
-from rejoinder.tagging import Tagging, Turn, ancestors
-from rejoinder.text import Utterance, normalise
+from rejoinder.domain.model_card import ModelCard
+from rejoinder.domain.scores import responsiveness
+from rejoinder.domain.tagging import Tagging, Turn, ancestors
+from rejoinder.domain.text import Utterance, normalise
 from rejoinder_inference.bundle import Bundle
 from rejoinder_inference.calibration import Calibration, Floats
 from rejoinder_inference.context import Reply, decode

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rejoinder.rst import Tree
+from rejoinder.domain.rst import Tree
 from rejoinder_inference.calibration import Floats
 from rejoinder_inference.layers import Array, Spans
 from rejoinder_inference.passages import WholeInput

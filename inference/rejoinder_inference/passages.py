@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
-from rejoinder.text import Utterance
+from rejoinder.domain.text import Utterance
 
 # One utterance, or several ancestors that are read together, oldest first.
 Passage = tuple[Utterance, ...]

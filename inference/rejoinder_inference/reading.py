@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 
-from rejoinder.rst import Tree
-from rejoinder.text import Utterance, normalise
+from rejoinder.domain.rst import Tree
+from rejoinder.domain.text import Utterance, normalise
 from rejoinder_inference.bundle import Bundle
 from rejoinder_inference.encoder import Encoded, in_groups
 from rejoinder_inference.passages import WholeInput

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from rejoinder.rst import Tree
-from rejoinder.stances import IRRELEVANT, claim_of
-from rejoinder.tagging import Rhetoric, Turn
-from rejoinder.text import Utterance
+from rejoinder.domain.rst import Tree
+from rejoinder.domain.stance import IRRELEVANT, claim_of
+from rejoinder.domain.tagging import Rhetoric, Turn
+from rejoinder.domain.text import Utterance
 from rejoinder_inference.bundle import Bundle
 from rejoinder_inference.calibration import Floats
 from rejoinder_inference.layers import Array

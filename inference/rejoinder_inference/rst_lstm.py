@@ -9,9 +9,9 @@ import msgspec
 import numpy as np
 from scipy.special import softmax
 
-from rejoinder.rst import GROUP_OF, Group, Node, Tree
-from rejoinder.stances import IRRELEVANT, ON_TOPIC, STANCES, Position, invites_dissent
-from rejoinder.tagging import Turn, ancestors
+from rejoinder.domain.rst import GROUP_OF, Group, Node, Tree
+from rejoinder.domain.stance import IRRELEVANT, ON_TOPIC, STANCES, Position, invites_dissent
+from rejoinder.domain.tagging import Turn, ancestors
 from rejoinder_inference.calibration import Floats
 from rejoinder_inference.layers import Array, Layers, chunks, concat, gelu, sigmoid, tanh
 

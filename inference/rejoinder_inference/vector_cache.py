@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cachetools import TTLCache
 
-from rejoinder.text import normalise
+from rejoinder.domain.text import normalise
 from rejoinder_inference.bundle import Bundle
 from rejoinder_inference.encoder import Encoded, in_groups
 from rejoinder_inference.layers import Array

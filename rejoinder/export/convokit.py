@@ -8,8 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from rejoinder.domain.post import SUBMISSION
 from rejoinder.export.rows import SCHEMA, Row
-from rejoinder.records import SUBMISSION
 
 _OWN_FIELDS = {"comment_id", "parent_id", "thread_id", "author", "created_at", "title", "body"}
 _META = [n for n in SCHEMA.names if n not in _OWN_FIELDS and not n.startswith("thread_")]

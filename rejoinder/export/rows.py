@@ -6,9 +6,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from rejoinder.domain.post import COMMENT, bare_id
+from rejoinder.domain.tags import TAG_NAMES, from_bits
 from rejoinder.pseudonyms import Pseudonyms
-from rejoinder.records import COMMENT, bare_id
-from rejoinder.tagset import TAG_NAMES, from_bits
 
 Row = dict[str, Any]
 

@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
+from rejoinder.domain.post import ANY_SUBREDDIT, Gap
 from rejoinder.errors import RejoinderError
 from rejoinder.export.convokit import write_as_convokit
 from rejoinder.export.rows import Row, as_row
 from rejoinder.export.tables import write_as_csv, write_as_parquet
 from rejoinder.pseudonyms import Pseudonyms
-from rejoinder.records import ANY_SUBREDDIT, Gap
 from rejoinder.search import Search
 from rejoinder.store.reader import Reader
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from rejoinder.alerts import NEEDS_A_LOOK, Alert, State, Verdict
-from rejoinder.records import SUBMISSION
+from rejoinder.domain.alerts import NEEDS_A_LOOK, Alert, State, Verdict
+from rejoinder.domain.post import SUBMISSION
 from rejoinder.store.bulk import among, upsert
 from rejoinder.store.schema import alerts, outbox, posts, taggings, verdicts, watched
 

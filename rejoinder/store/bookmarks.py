@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import sqlalchemy as sa
 
-from rejoinder.records import Bookmark
+from rejoinder.domain.post import Bookmark
 from rejoinder.store.bulk import upsert
 from rejoinder.store.schema import bookmarks
 

@@ -13,16 +13,16 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from rejoinder.audit import Rating
-from rejoinder.backtest import Backtest
-from rejoinder.records import SUBMISSION, Post, bare_id
+from rejoinder.analysis.audit import Rating
+from rejoinder.analysis.backtest import Backtest
+from rejoinder.domain.post import SUBMISSION, Post, bare_id
+from rejoinder.domain.tags import HOSTILE, TAG_NAMES, from_bits
 from rejoinder.search import Search, tags_named
 from rejoinder.store.database import Database
 from rejoinder.store.matching import has_tag, in_scope, is_parent, is_tagging, matching, parents
 from rejoinder.store.posts import Posts
 from rejoinder.store.schema import corrections, posts, subreddit_totals, taggings
 from rejoinder.store.versions import of_version
-from rejoinder.tagset import HOSTILE, TAG_NAMES, from_bits
 
 _submissions = posts.alias("submissions")
 

@@ -7,15 +7,15 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 from tenacity import Retrying, retry_if_exception_message, stop_after_delay
 
-from rejoinder.alerts import Alert, State
-from rejoinder.audit import Rating
-from rejoinder.records import COMMENT
+from rejoinder.analysis.audit import Rating
+from rejoinder.domain.alerts import Alert, State
+from rejoinder.domain.post import COMMENT
+from rejoinder.domain.tags import to_bits
+from rejoinder.domain.text import storable
 from rejoinder.store.bulk import upsert
 from rejoinder.store.database import Database
 from rejoinder.store.engines import Access
 from rejoinder.store.schema import corrections, notes, verdicts
-from rejoinder.tagset import to_bits
-from rejoinder.text import storable
 
 _PATIENCE_SECONDS = 60
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
-from rejoinder.records import ANY_SUBREDDIT, Gap
+from rejoinder.domain.post import ANY_SUBREDDIT, Gap
 from rejoinder.store import schema
 from rejoinder.store.bulk import upsert
 from rejoinder.store.posts import is_orphan

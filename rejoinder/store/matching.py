@@ -6,12 +6,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from rejoinder.records import bare_id
+from rejoinder.domain.post import bare_id
+from rejoinder.domain.tags import to_bits
+from rejoinder.domain.text import storable
 from rejoinder.search import Search, tags_named
 from rejoinder.store.schema import IS_REMOVED, posts, taggings
 from rejoinder.store.versions import of_version
-from rejoinder.tagset import to_bits
-from rejoinder.text import storable
 
 parents = taggings.alias("parents")
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
-from rejoinder.alerts import QUIET, State
+from rejoinder.domain.alerts import QUIET, State
 from rejoinder.store.alerts import Alerts
 from rejoinder.store.database import insert
 from rejoinder.store.schema import outbox, watched

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from rejoinder.records import Post
+from rejoinder.domain.post import Post
 from rejoinder.store.bulk import among, execute_many, upsert_rows
 from rejoinder.store.schema import model_versions, posts, taggings
 

@@ -10,9 +10,11 @@ import msgspec
 import pandas as pd
 import sqlalchemy as sa
 
+from rejoinder.domain.model_card import ModelCard
+from rejoinder.domain.post import COMMENT, SUBMISSION, Gap
+from rejoinder.domain.tagging import Rhetoric
+from rejoinder.domain.text import normalise
 from rejoinder.errors import RejoinderError
-from rejoinder.model_card import ModelCard
-from rejoinder.records import COMMENT, SUBMISSION, Gap
 from rejoinder.store.alerts import Alerts
 from rejoinder.store.bookmarks import Bookmarks
 from rejoinder.store.comments import Comments
@@ -29,8 +31,6 @@ from rejoinder.store.schema import (
     trees,
 )
 from rejoinder.store.versions import Versions, of_version
-from rejoinder.tagging import Rhetoric
-from rejoinder.text import normalise
 
 _VIEWS = "tagged_comments, comment_tags, tag_probabilities and hourly_trends"
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import msgspec
 import sqlalchemy as sa
 
-from rejoinder.records import Post
-from rejoinder.stances import Position
+from rejoinder.domain.post import Post
+from rejoinder.domain.stance import Position
+from rejoinder.domain.tagging import Rhetoric
+from rejoinder.domain.tags import TAG_NAMES, from_bits, to_bits
 from rejoinder.store.bulk import among, upsert_rows
 from rejoinder.store.rollup import RollupChange
 from rejoinder.store.schema import model_versions, taggings, trees
-from rejoinder.tagging import Rhetoric
-from rejoinder.tagset import TAG_NAMES, from_bits, to_bits
 
 
 class Result(NamedTuple):

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
-from rejoinder.records import Post
-from rejoinder.scores import LENGTH_BANDS, length_band
+from rejoinder.domain.post import Post
+from rejoinder.domain.scores import LENGTH_BANDS, length_band
+from rejoinder.domain.tags import SIGNALS
 from rejoinder.store.bulk import upsert_rows
 from rejoinder.store.schema import ROLLUP_COUNTS, SCORE_UNITS, subreddit_totals, thread_hours
-from rejoinder.tagset import SIGNALS
 
 if TYPE_CHECKING:
     from rejoinder.store.results import Result

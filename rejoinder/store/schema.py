@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
 
-from rejoinder.scores import LENGTH_BANDS
-from rejoinder.tagset import SIGNALS, TAG_NAMES
+from rejoinder.domain.scores import LENGTH_BANDS
+from rejoinder.domain.tags import SIGNALS, TAG_NAMES
 
 
 class UtcTime(sa.TypeDecorator[datetime]):

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import msgspec
 import sqlalchemy as sa
 
+from rejoinder.domain.model_card import ModelCard
 from rejoinder.errors import OutageError
-from rejoinder.model_card import ModelCard
 from rejoinder.store.database import insert, lock
 from rejoinder.store.posts import Posts
 from rejoinder.store.schema import model_versions, posts, taggings

@@ -8,8 +8,8 @@ from typing import Self
 
 import sqlalchemy as sa
 
+from rejoinder.domain.post import Rejection
 from rejoinder.errors import OtherSecretError
-from rejoinder.records import Rejection
 from rejoinder.store.alerts import Alerts
 from rejoinder.store.bookmarks import Bookmarks
 from rejoinder.store.bulk import upsert

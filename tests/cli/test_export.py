@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from rejoinder.domain.post import Gap
 from rejoinder.export.rows import pseudonymised
-from rejoinder.records import Gap
 from rejoinder.store.writer import Store
-from rejoinder_stream.sources.discovery import find_sources
+from rejoinder_stream.sources.files.discovery import find_sources
 from tests.invented import PSEUDONYMS, START, all_views, comment, comments_in, feed, submission
 
 FORMULAS = ["=1+1", "+1", "-1", "@ SUM(A1)", "\t=1", " =1"]

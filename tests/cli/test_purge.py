@@ -4,7 +4,7 @@ import psycopg
 
 import rejoinder
 from rejoinder.store.writer import Store
-from rejoinder_stream.pipeline import Pipeline
+from rejoinder_stream.pipeline.pipeline import Pipeline
 from tests.invented import (
     PSEUDONYMS,
     ContextHashTagger,

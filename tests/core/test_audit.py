@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import rejoinder
-from rejoinder.audit import Rating, agreement, between_raters
-from rejoinder.model_card import Quality
+from rejoinder.analysis.audit import Rating, agreement, between_raters
+from rejoinder.domain.model_card import Quality
 from rejoinder.search import Search
 from rejoinder.store.feedback import Feedback
 from tests.invented import comment, feed, submission

@@ -1,7 +1,7 @@
 from datetime import timedelta
 from types import SimpleNamespace
 
-from rejoinder.diagnosis import Condition, conditions, faults
+from rejoinder.analysis.diagnosis import Condition, conditions, faults
 from rejoinder.store.health import Heartbeat, SubredditStatus
 from tests.invented import START
 

@@ -3,7 +3,7 @@ from functools import reduce
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rejoinder.records import merge
+from rejoinder.domain.post import merge
 from tests.invented import comment, submission
 
 revisions = {"edited_at": st.integers(0, 2), "retrieved_at": st.integers(0, 2)}

@@ -8,8 +8,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import rejoinder
-from rejoinder.alerts import State
-from rejoinder.audit import Rating
+from rejoinder.analysis.audit import Rating
+from rejoinder.domain.alerts import State
+from rejoinder.domain.tags import SIGNALS, TAG_NAMES, TAGS
 from rejoinder.errors import OutageError, RejoinderError
 from rejoinder.store import schema
 from rejoinder.store.database import Database
@@ -17,7 +18,6 @@ from rejoinder.store.engines import Access
 from rejoinder.store.feedback import Feedback
 from rejoinder.store.roles import DASHBOARD, READER
 from rejoinder.store.writer import Store
-from rejoinder.tagset import SIGNALS, TAG_NAMES, TAGS
 from tests.invented import (
     START,
     AsWritten,

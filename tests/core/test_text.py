@@ -1,7 +1,7 @@
 import pytest
 
-from rejoinder.stances import claim_of
-from rejoinder.text import NORMALISER_VERSION, normalise
+from rejoinder.domain.stance import claim_of
+from rejoinder.domain.text import NORMALISER_VERSION, normalise
 
 # Trained weights depend on these. A change to any of them is a new NORMALISER_VERSION.
 CASES = {

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from playwright.sync_api import expect
 
-from rejoinder.records import Gap
+from rejoinder.domain.post import Gap
 from rejoinder.store.writer import Store
 from tests.dashboard.browsing import pick, serving
 from tests.invented import START, comment, feed, select, submission

@@ -7,7 +7,7 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModel
 
-from rejoinder.tagging import Turn
+from rejoinder.domain.tagging import Turn
 from rejoinder_inference.backbones import int8_graph
 from rejoinder_inference.backbones.in_torch import TorchBackbone
 from rejoinder_inference.backbones.int8 import Int8Backbone

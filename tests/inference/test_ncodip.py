@@ -3,7 +3,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from rejoinder.tagset import TAG_NAMES
+from rejoinder.domain.tags import TAG_NAMES
 from rejoinder_inference import layers
 from rejoinder_inference.architecture import Architecture
 from rejoinder_inference.context import Reply, decode, speaker_turns

@@ -1,6 +1,6 @@
 import torch
 
-from rejoinder.rst import Join, Tree
+from rejoinder.domain.rst import Join, Tree
 from rejoinder_inference.layers import Layers
 from rejoinder_inference.rst_lstm import ROLES, Forest, positions, tree_lstm
 from rejoinder_training.networks import arrays_of, tree_lstm_weights

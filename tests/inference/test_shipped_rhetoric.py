@@ -8,9 +8,9 @@ import pytest
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
-from rejoinder.stances import IRRELEVANT
-from rejoinder.tagging import Turn
-from rejoinder.text import normalise
+from rejoinder.domain.stance import IRRELEVANT
+from rejoinder.domain.tagging import Turn
+from rejoinder.domain.text import normalise
 from rejoinder_inference.bundle import load_bundle
 from rejoinder_inference.local_tagger import LocalTagger
 

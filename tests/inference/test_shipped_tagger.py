@@ -7,10 +7,10 @@ import msgspec
 import pytest
 from safetensors.numpy import load_file, save_file
 
+from rejoinder.domain.tagging import Turn
+from rejoinder.domain.tags import HOSTILE
+from rejoinder.domain.text import normalise
 from rejoinder.errors import RejoinderError
-from rejoinder.tagging import Turn
-from rejoinder.tagset import HOSTILE
-from rejoinder.text import normalise
 from rejoinder_inference.bundle import SHIPPED, load_bundle
 from rejoinder_inference.local_tagger import LocalTagger
 

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from rejoinder_stream.kafka.broker import Broker, Outgoing
 from rejoinder_stream.kafka.publisher import Publisher
-from rejoinder_stream.sources.discovery import find_sources
+from rejoinder_stream.sources.files.discovery import find_sources
 from rejoinder_stream.sources.source import Selection
 from tests.invented import (
     PSEUDONYMS,

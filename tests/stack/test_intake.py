@@ -9,8 +9,8 @@ from rejoinder_stream.kafka import dead_letters
 from rejoinder_stream.kafka.broker import Broker, Received
 from rejoinder_stream.kafka.intake import Intake, lag
 from rejoinder_stream.kafka.publisher import Publisher
-from rejoinder_stream.live import LivePipeline
-from rejoinder_stream.pipeline import Pipeline
+from rejoinder_stream.pipeline.live import LivePipeline
+from rejoinder_stream.pipeline.pipeline import Pipeline
 from tests.invented import ContextHashTagger, comment, comments_in, submission
 
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 from tritonclient import grpc
 
+from rejoinder.domain.tagging import Turn
 from rejoinder.errors import OutageError
-from rejoinder.tagging import Turn
 from rejoinder_inference.bundle import load_bundle
 from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_inference.triton.client import TritonTagger, _split

@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import rejoinder
-from rejoinder.alerts import State, turning_point
+from rejoinder.domain.alerts import State, turning_point
 from rejoinder.store.feedback import Feedback
 from rejoinder.store.writer import Store
-from rejoinder_stream.courier import Courier
-from rejoinder_stream.webhooks import Announcement, Webhook, WebhookError
+from rejoinder_stream.alerts.dispatcher import WebhookDispatcher
+from rejoinder_stream.alerts.webhooks import Announcement, Webhook, WebhookError
 from tests.invented import AsWritten, comment, feed, select, submission
 from tests.services.processes import free_port
 from tests.services.webhook import webhook_receiver
@@ -47,7 +47,9 @@ def follow(db):
 
 def deliver(db, url, cooldown=timedelta(hours=1)):
     with Store(db) as store:
-        while Courier(store, Webhook(url, None), cooldown, "http://127.0.0.1/").deliver_one():
+        while WebhookDispatcher(
+            store, Webhook(url, None), cooldown, "http://127.0.0.1/"
+        ).deliver_one():
             pass
 
 
@@ -169,7 +171,7 @@ def test_only_live_and_fresh_alerts_are_sent_and_each_branch_once(db, receiver):
 
 
 def test_a_failed_message_stays_in_the_outbox_and_is_sent_again(db, receiver, run, monkeypatch):
-    monkeypatch.setattr("rejoinder_stream.courier._FIRST_RETRY_SECONDS", 0)
+    monkeypatch.setattr("rejoinder_stream.alerts.dispatcher._FIRST_RETRY_SECONDS", 0)
     follow(db)
     say(db, just_now("a"))
     receiver.statuses += [500, 307]

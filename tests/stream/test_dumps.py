@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 import pytest
 from backports import zstd
 
+from rejoinder.domain.post import Post, Rejection
 from rejoinder.errors import RejoinderError
-from rejoinder.records import Post, Rejection
-from rejoinder_stream.sources.discovery import find_sources
-from rejoinder_stream.sources.files import CUT_OFF, DAMAGED, MAX_RECORD_CHARACTERS
-from rejoinder_stream.sources.json_file import BROKEN
+from rejoinder_stream.sources.files.discovery import find_sources
+from rejoinder_stream.sources.files.dumps import CUT_OFF, DAMAGED, MAX_RECORD_CHARACTERS
+from rejoinder_stream.sources.files.json_file import BROKEN
 from tests.invented import (
     PSEUDONYMS,
     dump_comment,

@@ -1,7 +1,7 @@
 import pytest
 
 from rejoinder.errors import RejoinderError
-from rejoinder_stream.sources.exchange import parse_exchange
+from rejoinder_stream.sources.files.exchange import parse_exchange
 
 
 @pytest.mark.parametrize(

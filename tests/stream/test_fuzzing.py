@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from rejoinder.errors import RejoinderError
 from rejoinder_stream.kafka import messages
-from rejoinder_stream.sources.discovery import find_sources
+from rejoinder_stream.sources.files.discovery import find_sources
 from tests.invented import PSEUDONYMS, dump_comment, ndjson
 from tests.stream.test_tables import TABLE
 

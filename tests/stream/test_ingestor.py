@@ -11,11 +11,11 @@ import rejoinder
 from rejoinder.errors import OutageError, RejoinderError
 from rejoinder.settings import Settings
 from rejoinder.store.writer import Store
-from rejoinder_stream.ingestor import Ingestor
-from rejoinder_stream.listings import Listing
-from rejoinder_stream.live import LivePipeline
-from rejoinder_stream.pipeline import Pipeline
-from rejoinder_stream.sources.reddit import Reddit
+from rejoinder_stream.pipeline.live import LivePipeline
+from rejoinder_stream.pipeline.pipeline import Pipeline
+from rejoinder_stream.sources.live.ingestor import Ingestor
+from rejoinder_stream.sources.live.listings import Listing
+from rejoinder_stream.sources.live.reddit import Reddit
 from tests.invented import (
     PSEUDONYMS,
     ContextHashTagger,

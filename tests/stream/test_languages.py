@@ -1,7 +1,7 @@
 from dataclasses import replace
 from itertools import permutations
 
-from rejoinder_stream.tally import UNKNOWN_LANGUAGE
+from rejoinder_stream.pipeline.stats import UNKNOWN_LANGUAGE
 from tests.invented import (
     ContextHashTagger,
     all_views,

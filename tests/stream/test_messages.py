@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rejoinder.records import Rejection
+from rejoinder.domain.post import Rejection
 from rejoinder_stream.kafka.messages import decode, encode
 from rejoinder_stream.sources.fields import UnreadableError
 from tests.invented import comment, submission

@@ -3,9 +3,9 @@ import time
 import pytest
 
 from rejoinder.store.writer import Store
-from rejoinder_stream.pipeline import Pipeline
-from rejoinder_stream.replay import Pace, batches, replay
-from rejoinder_stream.sources.discovery import find_sources
+from rejoinder_stream.pipeline.pipeline import Pipeline
+from rejoinder_stream.pipeline.replay import Pace, batches, replay
+from rejoinder_stream.sources.files.discovery import find_sources
 from rejoinder_stream.sources.source import Selection
 from tests.invented import PSEUDONYMS, ContextHashTagger, dump_comment, dump_discussions, write_dump
 

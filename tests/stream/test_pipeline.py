@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rejoinder.domain.post import Bookmark, Rejection
 from rejoinder.errors import OutageError
-from rejoinder.records import Bookmark, Rejection
 from rejoinder.store.bookmarks import Bookmarks
 from rejoinder.store.posts import Posts
 from rejoinder.store.results import Results
 from rejoinder.store.writer import Store
-from rejoinder_stream.pipeline import Pipeline
+from rejoinder_stream.pipeline.pipeline import Pipeline
 from tests.invented import (
     ContextHashTagger,
     alerts_in,

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from rejoinder.errors import RejoinderError
-from rejoinder_stream.sources.discovery import find_sources
+from rejoinder_stream.sources.files.discovery import find_sources
 from tests.invented import PSEUDONYMS, comment, comments_in, feed, select, submission
 
 TABLE = """id,parent,thread,author,text,time,title

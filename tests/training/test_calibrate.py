@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from rejoinder.scores import responsiveness
-from rejoinder.tagset import TAG_NAMES
+from rejoinder.domain.scores import responsiveness
+from rejoinder.domain.tags import TAG_NAMES
 from rejoinder_inference.calibration import UNCALIBRATED, Calibration
 from rejoinder_training.tagger.calibrate import fit_responsiveness, fit_tags
 from rejoinder_training.tagger.predictions import Predictions, join

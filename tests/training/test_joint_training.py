@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from rejoinder.stances import IRRELEVANT, Position
-from rejoinder.tagging import Turn
-from rejoinder_cli.labelled import labelled_threads
+from rejoinder.domain.stance import IRRELEVANT, Position
+from rejoinder.domain.tagging import Turn
+from rejoinder_cli.models.labelled import labelled_threads
 from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_training.parser.rs3 import read_rs3
 from rejoinder_training.parser.treebanks import read_treebank

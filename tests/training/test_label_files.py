@@ -1,8 +1,8 @@
 import pytest
 
+from rejoinder.domain.tags import TAG_NAMES
+from rejoinder.domain.text import normalise
 from rejoinder.errors import RejoinderError
-from rejoinder.tagset import TAG_NAMES
-from rejoinder.text import normalise
 from rejoinder_training.corpus import Label
 from rejoinder_training.label_files import read_threads
 from tests.invented import comment, submission

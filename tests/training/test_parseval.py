@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from rejoinder.rst import Join, Tree
+from rejoinder.domain.rst import Join, Tree
 from rejoinder_training.parser.documents import Document
 from rejoinder_training.parser.parseval import parseval, right_branching
 from rejoinder_training.parser.rs3 import read_rs3

@@ -2,8 +2,8 @@ import tarfile
 
 import pytest
 
+from rejoinder.domain.rst import Join
 from rejoinder.errors import RejoinderError
-from rejoinder.rst import Join
 from rejoinder_training.parser.gum import read_gum
 from rejoinder_training.parser.rs3 import read_rs3
 from rejoinder_training.parser.treebanks import read_treebank, trainable

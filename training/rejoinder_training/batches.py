@@ -4,8 +4,8 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rejoinder.tagging import ancestors
-from rejoinder.text import Utterance, normalise
+from rejoinder.domain.tagging import ancestors
+from rejoinder.domain.text import Utterance, normalise
 from rejoinder_inference.context import Reply
 from rejoinder_inference.passages import Passage
 from rejoinder_training.corpus import Label, Thread

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from rejoinder.domain.post import Post
+from rejoinder.domain.stance import Position
+from rejoinder.domain.tagging import Turn, turn_of
 from rejoinder.errors import RejoinderError
-from rejoinder.records import Post
-from rejoinder.stances import Position
-from rejoinder.tagging import Turn, turn_of
 
 
 @dataclass(frozen=True, slots=True)

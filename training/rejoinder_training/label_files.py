@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Protocol
 from xml.sax.saxutils import unescape
 
+from rejoinder.domain.post import COMMENT, SUBMISSION, Post
+from rejoinder.domain.stance import STANCES, Position, Stance, claim_of
+from rejoinder.domain.tagging import Turn
+from rejoinder.domain.tags import TAG_NAMES
 from rejoinder.errors import RejoinderError
-from rejoinder.records import COMMENT, SUBMISSION, Post
-from rejoinder.stances import STANCES, Position, Stance, claim_of
-from rejoinder.tagging import Turn
-from rejoinder.tagset import TAG_NAMES
 from rejoinder_training.corpus import Label, Node, Thread, grow_thread
 from rejoinder_training.tables import Row, read_table
 

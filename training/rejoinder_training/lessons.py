@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from rejoinder.rst import Nuclearity
-from rejoinder.stances import Position
-from rejoinder.text import normalise
+from rejoinder.domain.rst import Nuclearity
+from rejoinder.domain.stance import Position
+from rejoinder.domain.text import normalise
 from rejoinder_inference.languages import languages_of
 from rejoinder_training.batches import epoch_batches, stretches
 from rejoinder_training.corpus import Thread

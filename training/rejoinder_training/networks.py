@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from rejoinder.tagset import TAGS
+from rejoinder.domain.tags import TAGS
 from rejoinder_inference.architecture import Architecture
 from rejoinder_inference.backbones.in_torch import token_states
 from rejoinder_inference.bundle import Trained

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from rejoinder.stances import Position
+from rejoinder.domain.stance import Position
 from rejoinder_inference.passages import PassageReader
 from rejoinder_training.batches import Example
 from rejoinder_training.networks import Network

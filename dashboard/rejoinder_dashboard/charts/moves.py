@@ -5,9 +5,9 @@ from dataclasses import replace
 import altair as alt
 import pandas as pd
 
-from rejoinder.model_card import ModelCard
+from rejoinder.domain.model_card import ModelCard
+from rejoinder.domain.tags import TAGS
 from rejoinder.search import Search
-from rejoinder.tagset import TAGS
 from rejoinder_dashboard.choices import as_parameters
 from rejoinder_dashboard.markup import address
 

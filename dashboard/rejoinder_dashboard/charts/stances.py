@@ -6,8 +6,8 @@ from datetime import timedelta
 import altair as alt
 import pandas as pd
 
+from rejoinder.domain.stance import ON_TOPIC
 from rejoinder.search import Search
-from rejoinder.stances import ON_TOPIC
 from rejoinder_dashboard.charts.timeline import value_axis
 from rejoinder_dashboard.choices import as_parameters
 from rejoinder_dashboard.markup import address

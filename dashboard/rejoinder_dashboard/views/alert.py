@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 import streamlit as st
 
-from rejoinder.alerts import Alert, State, turning_point
-from rejoinder.records import COMMENT, bare_id
-from rejoinder.tagset import labels
+from rejoinder.domain.alerts import Alert, State, turning_point
+from rejoinder.domain.post import COMMENT, bare_id
+from rejoinder.domain.tags import labels
 from rejoinder_dashboard import markup, posts
 from rejoinder_dashboard.frame import Shown, save, still_page
 from rejoinder_dashboard.tree import Node, at_places, reading_order

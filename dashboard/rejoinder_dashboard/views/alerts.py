@@ -6,9 +6,9 @@ from textwrap import shorten
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from rejoinder.alerts import NEEDS_A_LOOK, QUIET, Alert, State
-from rejoinder.records import bare_id
-from rejoinder.text import normalise
+from rejoinder.domain.alerts import NEEDS_A_LOOK, QUIET, Alert, State
+from rejoinder.domain.post import bare_id
+from rejoinder.domain.text import normalise
 from rejoinder.wording import counted
 from rejoinder_dashboard import markup
 from rejoinder_dashboard.choices import choose, choose_start

@@ -4,10 +4,17 @@ import io
 
 import streamlit as st
 
-from rejoinder.audit import LABEL_COLUMNS, Agreement, Rating, agreement, between_raters, consensus
-from rejoinder.records import COMMENT
+from rejoinder.analysis.audit import (
+    LABEL_COLUMNS,
+    Agreement,
+    Rating,
+    agreement,
+    between_raters,
+    consensus,
+)
+from rejoinder.domain.post import COMMENT
+from rejoinder.domain.tags import TAG_NAMES, TAGS
 from rejoinder.spreadsheets import write_csv
-from rejoinder.tagset import TAG_NAMES, TAGS
 from rejoinder.wording import counted
 from rejoinder_dashboard import markup, posts
 from rejoinder_dashboard.choices import choose, choose_scope, spell_tag

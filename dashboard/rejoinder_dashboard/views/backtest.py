@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from rejoinder import trends
-from rejoinder.records import bare_id
+from rejoinder.domain.post import bare_id
 from rejoinder_dashboard import markup
 from rejoinder_dashboard.charts.timeline import Timeline, bars
 from rejoinder_dashboard.choices import as_parameters, choose_scope

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from rejoinder.records import bare_id
+from rejoinder.domain.post import bare_id
 from rejoinder_dashboard import markup
 from rejoinder_dashboard.choices import choose, choose_scope
 from rejoinder_dashboard.frame import Shown, still_page, titles_of

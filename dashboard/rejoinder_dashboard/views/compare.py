@@ -6,8 +6,8 @@ from datetime import datetime
 import streamlit as st
 
 from rejoinder.comparison import USUAL_MEASURES, compare
+from rejoinder.domain.tags import TAG_NAMES
 from rejoinder.search import Search
-from rejoinder.tagset import TAG_NAMES
 from rejoinder.trends import RESPONSIVENESS, STANDARDISED
 from rejoinder_dashboard import markup
 from rejoinder_dashboard.choices import (

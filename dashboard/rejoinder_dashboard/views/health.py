@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import streamlit as st
 
-from rejoinder.diagnosis import conditions, in_words
+from rejoinder.analysis.diagnosis import conditions, in_words
 from rejoinder.wording import ago
 from rejoinder_dashboard import markup
 from rejoinder_dashboard.frame import errors_shown, reader, refreshing

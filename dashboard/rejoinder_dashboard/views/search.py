@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from rejoinder.stances import STANCES
-from rejoinder.tagset import SIGNALS, TAG_NAMES
+from rejoinder.domain.stance import STANCES
+from rejoinder.domain.tags import SIGNALS, TAG_NAMES
 from rejoinder_dashboard import markup, posts
 from rejoinder_dashboard.choices import ANY, choose, choose_scope, spell_tag
 from rejoinder_dashboard.frame import Shown, still_page

@@ -3,9 +3,9 @@
 import pandas as pd
 import streamlit as st
 
-from rejoinder.records import COMMENT
+from rejoinder.domain.post import COMMENT
+from rejoinder.domain.stance import ON_TOPIC
 from rejoinder.search import Search
-from rejoinder.stances import ON_TOPIC
 from rejoinder.wording import counted
 from rejoinder_dashboard import markup, posts
 from rejoinder_dashboard.charts.stances import COMMENTS_A_STRETCH, stances

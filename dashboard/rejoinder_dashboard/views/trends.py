@@ -6,9 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from rejoinder import trends
-from rejoinder.records import Gap
+from rejoinder.domain.post import Gap
+from rejoinder.domain.tags import SIGNALS, TAG_NAMES, TAGS, labels
 from rejoinder.store.reader import Reader
-from rejoinder.tagset import SIGNALS, TAG_NAMES, TAGS, labels
 from rejoinder.trends import MIN_EFFECTIVE_THREADS, RESPONSIVENESS, STANDARDISED
 from rejoinder.wording import counted
 from rejoinder_dashboard import markup

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from rejoinder.rst import Nuclearity
+from rejoinder.domain.rst import Nuclearity
 from rejoinder_inference.layers import Array, Layers, Spans, chunks, concat, gelu
 from rejoinder_inference.rst.layout import Layout
 from rejoinder_inference.rst.search import Cut

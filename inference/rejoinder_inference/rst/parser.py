@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 
-from rejoinder.rst import Join, Tree
+from rejoinder.domain.rst import Join, Tree
 from rejoinder_inference.layers import Array, concat
 from rejoinder_inference.passages import WholeInput
 from rejoinder_inference.rst.layout import Layout

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from rejoinder.rst import Span
+from rejoinder.domain.rst import Span
 
 # A span's start, the place where it is split, and its end.
 Cut = tuple[int, int, int]

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import triton_python_backend_utils as pb
 
-from rejoinder.tagging import Turn
+from rejoinder.domain.tagging import Turn
 from rejoinder_inference.bundle import load_bundle
 from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_inference.triton import wire

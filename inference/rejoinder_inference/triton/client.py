@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from tritonclient import grpc
 from tritonclient.utils import InferenceServerException
 
+from rejoinder.domain.model_card import ModelCard
+from rejoinder.domain.tagging import Tagging, Turn, ancestors
 from rejoinder.errors import OutageError, RejoinderError
-from rejoinder.model_card import ModelCard
-from rejoinder.tagging import Tagging, Turn, ancestors
 from rejoinder_inference.triton import wire
 
 _ASK_SECONDS = 10

@@ -12,9 +12,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from rejoinder.model_card import ModelCard
-from rejoinder.tagging import VERSION_LENGTH, Rhetoric, Tagger, Tagging, Turn
-from rejoinder.tagset import TAGS, from_bits, to_bits
+from rejoinder.domain.model_card import ModelCard
+from rejoinder.domain.tagging import VERSION_LENGTH, Rhetoric, Tagger, Tagging, Turn
+from rejoinder.domain.tags import TAGS, from_bits, to_bits
 
 MODEL = "tagger"
 

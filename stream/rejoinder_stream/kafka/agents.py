@@ -20,8 +20,8 @@ from rejoinder.settings import Settings
 from rejoinder_stream.kafka.broker import Broker, Received
 from rejoinder_stream.kafka.intake import Intake
 from rejoinder_stream.kafka.security import Security
-from rejoinder_stream.live import LivePipeline
 from rejoinder_stream.outages import wait_out
+from rejoinder_stream.pipeline.live import LivePipeline
 
 JOIN_SECONDS = 180
 

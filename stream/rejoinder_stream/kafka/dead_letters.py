@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rejoinder.records import Bookmark
+from rejoinder.domain.post import Bookmark
 from rejoinder.store.reader import Reader
 from rejoinder.store.writer import Store
 from rejoinder_stream.kafka.broker import Broker, Outgoing, Received

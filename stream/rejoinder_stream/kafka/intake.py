@@ -7,14 +7,14 @@ start, so a consumer that skips, or a store restored from a backup, loses nothin
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
+from rejoinder.domain.post import ANY_SUBREDDIT, Bookmark, Gap, Post, Rejection
 from rejoinder.errors import OtherSecretError
-from rejoinder.records import ANY_SUBREDDIT, Bookmark, Gap, Post, Rejection
 from rejoinder.store.reader import Reader
 from rejoinder_stream.kafka import messages
 from rejoinder_stream.kafka.broker import Broker, Received, unread
 from rejoinder_stream.kafka.dead_letters import as_dead_letter
-from rejoinder_stream.live import LivePipeline
-from rejoinder_stream.pipeline import BATCH_SIZE
+from rejoinder_stream.pipeline.live import LivePipeline
+from rejoinder_stream.pipeline.pipeline import BATCH_SIZE
 from rejoinder_stream.sources.fields import UnreadableError
 
 

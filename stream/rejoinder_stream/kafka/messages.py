@@ -5,7 +5,7 @@ from datetime import UTC
 
 import msgspec
 
-from rejoinder.records import COMMENT, SECOND_HAND, SUBMISSION, Post, Rejection
+from rejoinder.domain.post import COMMENT, SECOND_HAND, SUBMISSION, Post, Rejection
 from rejoinder_stream.sources.fields import Fields, UnreadableError
 
 SCHEMA = 1

@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from rejoinder.records import Post, Rejection
+from rejoinder.domain.post import Post, Rejection
 from rejoinder_stream.kafka import messages
 from rejoinder_stream.kafka.broker import Broker, Outgoing
 from rejoinder_stream.outages import wait_out
-from rejoinder_stream.replay import Pace, batches
+from rejoinder_stream.pipeline.replay import Pace, batches
+from rejoinder_stream.pipeline.stats import FILTERED_OUT, RunStats
 from rejoinder_stream.sources.source import Selection, Source
-from rejoinder_stream.tally import FILTERED_OUT, Tally
 
 # Any further ahead of the workers, and retention could take posts before they are read.
 MOST_BACKLOG = 100_000
@@ -19,7 +19,7 @@ _SECONDS_BETWEEN_LOOKS = 5
 
 class Publisher:
     def __init__(self, broker: Broker, fingerprint: str) -> None:
-        self.tally = Tally()
+        self.tally = RunStats()
         self._broker = broker
         self._fingerprint = fingerprint
 

@@ -7,8 +7,8 @@ from itertools import groupby
 
 import msgspec
 
+from rejoinder.domain.post import COMMENT, SUBMISSION, Post
 from rejoinder.pseudonyms import Pseudonyms
-from rejoinder.records import COMMENT, SUBMISSION, Post
 from rejoinder_stream.sources.source import Entry
 
 _FIRST_THREAD = timedelta(hours=1)

@@ -4,8 +4,8 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
+from rejoinder.domain.text import storable
 from rejoinder.pseudonyms import Pseudonyms
-from rejoinder.text import storable
 
 MAX_TEXT_CHARACTERS = 100_000  # Reddit allows 40,000
 

@@ -5,8 +5,8 @@ from xml.sax.saxutils import unescape
 
 from numpy import base_repr
 
+from rejoinder.domain.post import COMMENT, SUBMISSION, Post, bare_id
 from rejoinder.pseudonyms import Pseudonyms
-from rejoinder.records import COMMENT, SUBMISSION, Post, bare_id
 from rejoinder_stream.sources.fields import (
     Fields,
     UnreadableError,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
-from rejoinder.records import Post, Rejection
+from rejoinder.domain.post import Post, Rejection
 
 
 class Entry(NamedTuple):

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from rejoinder.domain.post import COMMENT, SUBMISSION, Post, bare_id
+from rejoinder.domain.tagging import Tagging, Turn, turn_of
 from rejoinder.errors import RejoinderError
-from rejoinder.records import COMMENT, SUBMISSION, Post, bare_id
-from rejoinder.tagging import Tagging, Turn, turn_of
 from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_training.corpus import depth_first
 from rejoinder_training.tables import read_table

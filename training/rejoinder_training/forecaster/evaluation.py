@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from transformers import pipeline
 
+from rejoinder.domain.post import SUBMISSION
 from rejoinder.errors import RejoinderError
-from rejoinder.records import SUBMISSION
 from rejoinder_inference.calibration import Floats
 from rejoinder_inference.forecaster import Forecaster
 from rejoinder_training.devices import has_bfloat16

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from rejoinder.rst import GROUP_OF, Join, Tree
-from rejoinder.text import Paragraph, Utterance
+from rejoinder.domain.rst import GROUP_OF, Join, Tree
+from rejoinder.domain.text import Paragraph, Utterance
 
 
 @dataclass(frozen=True, slots=True)

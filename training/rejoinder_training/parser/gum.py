@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from rejoinder.rst import Join, Nuclearity
+from rejoinder.domain.rst import Join, Nuclearity
 from rejoinder_training.parser.documents import Annotated, relation_named
 
 _TEXT = re.compile(r"_!.*?_!")

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from rejoinder.rst import Tree
+from rejoinder.domain.rst import Tree
 from rejoinder_inference.passages import WholeInput
 from rejoinder_inference.rst.layout import Layout
 from rejoinder_inference.rst.network import ParserNetwork

@@ -11,7 +11,7 @@ from itertools import pairwise
 import msgspec
 import numpy as np
 
-from rejoinder.rst import GROUP_OF, Join, Tree
+from rejoinder.domain.rst import GROUP_OF, Join, Tree
 from rejoinder_training.metrics import Estimate, estimate, ratio, resample_weights
 from rejoinder_training.parser.documents import Annotated, Document
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from xml.etree import ElementTree
 
-from rejoinder.rst import Join, Span
+from rejoinder.domain.rst import Join, Span
 from rejoinder_training.parser.documents import Annotated, relation_named
 
 _PARAGRAPH = "<P>"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rejoinder.rst import Tree
-from rejoinder.stances import Position
-from rejoinder.text import Paragraph, Utterance, normalise
+from rejoinder.domain.rst import Tree
+from rejoinder.domain.stance import Position
+from rejoinder.domain.text import Paragraph, Utterance, normalise
 from rejoinder_inference.bundle import Bundle
 from rejoinder_inference.layers import Array
 from rejoinder_inference.nodes import pool_nodes, score_nodes

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from rejoinder.stances import IRRELEVANT, ON_TOPIC, Position
+from rejoinder.domain.stance import IRRELEVANT, ON_TOPIC, Position
 from rejoinder_inference.calibration import Floats
 from rejoinder_inference.rst_lstm import RstLstm, positions
 from rejoinder_training.metrics import Estimate, TagScores, estimate, resample_weights

@@ -9,7 +9,7 @@ import torch
 from msgspec.structs import replace
 from torch import Tensor, nn
 
-from rejoinder.stances import IRRELEVANT, claim_of
+from rejoinder.domain.stance import IRRELEVANT, claim_of
 from rejoinder_inference.bundle import Bundle
 from rejoinder_inference.layers import Array, Layers
 from rejoinder_inference.rst_lstm import ANCESTORS, SCORES, RstLstm, RstLstmShape

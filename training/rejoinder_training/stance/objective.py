@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from rejoinder.stances import IRRELEVANT, STANCES, Position
-from rejoinder.text import normalise
+from rejoinder.domain.stance import IRRELEVANT, STANCES, Position
+from rejoinder.domain.text import normalise
 from rejoinder_inference.encoder import Encoded
 from rejoinder_inference.passages import Passage
 from rejoinder_inference.rst_lstm import BaseClassifier

@@ -6,8 +6,8 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.special import expit
 
-from rejoinder.scores import TERMS, terms
-from rejoinder.tagset import HOSTILE, TAG_NAMES, TAGS, Category
+from rejoinder.domain.scores import TERMS, terms
+from rejoinder.domain.tags import HOSTILE, TAG_NAMES, TAGS, Category
 from rejoinder_inference.calibration import UNCALIBRATED, Calibration, Floats, TagCalibration
 from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_training.corpus import Thread, assign_folds

@@ -3,9 +3,9 @@
 import msgspec
 import numpy as np
 
-from rejoinder.model_card import Quality
+from rejoinder.domain.model_card import Quality
+from rejoinder.domain.tags import SIGNALS, TAG_NAMES, TAGS, Category
 from rejoinder.search import tags_named
-from rejoinder.tagset import SIGNALS, TAG_NAMES, TAGS, Category
 from rejoinder_training.metrics import (
     Estimate,
     Flags,

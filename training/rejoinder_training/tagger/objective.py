@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from rejoinder.tagset import TAG_NAMES
+from rejoinder.domain.tags import TAG_NAMES
 from rejoinder_inference.context import decode
 from rejoinder_inference.encoder import Encoded
 from rejoinder_inference.ncodip import Decoder

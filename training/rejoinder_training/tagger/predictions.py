@@ -6,8 +6,8 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import NDArray
 
+from rejoinder.domain.tags import HOSTILE, TAG_NAMES
 from rejoinder.errors import RejoinderError
-from rejoinder.tagset import HOSTILE, TAG_NAMES
 from rejoinder_inference.calibration import Calibration, Floats
 from rejoinder_inference.local_tagger import LocalTagger
 from rejoinder_training.corpus import Thread

@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from rejoinder.search import period
+from rejoinder_cli.options import Db, Json, Model, PublishTo, Since, Subreddit, Until
+from rejoinder_cli.terminal import progress_bar
+
+
+def replay(
+    paths: Annotated[
+        list[Path], Argument(help="Dumps, tables, ConvoKit corpora, or folders of them.")
+    ],
+    db: Db = None,
+    subreddit: Subreddit = None,
+    since: Since = None,
+    until: Until = None,
+    speed: Annotated[
+        float | None, Option(min=0.001, help="Play the comments at this multiple of real time.")
+    ] = None,
+    model: Model = None,
+    kafka: PublishTo = None,
+    as_json: Json = False,
+) -> None:
+    """Tag dumps, CSV or Parquet tables, or ConvoKit corpora. Run it again to resume."""
+    from rejoinder.pseudonyms import Pseudonyms
+    from rejoinder.settings import load_settings
+    from rejoinder_cli.collect.stats import closing_count
+    from rejoinder_stream.pipeline.replay import Pace, replay
+    from rejoinder_stream.sources.files.discovery import find_sources
+    from rejoinder_stream.sources.source import Selection, subreddit_names
+
+    names = frozenset(subreddit_names(subreddit or []))
+    selection = Selection(names, *period(since, until))
+    settings = load_settings(db=db, model=model, kafka=kafka)
+    pseudonyms = Pseudonyms.from_settings(settings)
+    sources = find_sources(paths, pseudonyms)
+
+    pace = Pace(speed) if speed else None
+    if kafka:
+        from rejoinder_cli.collect.publishing import publish
+
+        publish(sources, selection, pace, settings, pseudonyms, as_json)
+        return
+
+    from rejoinder_cli.collect.embedded import embedded_pipeline
+
+    with (
+        embedded_pipeline(settings, pseudonyms) as pipeline,
+        closing_count(pipeline.tally, as_json),
+        progress_bar() as show,
+    ):
+
+        def on_progress(task: str, done: float) -> None:
+            show(f"{task}: {pipeline.tally.tagged:,} tagged", done)
+
+        replay(sources, pipeline, selection, pace, on_progress)

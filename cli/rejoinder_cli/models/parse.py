@@ -1,0 +1,64 @@
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Option
+
+from rejoinder.errors import RejoinderError
+from rejoinder_cli.options import Model, TextFile
+from rejoinder_cli.terminal import read_text
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    RS3 = "rs3"
+
+
+def parse(
+    file: TextFile = None,
+    form: Annotated[Format, Option("--format", help="How to print the tree.")] = Format.TEXT,
+    as_json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
+    claim: Annotated[
+        str | None, Option(help="Also give the text's and each unit's stance on this claim.")
+    ] = None,
+    model: Model = None,
+) -> None:
+    """Print the RST tree of one text, which may be Markdown."""
+    from rejoinder.domain.tagging import Rhetoric, Turn
+    from rejoinder.domain.text import normalise, storable
+    from rejoinder.settings import load_settings
+    from rejoinder_cli.models import tree_formats
+    from rejoinder_stream.sources.fields import MAX_TEXT_CHARACTERS
+
+    markdown = storable(read_text(file, "Paste the text, then press Ctrl-D."))
+    if len(markdown) > MAX_TEXT_CHARACTERS:
+        raise RejoinderError(
+            f"The text is longer than {MAX_TEXT_CHARACTERS:,} characters. Parse it in parts."
+        )
+    utterance = normalise(markdown)
+    if not utterance.text:
+        raise RejoinderError("The text is empty. Name a file, or pipe some text in.")
+
+    from rejoinder_inference.bundle import load_bundle
+    from rejoinder_inference.languages import unknown_language
+    from rejoinder_inference.local_tagger import LocalTagger
+    from rejoinder_inference.reading import parse_texts
+
+    bundle = load_bundle(load_settings(model=model).model)
+    if language := unknown_language(utterance, bundle.model.parts.languages):
+        raise RejoinderError(
+            f"The text is in a language that the model lacks ({language}). "
+            "Give --model a parser that was trained for it."
+        )
+    rhetoric = None
+    if claim is not None:
+        bundle.require(bundle.model.rst_lstm, "stance model")
+        rhetoric = LocalTagger(bundle).tag([Turn(markdown, title=storable(claim))])[0].rhetoric
+    rhetoric = rhetoric or Rhetoric(parse_texts(bundle, [utterance])[utterance])
+
+    if as_json or form is Format.JSON:
+        tree_formats.print_as_json(utterance.text, rhetoric, bundle.version)
+    elif form is Format.RS3:
+        print(tree_formats.as_rs3(utterance.text, rhetoric.tree))
+    else:
+        print(tree_formats.as_text(utterance.text, rhetoric))

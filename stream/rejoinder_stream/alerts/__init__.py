@@ -1,0 +1,1 @@
+"""Opens alerts, and delivers them to the webhook."""

@@ -1,0 +1,1 @@
+"""A comment's way from a source into the store."""

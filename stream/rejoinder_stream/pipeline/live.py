@@ -1,0 +1,95 @@
+"""The pipeline on input that never ends, for `watch` and for the workers alike."""
+
+import logging
+import os
+import socket
+import time
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from rejoinder.domain.post import SUBMISSION, Bookmark, Post, Rejection
+from rejoinder.errors import OutageError
+from rejoinder.settings import Settings
+from rejoinder.store.health import Heartbeat
+from rejoinder_stream import metrics
+from rejoinder_stream.pipeline.pipeline import Pipeline
+
+_SWEEP_SECONDS = 2.0
+_LATENCIES_KEPT = 1000
+
+log = logging.getLogger(__name__)
+
+
+class LivePipeline:
+    def __init__(self, pipeline: Pipeline, settings: Settings) -> None:
+        self.store = pipeline.store
+        self._pipeline = pipeline
+        self._orphan_wait = timedelta(seconds=settings.orphan_seconds)
+        self._recheck_ages = [timedelta(minutes=age) for age in sorted(settings.recheck_minutes)]
+        self._name = f"{socket.gethostname()}:{os.getpid()}"
+        self._latencies: deque[float] = deque(maxlen=_LATENCIES_KEPT)
+        self._problem: str | None = None
+        self._next_sweep = 0.0
+        self._has_backlog = False
+
+    def process(
+        self,
+        posts: Sequence[Post],
+        rejections: Sequence[Rejection] = (),
+        bookmarks: Sequence[Bookmark] = (),
+        arrived_at: Sequence[float] | None = None,
+    ) -> None:
+        """When this returns, the posts are committed and all but the orphans are tagged."""
+        self._pipeline.record(posts, rejections, bookmarks)
+        self._request_lookups(posts)
+        self._pipeline.tag_due({post.thread_id for post in posts})
+        for moment in arrived_at or [post.retrieved_at for post in posts]:
+            self._latencies.append(max(time.time() - moment, 0))
+            metrics.LATENCY.observe(self._latencies[-1])
+
+    def sweep(self) -> None:
+        """Tag the orphans whose wait is over, and whatever else is due. Call it often."""
+        is_time = time.monotonic() >= self._next_sweep
+        if not (is_time or self._has_backlog):
+            return
+        if is_time:
+            self._next_sweep = time.monotonic() + _SWEEP_SECONDS
+        try:
+            if is_time:
+                self._pipeline.release_orphans(self._orphan_wait)
+            # One batch at a time, so that a backlog does not hold up new comments.
+            self._has_backlog = self._pipeline.tag_batch()
+        except OutageError as error:
+            if str(error) != self._problem:
+                log.warning("%s Trying again.", error)
+            self._has_backlog = False
+            self.report(str(error))
+        else:
+            self.report(None)
+
+    def report(self, problem: str | None) -> None:
+        """Tell `status` that this process is alive, and what it is waiting out."""
+        self._problem = problem
+        ranked = sorted(self._latencies)
+        p95 = round(ranked[int(len(ranked) * 0.95)], 3) if ranked else None
+        with suppress(OutageError), self.store.transaction() as transaction:
+            transaction.health.note_heartbeat(
+                Heartbeat(self._name, datetime.now(UTC), p95, problem)
+            )
+
+    def _request_lookups(self, posts: Sequence[Post]) -> None:
+        now = datetime.now(UTC)
+        rechecks = {post.name: at for post in posts if (at := self._next_recheck(post, now))}
+        above = {name for p in posts if p.parent for name in (p.parent, SUBMISSION + p.thread_id)}
+        with self.store.transaction() as transaction:
+            transaction.lookups.drop({post.name for post in posts} - rechecks.keys())
+            transaction.lookups.ask(rechecks, is_missing=False)
+            missing = transaction.posts.absent(above)
+            transaction.lookups.ask(dict.fromkeys(missing, now), is_missing=True)
+
+    def _next_recheck(self, post: Post, now: datetime) -> datetime | None:
+        """Each copy that arrives books the next look, so the schedule needs no other state."""
+        moments = (post.created_at + age for age in self._recheck_ages)
+        return next((moment for moment in moments if moment > now), None) if post.text else None

@@ -1,0 +1,110 @@
+"""Reads sources to their end, in batches that can be committed and resumed from."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from rejoinder.domain.post import Bookmark, Post, Rejection
+from rejoinder_stream.pipeline.pipeline import BATCH_SIZE, Pipeline
+from rejoinder_stream.pipeline.stats import FILTERED_OUT, READ_EARLIER
+from rejoinder_stream.sources.source import Selection, Source
+
+_LINES_A_BOOKMARK = 20_000  # when a filter keeps next to nothing
+_PACED_BATCH_SECONDS = 0.5
+_LONGEST_LULL_SECONDS = 10.0
+
+
+@dataclass(slots=True)
+class Batch:
+    posts: list[Post] = field(default_factory=list)
+    rejections: list[Rejection] = field(default_factory=list)
+    filtered_out: int = 0
+    position: int = 0
+    progress: float = 0.0  # the share of the source that has been read
+
+
+class Pace:
+    """Plays the comments' own time at a multiple of real time. Long lulls are cut short."""
+
+    def __init__(self, speed: float, sleep: Callable[[float], object] = time.sleep) -> None:
+        self._sleep = sleep
+        self._speed = speed
+        self._latest: datetime | None = None
+        self._scheduled = time.monotonic()
+
+    def seconds_until(self, post: Post) -> float:
+        if post.is_comment and (self._latest is None or post.created_at > self._latest):
+            lull = (post.created_at - (self._latest or post.created_at)).total_seconds()
+            self._scheduled += min(lull / self._speed, _LONGEST_LULL_SECONDS)
+            self._latest = post.created_at
+        return self._scheduled - time.monotonic()
+
+    def wait(self) -> None:
+        self._sleep(max(self._scheduled - time.monotonic(), 0))
+
+
+def batches(source: Source, selection: Selection, after: int, pace: Pace | None) -> Iterator[Batch]:
+    batch = Batch()
+    for entry in source.read(after):
+        if isinstance(entry.record, Rejection):
+            batch.rejections.append(entry.record)
+        elif not selection.keeps(entry.record):
+            batch.filtered_out += 1
+        else:
+            if pace and pace.seconds_until(entry.record) > _PACED_BATCH_SECONDS:
+                if batch.position:
+                    yield batch
+                    batch = Batch()
+                pace.wait()
+            batch.posts.append(entry.record)
+        batch.position, batch.progress = entry.position, entry.progress
+        is_full = len(batch.posts) + len(batch.rejections) >= BATCH_SIZE
+        if is_full or batch.filtered_out >= _LINES_A_BOOKMARK:
+            yield batch
+            batch = Batch()
+    if batch.position:
+        yield batch
+
+
+def _one_ahead(read: Iterable[Batch], pipeline: Pipeline) -> Iterator[Batch]:
+    """So that the models have the next batch to encode while this one is written."""
+    held: Batch | None = None
+    for batch in read:
+        pipeline.expect(batch.posts, held.posts if held else [])
+        if held:
+            yield held
+        held = batch
+    if held:
+        yield held
+
+
+def replay(
+    sources: Sequence[Source],
+    pipeline: Pipeline,
+    selection: Selection,
+    pace: Pace | None = None,
+    on_progress: Callable[[str, float], None] = lambda task, progress: None,
+) -> None:
+    def tag_due(task: str, progress: float) -> None:
+        on_progress(task, progress)
+        while pipeline.tag_batch():
+            on_progress(task, progress)
+
+    for source in sources:
+        # Other filters keep other posts, so each selection has its own place in a source.
+        key = f"{source.identity} {selection.identity}"
+        after = pipeline.store.position_in(key)
+        pipeline.tally.skipped[READ_EARLIER] += after
+        read = batches(source, selection, after, pace)
+        for batch in read if pace else _one_ahead(read, pipeline):
+            pipeline.record(batch.posts, batch.rejections, [Bookmark(key, batch.position)])
+            pipeline.tally.skipped[FILTERED_OUT] += batch.filtered_out
+            if not pipeline.tally.submissions:
+                # Submissions are read first, so there are none to wait for.
+                pipeline.release_top_level(batch.posts)
+            tag_due(source.name, batch.progress)
+
+    # The input has ended, so no missing parent is on its way.
+    pipeline.release_orphans()
+    tag_due("Finishing", 1.0)

@@ -1,0 +1,71 @@
+"""What arriving copies of posts change in the store."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from rejoinder.domain.post import Post, Rejection, merge
+from rejoinder.store.posts import StoredPost
+from rejoinder_stream.pipeline.stats import ALREADY_STORED, NO_TEXT
+
+
+@dataclass(slots=True)
+class Changes:
+    posts: dict[str, StoredPost] = field(default_factory=dict)
+    rejections: list[Rejection] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    retitled: set[str] = field(default_factory=set)  # threads
+    has_erased: bool = False
+
+
+def apply_copies(copies: Iterable[Post], stored: Mapping[str, StoredPost]) -> Changes:
+    changes = Changes()
+    comments_read: Counter[str] = Counter()
+    for copy in copies:
+        current = changes.posts.get(copy.name) or stored.get(copy.name)
+        if current is None:
+            changes.posts[copy.name] = StoredPost(copy, link=copy.parent)
+        elif _is_another_post(copy, current.post):
+            cause = "another post has this id, under a different parent, thread or forum"
+            changes.rejections.append(Rejection(copy.name, 0, cause))
+            continue
+        elif (revised := _revise(current, copy)) != current:
+            changes.posts[copy.name] = revised
+        comments_read[copy.name] += copy.is_comment
+
+    for name, count in comments_read.items():
+        after = (changes.posts.get(name) or stored[name]).post
+        before = stored[name].post if name in stored else None
+        if after.title not in (None, before and before.title):
+            changes.retitled.add(after.thread_id)
+        if before and after.is_deleted and after != before:
+            changes.has_erased = True
+        is_fresh = not before or _what_is_tagged(after) != _what_is_tagged(before)
+        if not after.text:
+            changes.skipped[NO_TEXT] += count
+        elif count > is_fresh:
+            changes.skipped[ALREADY_STORED] += count - is_fresh
+    return changes
+
+
+def _is_another_post(copy: Post, known: Post) -> bool:
+    # Two forums may each number their posts from 1. A renamed one keeps its posts' times.
+    is_elsewhere = copy.subreddit.lower() != known.subreddit.lower()
+    is_another_forums = is_elsewhere and copy.created_at != known.created_at
+    return is_another_forums or (copy.parent, copy.thread_id) != (known.parent, known.thread_id)
+
+
+def _revise(current: StoredPost, copy: Post) -> StoredPost:
+    # The rollup files a comment by subreddit and time, so those stay as first recorded.
+    post = replace(
+        merge(current.post, copy),
+        subreddit=current.post.subreddit,
+        created_at=current.post.created_at,
+    )
+    # A deletion leaves scores as they were given, so that moderation cannot flatter a trend.
+    is_edited = not post.is_deleted and _what_is_tagged(post) != _what_is_tagged(current.post)
+    return current._replace(post=post, due=0 if is_edited else current.due)
+
+
+def _what_is_tagged(post: Post) -> tuple[object, ...]:
+    return post.text, post.is_notice  # an author changes only by being deleted

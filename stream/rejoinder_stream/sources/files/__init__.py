@@ -1,0 +1,1 @@
+"""Discussions that were saved as files."""

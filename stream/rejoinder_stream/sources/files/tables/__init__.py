@@ -1,0 +1,1 @@
+"""Comments as the rows of a table."""

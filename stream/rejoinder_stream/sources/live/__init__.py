@@ -1,0 +1,1 @@
+"""Forums that are followed as people write."""
