@@ -16,7 +16,7 @@ import rejoinder
 from rejoinder.domain.post import Post
 from rejoinder.store.reader import Reader
 from rejoinder_stream.kafka.broker import Broker
-from rejoinder_stream.kafka.publisher import Publisher
+from rejoinder_stream.kafka.producer import PostProducer
 from rejoinder_stream.sources.files.discovery import find_sources
 from tests.invented import PSEUDONYMS
 from tests.services.processes import wait_until
@@ -27,7 +27,7 @@ PACED_COMMENTS = 1200
 DONE = "SELECT substr(name, 4) FROM taggings UNION ALL SELECT comment_id FROM other_languages"
 
 
-def latencies(comments: list[Post], publisher: Publisher, reader: Reader) -> list[float]:
+def latencies(comments: list[Post], producer: PostProducer, reader: Reader) -> list[float]:
     sent: dict[str, float] = {}
     seen: dict[str, float] = {}
     expected = sum(bool(comment.text) for comment in comments)
@@ -46,7 +46,7 @@ def latencies(comments: list[Post], publisher: Publisher, reader: Reader) -> lis
     for number, comment in enumerate(comments):
         time.sleep(max(start + number / RATE - time.monotonic(), 0))
         sent[comment.id] = time.monotonic()
-        publisher.deliver([comment])
+        producer.deliver([comment])
     watcher.join()
     return [seen.get(c.id, np.inf) - sent[c.id] for c in comments if c.text]
 
@@ -63,16 +63,16 @@ def main(dump: str, workers: str = "2") -> None:
         rejoinder.open(stack.db) as reader,
     ):
         stack.start_workers(int(workers))
-        publisher = Publisher(broker, PSEUDONYMS.fingerprint)
-        publisher.deliver([post for post in posts if not post.is_comment])
+        producer = PostProducer(broker, PSEUDONYMS.fingerprint)
+        producer.deliver([post for post in posts if not post.is_comment])
         time.sleep(2 * stack.settings.kafka_session_seconds)  # the last rebalance ends
 
-        times = latencies(paced, publisher, reader)
+        times = latencies(paced, producer, reader)
         median, p95, worst = np.quantile(times, [0.5, 0.95, 1])
         print(f"At {RATE} a second: median {median:.2f} s, 95% {p95:.2f} s, worst {worst:.2f} s")
 
         total, start = sum(bool(comment.text) for comment in comments), time.monotonic()
-        publisher.deliver(burst)
+        producer.deliver(burst)
         wait_until(lambda: len(reader.query(DONE)) == total, 600)
         print(f"At once: {(total - len(times)) / (time.monotonic() - start):.0f} comments a second")
         size = reader.query("SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables")

@@ -9,11 +9,11 @@ from aiokafka.consumer.group_coordinator import GroupCoordinator
 from rejoinder.errors import OutageError
 from rejoinder.store.posts import Posts
 from rejoinder_cli.app import main
-from rejoinder_stream.kafka import agents
-from rejoinder_stream.kafka.intake import Intake
+from rejoinder_stream.kafka import worker
+from rejoinder_stream.kafka.batches import BatchHandler
 
 fault = sys.argv.pop(1)
-handle, add, settle = Intake.handle, Posts.add, Posts.settle
+handle, add, settle = BatchHandler.handle, Posts.add, Posts.settle
 failed = set()
 
 
@@ -25,11 +25,11 @@ def die_after(step):
     return dying
 
 
-def fail_each_batch_once(intake, batch):
+def fail_each_batch_once(handler, batch):
     if (batch[0].partition, batch[0].offset) not in failed:
         failed.add((batch[0].partition, batch[0].offset))
         raise OutageError(f"A batch of {len(batch)} failed on purpose.")
-    handle(intake, batch)
+    handle(handler, batch)
 
 
 def crash(*_):
@@ -42,12 +42,12 @@ match fault:
     case "killed before it commits tags":
         Posts.settle = die_after(settle)
     case "killed after its commit":
-        Intake.handle = die_after(handle)
+        BatchHandler.handle = die_after(handle)
     case "each batch fails once":
-        Intake.handle = fail_each_batch_once
+        BatchHandler.handle = fail_each_batch_once
     case "a bug":
-        Intake.handle = crash
+        BatchHandler.handle = crash
     case "never joins":
-        agents.JOIN_SECONDS = 2
+        worker.JOIN_SECONDS = 2
         GroupCoordinator._do_rejoin_group = crash
 main()

@@ -122,7 +122,7 @@ def test_the_example_lists_every_variable_with_its_true_default(tmp_path):
     [
         (
             "stream",
-            "rejoinder_stream.kafka.agents, rejoinder_stream.sources.live.ingestor, psycopg",
+            "rejoinder_stream.kafka.worker, rejoinder_stream.sources.live.ingestor, psycopg",
         ),
         ("dashboard", "rejoinder_dashboard.server, rejoinder_dashboard.views.trends, psycopg"),
         ("inference", "rejoinder_inference.triton.wire"),

@@ -10,8 +10,8 @@ import psycopg
 import pytest
 from playwright.sync_api import expect
 
-from rejoinder_stream.kafka.broker import Broker, Outgoing
-from rejoinder_stream.kafka.publisher import Publisher
+from rejoinder_stream.kafka.broker import Broker, ProducerRecord
+from rejoinder_stream.kafka.producer import PostProducer
 from rejoinder_stream.sources.files.discovery import find_sources
 from rejoinder_stream.sources.source import Selection
 from tests.invented import (
@@ -149,7 +149,7 @@ def test_poison_costs_only_itself_and_a_dump_can_feed_the_stack(stack, run, tmp_
     poison = [b"\xff\xfe", b'{"schema": 1}', b'{"schema": 99}', None]
     with Broker(stack.settings) as broker:
         broker.ensure_topics()
-        broker.publish(broker.posts_topic, [Outgoing(b"s0", value) for value in poison])
+        broker.publish(broker.posts_topic, [ProducerRecord(b"s0", value) for value in poison])
     dump = write_dump(tmp_path / "RC.ndjson", [*dump_discussions(60), b"{cut"])
     assert "60 published" in stack.run("replay", dump, "--kafka", stack.kafka.address)
     stack.start_workers(1)
@@ -183,17 +183,17 @@ def test_a_worker_that_cannot_join_its_group_says_so_and_ends(stack):
 def test_a_dump_waits_for_the_workers_so_that_retention_cannot_overtake_them(
     stack, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("rejoinder_stream.kafka.publisher.MOST_BACKLOG", 100)
+    monkeypatch.setattr("rejoinder_stream.kafka.producer.MAX_BACKLOG", 100)
     sources = find_sources([write_dump(tmp_path / "RC.ndjson", dump_discussions(300))], PSEUDONYMS)
     published_at_each_wait = []
 
     def on_progress(task, _):
         if task.startswith("Waiting"):
-            published_at_each_wait.append(publisher.tally.comments)
+            published_at_each_wait.append(producer.stats.comments)
             if not stack.processes:
                 stack.start_workers(1)
 
     with Broker(stack.settings) as broker:
-        publisher = Publisher(broker, PSEUDONYMS.fingerprint)
-        publisher.replay(sources, Selection(), None, on_progress)
-    assert published_at_each_wait[0] < publisher.tally.comments == 300
+        producer = PostProducer(broker, PSEUDONYMS.fingerprint)
+        producer.replay(sources, Selection(), None, on_progress)
+    assert published_at_each_wait[0] < producer.stats.comments == 300

@@ -15,8 +15,8 @@ from faust.transport.drivers.aiokafka import credentials_to_aiokafka_auth
 
 from rejoinder.errors import OutageError, RejoinderError
 from rejoinder.settings import Settings
-from rejoinder_stream.kafka.agents import faust_credentials
-from rejoinder_stream.kafka.broker import Broker, Outgoing
+from rejoinder_stream.kafka.app import faust_credentials
+from rejoinder_stream.kafka.broker import Broker, ProducerRecord
 from rejoinder_stream.kafka.security import Security
 from tests.services.kafka import Kafka
 from tests.services.processes import Process, free_port, is_listening, require
@@ -95,7 +95,7 @@ def test_tls_carries_messages_and_an_untrusted_broker_is_refused(tmp_path):
         kafka.add_topics("rejoinder", 1)
         address = f"127.0.0.1:{port}"
         with Broker(Settings(kafka=address, kafka_ca_file=pem, kafka_cert_file=pem)) as broker:
-            broker.publish(broker.posts_topic, [Outgoing(b"key", b"value")])
+            broker.publish(broker.posts_topic, [ProducerRecord(b"key", b"value")])
             assert [m.value for m in broker.read(broker.posts_topic, 0, range(1))] == [b"value"]
         with (
             Broker(Settings(kafka=address, kafka_cert_file=pem)) as broker,

@@ -23,12 +23,12 @@ def status(db: Db = None, kafka: Kafka = None, as_json: Json = False) -> None:
     with rejoinder.open(settings.db) as reader:
         found = reader.status()
         if settings.kafka:
-            from rejoinder_stream.kafka import intake
+            from rejoinder_stream.kafka import offsets
             from rejoinder_stream.kafka.broker import Broker
 
             try:
                 with Broker(settings) as broker:
-                    lag = intake.lag(broker, reader)
+                    lag = offsets.lag(broker, reader)
             except OutageError as error:
                 outage = error
     if as_json:

@@ -13,7 +13,7 @@ def ingest(
     from rejoinder.settings import load_settings
     from rejoinder_cli.collect import service
     from rejoinder_stream.kafka.broker import Broker
-    from rejoinder_stream.kafka.publisher import Publisher
+    from rejoinder_stream.kafka.producer import PostProducer
     from rejoinder_stream.outages import wait_out
     from rejoinder_stream.sources.live.ingestor import Ingestor
     from rejoinder_stream.sources.live.reddit import Reddit
@@ -31,5 +31,5 @@ def ingest(
         wait_out(broker.ensure_topics)
         service.expose_metrics(metrics_port, settings, broker)
         notices.print(printable(f"Publishing r/{', r/'.join(names)} to {broker.posts_topic}."))
-        publisher = Publisher(broker, pseudonyms.fingerprint)
-        Ingestor(names, reddit, store, publisher.deliver, settings.poll_seconds).run()
+        producer = PostProducer(broker, pseudonyms.fingerprint)
+        Ingestor(names, reddit, store, producer.deliver, settings.poll_seconds).run()

@@ -7,7 +7,7 @@ from rejoinder.settings import Settings
 from rejoinder_cli.collect.stats import closing_count
 from rejoinder_cli.terminal import progress_bar
 from rejoinder_stream.kafka.broker import Broker
-from rejoinder_stream.kafka.publisher import Publisher
+from rejoinder_stream.kafka.producer import PostProducer
 from rejoinder_stream.pipeline.replay import Pace
 from rejoinder_stream.sources.source import Selection, Source
 
@@ -22,6 +22,6 @@ def publish(
 ) -> None:
     with Broker(settings) as broker:
         broker.ensure_topics()  # not waited out: at the start, a wrong address is likelier
-        publisher = Publisher(broker, pseudonyms.fingerprint)
-        with closing_count(publisher.tally, as_json, published=True), progress_bar() as show:
-            publisher.replay(sources, selection, pace, show)
+        producer = PostProducer(broker, pseudonyms.fingerprint)
+        with closing_count(producer.stats, as_json, published=True), progress_bar() as show:
+            producer.replay(sources, selection, pace, show)

@@ -49,7 +49,7 @@ def expose_metrics(port: int | None, settings: Settings, broker: "Broker | None"
         return
     reader, lag = rejoinder.open(settings.db), None
     if broker:
-        from rejoinder_stream.kafka import intake
+        from rejoinder_stream.kafka import offsets
 
-        lag = partial(intake.lag, broker, reader)
+        lag = partial(offsets.lag, broker, reader)
     serve_metrics(settings.metrics_host, port, StatusCollector(reader.status, lag))

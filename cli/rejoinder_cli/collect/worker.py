@@ -19,8 +19,8 @@ def worker(
     from rejoinder_cli.collect.service import expose_metrics, shared_store, until_stopped
     from rejoinder_inference.triton.client import TritonTagger
     from rejoinder_stream.alerts.dispatcher import delivering
-    from rejoinder_stream.kafka.agents import Worker
     from rejoinder_stream.kafka.broker import Broker
+    from rejoinder_stream.kafka.worker import Worker
     from rejoinder_stream.outages import wait_out
     from rejoinder_stream.pipeline.live import LivePipeline
     from rejoinder_stream.pipeline.pipeline import Pipeline

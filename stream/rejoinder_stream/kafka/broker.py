@@ -25,14 +25,14 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Outgoing:
+class ProducerRecord:
     key: bytes | None
     value: bytes | None
     headers: Sequence[tuple[str, bytes]] = ()
 
 
 @dataclass(frozen=True, slots=True)
-class Received:
+class ConsumerRecord:
     partition: int
     offset: int
     timestamp: float
@@ -73,7 +73,7 @@ class Broker:
         """Create those that are missing. One that exists is left as its operator set it."""
         self._call(self._ensure_topics())
 
-    def publish(self, topic: str, messages: Iterable[Outgoing]) -> None:
+    def publish(self, topic: str, messages: Iterable[ProducerRecord]) -> None:
         """Returns once every replica in sync has them."""
         with self._outages():
             self._publishing.run(self._publish(topic, messages))
@@ -86,7 +86,7 @@ class Broker:
         """How many posts the workers have not yet acknowledged."""
         return self._call(self._backlog())
 
-    def read(self, topic: str, partition: int, offsets: range) -> list[Received]:
+    def read(self, topic: str, partition: int, offsets: range) -> list[ConsumerRecord]:
         return self._call(self._read(TopicPartition(topic, partition), offsets))
 
     def __enter__(self) -> Self:
@@ -137,7 +137,7 @@ class Broker:
         finally:
             await admin.close()
 
-    async def _publish(self, topic: str, messages: Iterable[Outgoing]) -> None:
+    async def _publish(self, topic: str, messages: Iterable[ProducerRecord]) -> None:
         producer = self._producer or await self._start_producer()
         try:
             pending = {
@@ -197,7 +197,7 @@ class Broker:
             await consumer.stop()
         return sum(unread(held[n], done[n] or 0) for n in held)
 
-    async def _read(self, partition: TopicPartition, offsets: range) -> list[Received]:
+    async def _read(self, partition: TopicPartition, offsets: range) -> list[ConsumerRecord]:
         found = []
         consumer = AIOKafkaConsumer(auto_offset_reset="none", **self._options)
         try:
@@ -207,7 +207,9 @@ class Broker:
             while await consumer.position(partition) < offsets.stop:
                 records = (await consumer.getmany(timeout_ms=500)).get(partition, [])
                 found += [
-                    Received(r.partition, r.offset, r.timestamp / 1000, r.key, r.value, r.headers)
+                    ConsumerRecord(
+                        r.partition, r.offset, r.timestamp / 1000, r.key, r.value, r.headers
+                    )
                     for r in records
                     if r.offset in offsets
                 ]

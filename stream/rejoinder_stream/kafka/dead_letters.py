@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from rejoinder.domain.post import Bookmark
 from rejoinder.store.reader import Reader
 from rejoinder.store.writer import Store
-from rejoinder_stream.kafka.broker import Broker, Outgoing, Received
+from rejoinder_stream.kafka.broker import Broker, ConsumerRecord, ProducerRecord
+from rejoinder_stream.kafka.offsets import offset_key
 
 _READ_AT_ONCE = 1000
 _LARGEST_BYTES = 900_000  # a broker refuses a megabyte, and that would block the partition
@@ -16,23 +17,23 @@ _LARGEST_BYTES = 900_000  # a broker refuses a megabyte, and that would block th
 class DeadLetter:
     origin: str
     cause: str
-    received: Received
+    received: ConsumerRecord
 
 
-def as_dead_letter(message: Received, cause: str) -> Outgoing:
+def as_dead_letter(message: ConsumerRecord, cause: str) -> ProducerRecord:
     origin = f"partition {message.partition}, offset {message.offset}"
     value = message.value
     if value and len(value) > _LARGEST_BYTES:
         value, cause = value[:_LARGEST_BYTES], f"{cause}; cut from {len(value):,} bytes"
     headers = [("origin", origin.encode()), ("cause", cause.encode())]
-    return Outgoing(message.key and message.key[:1000], value, headers)
+    return ProducerRecord(message.key and message.key[:1000], value, headers)
 
 
 def waiting(broker: Broker, reader: Reader) -> Iterator[list[DeadLetter]]:
     """Those not yet replayed, a page at a time, up to the topic's present end."""
     topic = broker.dead_letter_topic
     for partition, held in broker.offsets(topic).items():
-        (replayed,) = reader.positions([_bookmark(broker, partition)]).values()
+        (replayed,) = reader.positions([offset_key(topic, partition)]).values()
         # A bookmark past the end is from a topic that has since been made anew.
         offsets = range(
             replayed if replayed in range(held.start, held.stop + 1) else held.start, held.stop
@@ -47,19 +48,15 @@ def replay(broker: Broker, reader: Reader, store: Store) -> int:
     count = 0
     for page in filter(None, waiting(broker, reader)):
         messages = [letter.received for letter in page]
-        broker.publish(broker.posts_topic, (Outgoing(m.key, m.value) for m in messages))
+        broker.publish(broker.posts_topic, (ProducerRecord(m.key, m.value) for m in messages))
         last = messages[-1]
         with store.transaction() as transaction:
             transaction.bookmarks.move(
-                [Bookmark(_bookmark(broker, last.partition), last.offset + 1)]
+                [Bookmark(offset_key(broker.dead_letter_topic, last.partition), last.offset + 1)]
             )
         count += len(page)
     return count
 
 
-def _bookmark(broker: Broker, partition: int) -> str:
-    return f"kafka {broker.dead_letter_topic}/{partition}"
-
-
-def _header(message: Received, name: str) -> str:
+def _header(message: ConsumerRecord, name: str) -> str:
     return (dict(message.headers).get(name) or b"").decode(errors="replace")

@@ -1,44 +1,41 @@
-"""A batch of Kafka messages into the store.
+"""A batch of Kafka messages into the store, with any that the consumer skipped."""
 
-Each partition's next offset is committed with the posts. Kafka's own offsets only say where to
-start, so a consumer that skips, or a store restored from a backup, loses nothing that Kafka holds.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from rejoinder.domain.post import ANY_SUBREDDIT, Bookmark, Gap, Post, Rejection
 from rejoinder.errors import OtherSecretError
-from rejoinder.store.reader import Reader
 from rejoinder_stream.kafka import messages
-from rejoinder_stream.kafka.broker import Broker, Received, unread
+from rejoinder_stream.kafka.broker import Broker, ConsumerRecord
 from rejoinder_stream.kafka.dead_letters import as_dead_letter
+from rejoinder_stream.kafka.offsets import offset_key, time_key, unbroken_runs
 from rejoinder_stream.pipeline.live import LivePipeline
 from rejoinder_stream.pipeline.pipeline import BATCH_SIZE
 from rejoinder_stream.sources.fields import UnreadableError
 
 
-class Intake:
+class BatchHandler:
     def __init__(self, broker: Broker, live: LivePipeline) -> None:
         self._broker = broker
+        self._topic = broker.posts_topic
         self._live = live
         self._fingerprint: str | None = None
 
-    def handle(self, batch: Sequence[Received]) -> None:
-        """When this returns the batch may be acknowledged. If it raises, call it again."""
-        for run in _unbroken_runs(batch):
+    def handle(self, batch: Sequence[ConsumerRecord]) -> None:
+        """Stores and tags the batch, which may then be acknowledged. If it raises, call again."""
+        for run in unbroken_runs(batch):
             firsts = {message.partition: message for message in reversed(run)}
             with self._live.store.transaction() as transaction:
-                keys = {partition: _offset_key(self._broker, partition) for partition in firsts}
+                keys = {partition: offset_key(self._topic, partition) for partition in firsts}
                 positions = transaction.bookmarks.positions(keys.values())
             for partition, first in firsts.items():
                 if skipped := range(positions[keys[partition]], first.offset):
                     self._recover(skipped, first)
             self._commit(run)
 
-    def _recover(self, skipped: range, following: Received) -> None:
+    def _recover(self, skipped: range, following: ConsumerRecord) -> None:
         """Read what was skipped, and record a gap for what retention has already taken."""
-        topic, partition = self._broker.posts_topic, following.partition
+        topic, partition = self._topic, following.partition
         held = range(max(skipped.start, self._broker.offsets(topic)[partition].start), skipped.stop)
         if held.start > skipped.start:
             oldest = self._broker.read(topic, partition, held[:1]) if held else []
@@ -46,8 +43,8 @@ class Intake:
         for start in range(0, len(held), BATCH_SIZE):
             self._commit(self._broker.read(topic, partition, held[start : start + BATCH_SIZE]))
 
-    def _note_gap(self, oldest_held: Received) -> None:
-        key = _time_key(self._broker, oldest_held.partition)
+    def _note_gap(self, oldest_held: ConsumerRecord) -> None:
+        key = time_key(self._topic, oldest_held.partition)
         with self._live.store.transaction() as transaction:
             last_read = transaction.bookmarks.positions([key])[key]
             gap = Gap(
@@ -58,8 +55,8 @@ class Intake:
             )
             transaction.health.note_gaps([gap])
 
-    def _commit(self, run: Sequence[Received]) -> None:
-        # 1. Decode. Faust would acknowledge, and so lose, a message that it could not.
+    def _commit(self, run: Sequence[ConsumerRecord]) -> None:
+        # 1. Decode.
         posts: list[Post] = []
         rejections: list[Rejection] = []
         dead_letters = []
@@ -70,7 +67,7 @@ class Intake:
                 posts += filter(None, [message.post])
                 rejections += filter(None, [message.rejection])
             except UnreadableError as error:
-                source = _offset_key(self._broker, received.partition)
+                source = offset_key(self._topic, received.partition)
                 rejections.append(Rejection(source, received.offset, str(error)))
                 dead_letters.append(as_dead_letter(received, str(error)))
         # 2. Put what was unreadable somewhere safe.
@@ -79,8 +76,8 @@ class Intake:
         # 3. Commit the posts with the offsets, and tag them.
         bookmarks = []
         for partition, last in sorted({m.partition: m for m in run}.items()):
-            bookmarks.append(Bookmark(_offset_key(self._broker, partition), last.offset + 1))
-            bookmarks.append(Bookmark(_time_key(self._broker, partition), int(last.timestamp)))
+            bookmarks.append(Bookmark(offset_key(self._topic, partition), last.offset + 1))
+            bookmarks.append(Bookmark(time_key(self._topic, partition), int(last.timestamp)))
         self._live.process(posts, rejections, bookmarks, [message.timestamp for message in run])
 
     def _check_secret(self, fingerprint: str) -> None:
@@ -92,33 +89,3 @@ class Intake:
                     "sent with a REJOINDER_SECRET that is not the store's"
                 ) from None
             self._fingerprint = fingerprint
-
-
-def lag(broker: Broker, reader: Reader) -> int:
-    """How many messages Kafka holds that the store does not."""
-    held = {
-        _offset_key(broker, n): offsets for n, offsets in broker.offsets(broker.posts_topic).items()
-    }
-    positions = reader.positions(held)
-    return sum(unread(held[key], positions[key]) for key in held)
-
-
-def _unbroken_runs(batch: Sequence[Received]) -> Iterator[list[Received]]:
-    """Parts within which no partition's offsets jump."""
-    run: list[Received] = []
-    expected: dict[int, int] = {}
-    for message in batch:
-        if expected.get(message.partition, message.offset) != message.offset:
-            yield run
-            run, expected = [], {}
-        run.append(message)
-        expected[message.partition] = message.offset + 1
-    yield run
-
-
-def _offset_key(broker: Broker, partition: int) -> str:
-    return f"kafka {broker.posts_topic}/{partition}"
-
-
-def _time_key(broker: Broker, partition: int) -> str:
-    return f"{_offset_key(broker, partition)} time"

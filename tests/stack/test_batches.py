@@ -6,9 +6,10 @@ import rejoinder
 from rejoinder.settings import Settings
 from rejoinder.store.writer import Store
 from rejoinder_stream.kafka import dead_letters
-from rejoinder_stream.kafka.broker import Broker, Received
-from rejoinder_stream.kafka.intake import Intake, lag
-from rejoinder_stream.kafka.publisher import Publisher
+from rejoinder_stream.kafka.batches import BatchHandler
+from rejoinder_stream.kafka.broker import Broker, ConsumerRecord
+from rejoinder_stream.kafka.offsets import lag
+from rejoinder_stream.kafka.producer import PostProducer
 from rejoinder_stream.pipeline.live import LivePipeline
 from rejoinder_stream.pipeline.pipeline import Pipeline
 from tests.invented import ContextHashTagger, comment, comments_in, submission
@@ -30,31 +31,31 @@ def store(db):
 
 
 @pytest.fixture
-def intake(broker, store):
-    return Intake(broker, LivePipeline(Pipeline(store, ContextHashTagger()), Settings()))
+def handler(broker, store):
+    return BatchHandler(broker, LivePipeline(Pipeline(store, ContextHashTagger()), Settings()))
 
 
 def publish(broker, posts, fingerprint="f00d"):
-    Publisher(broker, fingerprint).deliver(posts)
+    PostProducer(broker, fingerprint).deliver(posts)
     return broker.read(broker.posts_topic, 0, broker.offsets(broker.posts_topic)[0])
 
 
 POSTS = [submission(), *(comment(f"c{n}") for n in range(1, 9))]
 
 
-def test_messages_that_the_consumer_skipped_are_read_back(broker, intake, db):
+def test_messages_that_the_consumer_skipped_are_read_back(broker, handler, db):
     messages = publish(broker, POSTS)
-    intake.handle([messages[2], messages[3], messages[6]])
+    handler.handle([messages[2], messages[3], messages[6]])
     assert set(comments_in(db)) == {f"c{n}" for n in range(1, 7)}
     with rejoinder.open(db) as reader:
         assert (lag(broker, reader), reader.status().gaps) == (2, [])
 
 
-def test_what_retention_took_first_is_a_recorded_gap(broker, intake, db, own_kafka):
+def test_what_retention_took_first_is_a_recorded_gap(broker, handler, db, own_kafka):
     messages = publish(broker, POSTS)
-    intake.handle(messages[:2])
+    handler.handle(messages[:2])
     own_kafka.expire(broker.posts_topic, 0, before_offset=5)
-    intake.handle(messages[7:])
+    handler.handle(messages[7:])
     assert set(comments_in(db)) == {"c1", "c5", "c6", "c7", "c8"}
     with rejoinder.open(db) as reader:
         (gap,) = reader.gaps("town")
@@ -65,31 +66,31 @@ def test_what_retention_took_first_is_a_recorded_gap(broker, intake, db, own_kaf
 
 
 def test_a_dead_letter_is_tagged_when_it_is_replayed_after_its_cause_is_gone(
-    broker, intake, store, db, monkeypatch
+    broker, handler, store, db, monkeypatch
 ):
     messages = publish(broker, POSTS[:2])
     with monkeypatch.context() as older_worker:
         older_worker.setattr("rejoinder_stream.kafka.messages.SCHEMA", 0)
-        intake.handle(messages)
+        handler.handle(messages)
     assert comments_in(db) == {}
     with rejoinder.open(db) as reader:
         assert dead_letters.replay(broker, reader, store) == 2
         assert dead_letters.replay(broker, reader, store) == 0
-    intake.handle(broker.read(broker.posts_topic, 0, range(2, 4)))
+    handler.handle(broker.read(broker.posts_topic, 0, range(2, 4)))
     assert set(comments_in(db)) == {"c1"}
 
 
-def test_pseudonyms_from_another_secret_stay_out_of_the_store(broker, intake, store, db):
+def test_pseudonyms_from_another_secret_stay_out_of_the_store(broker, handler, store, db):
     store.require_secret("f00d")
-    intake.handle(publish(broker, POSTS[:2], fingerprint="beef"))
+    handler.handle(publish(broker, POSTS[:2], fingerprint="beef"))
     with rejoinder.open(db) as reader:
         causes = {letter.cause for page in dead_letters.waiting(broker, reader) for letter in page}
     assert causes == {"sent with a REJOINDER_SECRET that is not the store's"}
     assert comments_in(db) == {}
 
 
-def test_poison_too_large_to_keep_whole_does_not_block_its_partition(broker, intake, db):
-    intake.handle([Received(0, 0, 0.0, b"s", b"x" * 5_000_000)])
+def test_poison_too_large_to_keep_whole_does_not_block_its_partition(broker, handler, db):
+    handler.handle([ConsumerRecord(0, 0, 0.0, b"s", b"x" * 5_000_000)])
     with rejoinder.open(db) as reader:
         ((letter,),) = dead_letters.waiting(broker, reader)
     assert letter.cause == "not valid JSON; cut from 5,000,000 bytes"

@@ -1,4 +1,4 @@
-"""The Faust worker."""
+"""The process that runs the Faust app: its pipeline thread, its failures and its shutdown."""
 
 import asyncio
 import logging
@@ -6,26 +6,23 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import faust
-from faust.types import EventT
 
 from rejoinder.errors import RejoinderError
 from rejoinder.settings import Settings
-from rejoinder_stream.kafka.broker import Broker, Received
-from rejoinder_stream.kafka.intake import Intake
-from rejoinder_stream.kafka.security import Security
+from rejoinder_stream.kafka.app import create_app
+from rejoinder_stream.kafka.batches import BatchHandler
+from rejoinder_stream.kafka.broker import Broker, ConsumerRecord
 from rejoinder_stream.outages import wait_out
 from rejoinder_stream.pipeline.live import LivePipeline
 
 JOIN_SECONDS = 180
 
-_SWEEP_CHECK_SECONDS = 0.25
 _SHUTDOWN_SECONDS = 15
 _EXIT_SECONDS = 5
 
@@ -41,7 +38,7 @@ class Worker:
         self._settings = settings
         self._broker = broker
         self._live = live
-        self._intake = Intake(broker, live)
+        self._batches = BatchHandler(broker, live)
         # The pipeline blocks. A thread of its own keeps it in order, and Faust responsive.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="pipeline")
         self._stopping = threading.Event()
@@ -49,7 +46,7 @@ class Worker:
         self._failure: BaseException | None = None
 
     def run(self) -> None:
-        """Until SIGTERM or Ctrl-C. A failure ends it too, with nothing acknowledged."""
+        """Works until SIGTERM or Ctrl-C. A failure ends it too, with nothing acknowledged."""
         with self._thread:
             asyncio.run(self._serve())
         # Stopped in mid-rebalance, Faust can leave a thread that would keep the process alive.
@@ -65,7 +62,8 @@ class Worker:
             )
 
     async def _serve(self) -> None:
-        app = self._app()
+        sweep = partial(self._in_thread, self._live.sweep)
+        app = create_app(self._settings, self._broker, self._commit_batch, sweep)
         for stop in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(stop, self._ended.set)
         tasks = [asyncio.create_task(job(app)) for job in (self._run_app, self._watch_group)]
@@ -88,44 +86,9 @@ class Worker:
             self._fail(app.crash_reason)
         self._ended.set()
 
-    def _app(self) -> faust.App:
-        settings = self._settings
-        app = faust.App(
-            self._broker.group,
-            broker=[f"kafka://{address}" for address in self._broker.addresses],
-            broker_credentials=faust_credentials(self._broker.security),
-            broker_session_timeout=settings.kafka_session_seconds,
-            broker_heartbeat_interval=settings.kafka_session_seconds / 10,
-            broker_commit_interval=1.0,
-            consumer_auto_offset_reset="earliest",
-            # Back-pressure: Faust stops fetching when this many messages wait.
-            stream_buffer_maxsize=4 * settings.batch_size,
-            stream_recovery_delay=0,
-            # A batch can be waiting out an outage, which must not hold up the whole group.
-            # The store's locks cover two workers on one thread, and a repeat changes nothing.
-            stream_wait_empty=False,
-            table_standby_replicas=0,
-            topic_allow_declare=False,
-            topic_disable_leader=True,
-            web_enabled=False,
-            loop=asyncio.get_running_loop(),
-        )
-        posts = app.topic(self._broker.posts_topic, key_serializer="raw", value_serializer="raw")
-        app.agent(posts, name="tagger", concurrency=1)(self._consume)
-        app.timer(_SWEEP_CHECK_SECONDS)(self._sweep)
-        app.on_partitions_assigned.connect(_log_assignment)  # type: ignore[arg-type]
-        return app
-
-    async def _consume(self, stream: Any) -> None:
-        size, seconds = self._settings.batch_size, self._settings.batch_seconds
-        async for events in stream.noack_take(size, within=seconds):
-            handle = partial(self._intake.handle, [_received(event) for event in events])
-            if await self._in_thread(partial(wait_out, handle, self._sleep, self._live.report)):
-                for event in events:
-                    await stream.ack(event)
-
-    async def _sweep(self, _: faust.App) -> None:
-        await self._in_thread(self._live.sweep)
+    async def _commit_batch(self, batch: Sequence[ConsumerRecord]) -> bool:
+        handle = partial(self._batches.handle, batch)
+        return await self._in_thread(partial(wait_out, handle, self._sleep, self._live.report))
 
     async def _watch_group(self, app: faust.App) -> None:
         """When joining the group fails, Faust waits for ever and says nothing."""
@@ -142,7 +105,7 @@ class Worker:
         )
 
     async def _in_thread(self, work: Callable[[], None]) -> bool:
-        """Never raises: Faust would restart the agent and could then commit past the batch."""
+        """Runs the work and says whether it was done. A failure ends the worker, not the agent."""
         if self._ended.is_set():
             return False
         try:
@@ -163,25 +126,3 @@ class Worker:
     def _sleep(self, seconds: float) -> None:
         if self._stopping.wait(seconds):
             raise _StoppingError
-
-
-def faust_credentials(security: Security) -> Any:
-    if security.username:
-        return faust.SASLCredentials(
-            username=security.username,
-            password=security.password,
-            ssl_context=security.tls,
-            mechanism=security.mechanism,
-        )
-    return faust.SSLCredentials(security.tls) if security.tls else None
-
-
-def _received(event: EventT[Any]) -> Received:
-    message = event.message
-    return Received(
-        message.partition, message.offset, message.timestamp, message.key, message.value
-    )
-
-
-async def _log_assignment(_: Any, assigned: Any, **__: Any) -> None:
-    log.info("This worker has partitions %s.", sorted(each.partition for each in assigned))
