@@ -10,6 +10,8 @@ from pathlib import Path
 
 from platformdirs import user_config_path
 
+from rejoinder.domain.post import REDDIT
+from rejoinder.errors import RejoinderError
 from rejoinder.settings import Settings
 
 
@@ -23,12 +25,14 @@ class Pseudonyms:
             return cls(settings.secret.get_secret_value())
         return cls(_kept_secret(user_config_path("rejoinder", ensure_exists=True) / "secret"))
 
-    def of(self, author: str) -> str:
-        return "u_" + self._digest(f"author:{author.lower()}")
+    def of(self, author: str, site: str = REDDIT) -> str:
+        """An author's pseudonym. One name on two sites is two people."""
+        role = "author" if site == REDDIT else f"author on {site} "
+        return "u_" + self._digest(f"{role}:{author.lower()}")
 
-    def unless_one_already(self, author: str) -> str:
+    def unless_one_already(self, author: str, site: str) -> str:
         """For a file that says it is our own export. A name in it must still never be stored."""
-        return author if re.fullmatch(r"u_[0-9a-f]{16}", author) else self.of(author)
+        return author if re.fullmatch(r"u_[0-9a-f]{16}", author) else self.of(author, site)
 
     @property
     def fingerprint(self) -> str:
@@ -47,4 +51,9 @@ def _kept_secret(path: Path) -> str:
             draft.flush()
             with contextlib.suppress(FileExistsError):
                 os.link(draft.name, path)
-    return path.read_text().strip()
+    if not (secret := path.read_text().strip()):
+        raise RejoinderError(
+            f"{path} is empty, and anyone could undo pseudonyms made with no secret. "
+            "Restore it, or remove it to have a new one made."
+        )
+    return secret

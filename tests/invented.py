@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import rejoinder
 from rejoinder.domain.model_card import ModelCard, Quality
-from rejoinder.domain.post import Post
+from rejoinder.domain.post import REDDIT, Site
 from rejoinder.domain.rst import Join, Tree
 from rejoinder.domain.stance import ON_TOPIC, Position
 from rejoinder.domain.tagging import Rhetoric, Tagging, ancestors
@@ -48,22 +48,17 @@ _CLAIMS = [
 ]
 
 
-def submission(thread="s", title="Should the town build a bridge?", **fields):
-    defaults = {"subreddit": "town", "created_at": START, "author": "u_op", "body": ""}
-    return Post(
-        name=f"t3_{thread}", parent=None, thread_id=thread, title=title, **defaults | fields
-    )
+def submission(thread="s", title="Should the town build a bridge?", site=REDDIT, **fields):
+    fields = {"subreddit": "town", "created_at": START, "author": "u_op", "body": ""} | fields
+    place = fields.pop("subreddit"), fields.pop("created_at")
+    return Site(site).submission(thread, *place, title=title, **fields)
 
 
-def comment(name, parent=None, thread="s", minute=1, **fields):
-    defaults = {
-        "subreddit": "town",
-        "created_at": START + timedelta(minutes=minute),
-        "author": f"u_{name}",
-        "body": f"The words of {name}.",
-    }
-    parent = f"t1_{parent}" if parent else f"t3_{thread}"
-    return Post(name=f"t1_{name}", parent=parent, thread_id=thread, **defaults | fields)
+def comment(name, parent=None, thread="s", minute=1, site=REDDIT, **fields):
+    fields = {"author": f"u_{name}", "body": f"The words of {name}."} | fields
+    written_at = fields.pop("created_at", START + timedelta(minutes=minute))
+    place = fields.pop("subreddit", "town"), written_at
+    return Site(site).comment(name, parent, thread, *place, **fields)
 
 
 def dump_comment(name, parent=None, thread="s", **fields):

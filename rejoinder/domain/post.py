@@ -1,35 +1,67 @@
-"""Posts, as every source delivers them, and the rule for two copies of one."""
+"""Posts, as every source delivers them, and the rule for two copies of one.
 
+A source makes its posts through a `Site`, from the ids that the site itself uses:
+
+    site = Site("forum.example")
+    site.submission("7", "town", opened_at, title="A new bridge?", body="", url=...)
+    site.comment("12", None, "7", "town", written_at, body="Yes.", url=...)  # at top level
+    site.comment(
+        "13", "12", "7", "town", UNKNOWN_TIME,
+        body="No.", author=pseudonyms.of("ann", site.name),
+    )
+
+That last post has the name `t1_13@forum.example`, the thread `7@forum.example` and the subreddit
+`town@forum.example`, so it can share a store with any other site's. `parse_name` leads from a name
+back to the site's own id, as a lookup needs. Reddit's ids and subreddits are not qualified.
+"""
+
+import re
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
+from typing import NamedTuple, TypedDict, Unpack
+from urllib.parse import quote, unquote
 
+# The kind that starts a post's name, since a site may number the two kinds apart.
 COMMENT = "t1_"
 SUBMISSION = "t3_"
+
+REDDIT = "reddit.com"
+
+# As `created_at`: the source does not say. Such a comment is tagged, and kept out of trends.
+UNKNOWN_TIME = datetime.fromtimestamp(0, UTC)
 
 # As `retrieved_at`: a copy that was pieced together or altered, and so loses to any other.
 SECOND_HAND = -1
 
+_WEB_ADDRESS = re.compile(r'https?://[^\s\x00-\x1f\x7f-\x9f\ud800-\udfff<>"\\|]{1,2000}')
+_SEPARATOR = re.compile("[%:@]")
+
 
 def bare_id(name: str) -> str:
-    return name.removeprefix(COMMENT).removeprefix(SUBMISSION)
+    """A name without its kind: the id that the views, exports and pages show."""
+    return name[len(COMMENT) :] if name.startswith((COMMENT, SUBMISSION)) else name
 
 
 @dataclass(frozen=True, slots=True)
 class Post:
-    """A comment or a submission. Names carry Reddit's prefix, since the two kinds share ids."""
+    """A comment or a submission. `Site` makes them."""
 
-    name: str
-    parent: str | None  # None for a submission
+    name: str  # its kind and its id, which no other post in a store has
+    parent: str | None  # a name; None for a submission
     thread_id: str
-    subreddit: str
-    created_at: datetime
-    author: str | None = None  # a pseudonym; None where the account or the post is deleted
+    subreddit: str  # its community, in any case: a store keeps the first spelling that it meets
+    created_at: datetime  # in whole seconds of UTC, or UNKNOWN_TIME
+    author: str | None = None  # `Pseudonyms.of(name, site)`; None where account or post is deleted
     title: str | None = None
-    body: str | None = None  # None is the tombstone of a deleted post
+    body: str | None = None  # Markdown; None is the tombstone of a deleted or removed post
     is_notice: bool = False  # from a bot, or a moderator speaking as one
-    is_removed: bool = False  # deleted by a moderator or Reddit, and not by its writer
+    is_removed: bool = False  # by a moderator or the site, so a copy retrieved later restores it
     edited_at: int = 0  # epoch seconds; 0 is never
     retrieved_at: int = 0  # epoch seconds; 0 is unknown
+    site: str = REDDIT  # a host, or a table's forum, in lower case
+    source_id: str = ""  # the id that the site gave it, for merging results back
+    url: str | None = None  # its permalink. It outlives a deletion, so it should spell no title
+    is_final: bool = False  # removed, and also deleted or purged. Sources never set it
 
     @property
     def id(self) -> str:
@@ -41,12 +73,22 @@ class Post:
 
     @property
     def is_reply(self) -> bool:
-        """To a comment, that is."""
+        """Whether it answers a comment."""
         return self.parent is not None and self.parent.startswith(COMMENT)
 
     @property
     def is_deleted(self) -> bool:
+        """Whether its text is gone, whoever took it."""
         return self.body is None
+
+    @property
+    def may_return(self) -> bool:
+        """Whether it is only removed, so that it is worth fetching again."""
+        return self.is_deleted and self.is_removed and not self.is_final
+
+    @property
+    def has_time(self) -> bool:
+        return self.created_at != UNKNOWN_TIME
 
     @property
     def text(self) -> str:
@@ -56,6 +98,120 @@ class Post:
             if self.title and self.body
             else self.title or self.body or ""
         )
+
+
+class Content(TypedDict, total=False):
+    """The fields of a `Post` that a source passes through a `Site`. No `body` is a deletion."""
+
+    author: str | None
+    title: str | None
+    body: str | None
+    is_notice: bool
+    is_removed: bool
+    edited_at: int
+    retrieved_at: int
+    source_id: str  # only where it differs from the id that replies name it by
+    url: str | None  # dropped unless it is a web address. Reddit's is made from the ids
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """Makes posts from one site's own ids. A name depends on nothing but the post's own record."""
+
+    name: str  # REDDIT, a host with any port, or a table's forum. It is put in lower case
+    numbers_by_thread: bool = False  # whether two threads may each have a comment 1
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", "_".join(self.name.lower().replace("@", " ").split()))
+
+    def submission(
+        self, id_: str, community: str | None, created_at: datetime, **content: Unpack[Content]
+    ) -> Post:
+        """The post that opens the thread `id_`. `community` is None on a site that has just one."""
+        return self._post(self.submission_name(id_), None, id_, id_, community, created_at, content)
+
+    def comment(
+        self,
+        id_: str,
+        parent: str | None,
+        thread: str,
+        community: str | None,
+        created_at: datetime,
+        **content: Unpack[Content],
+    ) -> Post:
+        """A comment in `thread`. `parent` is the id of a comment, or None at top level."""
+        name = self.comment_name(id_, thread)
+        above = (
+            self.submission_name(thread) if parent is None else self.comment_name(parent, thread)
+        )
+        return self._post(name, above, id_, thread, community, created_at, content)
+
+    def submission_name(self, thread: str) -> str:
+        return SUBMISSION + self.thread_id(thread)
+
+    def comment_name(self, id_: str, thread: str) -> str:
+        return COMMENT + self._qualified((thread, id_) if self.numbers_by_thread else (id_,))
+
+    def thread_id(self, thread: str) -> str:
+        return self._qualified((thread,))
+
+    def subreddit(self, community: str | None) -> str:
+        """What the store calls a community: use it for a `Gap` and for `status` too."""
+        community = community or self.name
+        is_plain = self.name == REDDIT or community.lower().rpartition("@")[2] == self.name
+        return community if is_plain else f"{community}@{self.name}"
+
+    def _qualified(self, ids: tuple[str, ...]) -> str:
+        if self.name == REDDIT:
+            return ids[-1]
+        escaped = (_SEPARATOR.sub(lambda sign: quote(sign[0]), id_) for id_ in ids)
+        return f"{':'.join(escaped)}@{self.name}"
+
+    def _post(
+        self,
+        name: str,
+        parent: str | None,
+        id_: str,
+        thread: str,
+        community: str | None,
+        created_at: datetime,
+        content: Content,
+    ) -> Post:
+        content.setdefault("source_id", id_)
+        subreddit = self.subreddit(community)
+        if self.name == REDDIT:
+            content["url"] = reddit_url(subreddit, thread, parent and id_)
+        elif not is_web_address(content.get("url") or ""):
+            content["url"] = None
+        thread_id = self.thread_id(thread)
+        return Post(name, parent, thread_id, subreddit, created_at, site=self.name, **content)
+
+
+class ParsedName(NamedTuple):
+    site: str
+    is_comment: bool
+    id: str  # as the site gave it
+    thread: str | None  # likewise; known only for a comment on a site that numbers by thread
+
+
+def parse_name(name: str) -> ParsedName:
+    """What a `Site` made this name of."""
+    ids, is_qualified, site = bare_id(name).rpartition("@")
+    if not is_qualified:
+        return ParsedName(REDDIT, name.startswith(COMMENT), bare_id(name), None)
+    thread, _, id_ = ids.rpartition(":")
+    return ParsedName(site, name.startswith(COMMENT), unquote(id_), unquote(thread) or None)
+
+
+def reddit_url(subreddit: str, thread: str, comment: str | None) -> str:
+    parts = (subreddit, "comments", thread, *(("_", comment) if comment else ()))
+    path = "/".join(part if part.isalnum() else quote(part, safe="") for part in parts)
+    return f"https://www.{REDDIT}/r/{path}/{'?context=3' if comment else ''}"
+
+
+def is_web_address(text: str) -> bool:
+    """Whether a page or a webhook may safely link to it."""
+    return _WEB_ADDRESS.fullmatch(text) is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,16 +247,30 @@ class Gap:
 def merge(one: Post, other: Post) -> Post:
     """What two copies of a post come to, in whichever order they arrive."""
     newest = max(one, other, key=_revision)
-    if not (one.is_deleted or other.is_deleted):
+    newest = replace(newest, url=newest.url or one.url or other.url)
+    gone = [copy for copy in (one, other) if copy.is_deleted]
+    if not gone:
         return newest
-    # Reddit goes on showing the title of a deleted submission, unless that was deleted too.
-    title_deleted = any(copy.is_deleted and copy.title is None for copy in (one, other))
-    title, is_removed = None if title_deleted else newest.title, one.is_removed or other.is_removed
-    return replace(newest, body=None, author=None, title=title, is_removed=is_removed)
+    earlier, later = sorted((one, other), key=lambda copy: copy.retrieved_at)
+    # A removal whose time is unknown may be the later news, so it stands.
+    is_approved = earlier.may_return and 0 < earlier.retrieved_at < later.retrieved_at
+    if is_approved and later.text and not later.is_deleted:
+        return replace(later, url=newest.url)
+    is_removed = any(copy.is_removed for copy in gone)
+    return replace(
+        newest,
+        body=None,
+        author=None,
+        # Reddit goes on showing the title of a deleted submission, unless that was deleted too.
+        title=None if any(copy.title is None for copy in gone) else newest.title,
+        is_removed=is_removed,
+        is_final=is_removed and not all(copy.may_return for copy in gone),
+        retrieved_at=later.retrieved_at,
+    )
 
 
 def _revision(post: Post) -> tuple[object, ...]:
     # A comment cannot be edited to nothing, so an empty copy is a damaged one and loses.
     is_whole = not (post.is_comment and post.body == "")
-    tie_break = (post.author is None, post.text, post.author, post.is_notice)
+    tie_break = (post.author is None, post.text, post.author, post.is_notice, post.url or "")
     return (is_whole, post.edited_at, post.retrieved_at, *tie_break)

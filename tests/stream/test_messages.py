@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rejoinder.domain.post import Rejection
+from rejoinder.domain.post import UNKNOWN_TIME, Rejection
 from rejoinder_stream.kafka.messages import decode, encode
 from rejoinder_stream.sources.fields import UnreadableError
 from tests.invented import comment, submission
@@ -29,9 +29,15 @@ SCHEMA_1 = {
 
 def test_a_post_travels_as_schema_1_keyed_by_its_thread():
     key, value = encode(comment("a"), "f00d")
-    with_optional_field = SCHEMA_1 | {"post": SCHEMA_1["post"] | {"is_removed": False}}
-    assert (key, json.loads(value)) == (b"s", with_optional_field)
+    sent = json.loads(value)
+    assert (key, sent["schema"]) == (b"s", 1)
+    assert sent["post"].items() >= SCHEMA_1["post"].items()
     assert decode(value).post == decode(json.dumps(SCHEMA_1).encode()).post == comment("a")
+
+
+def test_another_sites_post_travels_whole():
+    post = comment("a" * 128, site="x.example", created_at=UNKNOWN_TIME, url="https://x.example/a")
+    assert decode(encode(post, "f00d")[1]).post == post
 
 
 def test_tombstones_and_rejections_travel_too():
@@ -57,6 +63,8 @@ def test_tombstones_and_rejections_travel_too():
         {"created_at": "0001-01-01T00:00:00Z"},
         {"edited_at": 2**70},
         {"is_notice": "no"},
+        {"site": "\0"},
+        {"url": "javascript:alert(1)", "source_id": "a"},
     ],
     ids=lambda change: next(iter(change)),
 )

@@ -1,15 +1,27 @@
 """What travels on the posts topic: JSON, versioned, and keyed by thread."""
 
 import re
+from dataclasses import replace
 from datetime import UTC
 
 import msgspec
 
-from rejoinder.domain.post import COMMENT, SECOND_HAND, SUBMISSION, Post, Rejection
+from rejoinder.domain.post import (
+    COMMENT,
+    SECOND_HAND,
+    SUBMISSION,
+    Post,
+    Rejection,
+    is_web_address,
+    reddit_url,
+)
 from rejoinder_stream.sources.fields import Fields, UnreadableError
 
 SCHEMA = 1
 
+# Long enough for ids that a site has qualified, and short enough for an index.
+_NAME = re.compile(r"[^\s\x00-\x1f\x7f-\x9f]+")
+_LONGEST_NAME_BYTES = 1200
 _POST_NAME = re.compile(f"({COMMENT}|{SUBMISSION}).+")
 _LARGEST_NUMBER = 2**63 - 1
 
@@ -50,7 +62,9 @@ def decode(value: bytes | None) -> Message:
 
     Fields({"secret": message.secret}).name("secret")
     if message.post:
-        _check_post(message.post)
+        post = message.post if message.post.source_id else _as_reddits(message.post)
+        _check_post(post)
+        message = msgspec.structs.replace(message, post=post)
     elif not message.rejection:
         raise UnreadableError("holds neither a post nor a rejection")
     if rejection := message.rejection:
@@ -62,13 +76,25 @@ def decode(value: bytes | None) -> Message:
     return message
 
 
+def _as_reddits(post: Post) -> Post:
+    """A message from before 0.4.0 names no site."""
+    url = reddit_url(post.subreddit, post.thread_id, post.id if post.is_comment else None)
+    return replace(post, source_id=post.id, url=url if is_web_address(url) else None)
+
+
+def _is_name(text: str) -> bool:
+    return bool(_NAME.fullmatch(text)) and len(text.encode()) <= _LONGEST_NAME_BYTES
+
+
 def _check_post(post: Post) -> None:
     """By the rules of the sources, since anyone with access can write to a topic."""
     values = {name: getattr(post, name) for name in Post.__dataclass_fields__}
     fields = Fields(values)
-    for key in ("name", "thread_id", "subreddit", "parent", "author"):
-        if values[key] is not None and fields.name(key) != values[key]:
+    for key in ("name", "thread_id", "subreddit", "parent", "author", "site", "source_id"):
+        if (name := values[key]) is not None and not _is_name(name):
             raise UnreadableError(f"{key} is not a name or an id")
+    if post.url is not None and not is_web_address(post.url):
+        raise UnreadableError("url is not a web address")
     if not all(_POST_NAME.fullmatch(name) for name in (post.name, post.parent) if name):
         raise UnreadableError("a name lacks its t1_ or t3_")
     if post.is_comment != (post.parent is not None):
@@ -79,7 +105,8 @@ def _check_post(post: Post) -> None:
             raise UnreadableError(f"{key} holds a NUL")
     if post.created_at.tzinfo != UTC or post.created_at.microsecond:
         raise UnreadableError("created_at is not in whole seconds of UTC")
-    Fields({"created_at": post.created_at.timestamp()}).time("created_at")
+    if post.has_time:
+        Fields({"created_at": post.created_at.timestamp()}).time("created_at")
     is_retrieved = post.retrieved_at in (SECOND_HAND, fields.epoch("retrieved_at"))
     if not is_retrieved or fields.epoch("edited_at") != post.edited_at:
         raise UnreadableError("a revision time is not in seconds since 1970")

@@ -103,11 +103,11 @@ def says_removed(text: str) -> bool:
 
 
 def pseudonym(
-    author: str, body: str | None, pseudonyms: Pseudonyms, is_export: bool = False
+    author: str, body: str | None, pseudonyms: Pseudonyms, site: str, is_export: bool = False
 ) -> str | None:
     if body is None or not unless_deleted(author):
         return None
-    return pseudonyms.unless_one_already(author) if is_export else pseudonyms.of(author)
+    return (pseudonyms.unless_one_already if is_export else pseudonyms.of)(author, site)
 
 
 def is_from_bot(author: str, body: str | None) -> bool:

@@ -1,11 +1,12 @@
 """A comment or submission in Reddit's own JSON, which the dumps keep."""
 
 from collections.abc import Callable
+from functools import partial
 from xml.sax.saxutils import unescape
 
 from numpy import base_repr
 
-from rejoinder.domain.post import COMMENT, SUBMISSION, Post, bare_id
+from rejoinder.domain.post import REDDIT, SUBMISSION, Post, Site, bare_id
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder_stream.sources.fields import (
     Fields,
@@ -15,6 +16,8 @@ from rejoinder_stream.sources.fields import (
     says_removed,
     unless_deleted,
 )
+
+_SITE = Site(REDDIT)
 
 
 def parse_post(
@@ -27,43 +30,41 @@ def parse_post(
         fields.required("body")
         text = fields.text("body")
         thread_id = bare_id(_reference(fields, "link_id"))
-        name, parent = COMMENT + post_id, _parent(fields, thread_id)
+        make = partial(_SITE.comment, post_id, _parent(fields, thread_id), thread_id)
         title, body = None, unless_deleted(decode(text))
     else:
-        thread_id, name, parent = post_id, SUBMISSION + post_id, None
+        make = partial(_SITE.submission, post_id)
         title, text = unless_deleted(decode(fields.text("title"))), fields.text("selftext")
         body = None if title is None else unless_deleted(decode(text))
 
     # Arctic Shift keeps the text of a post that its second visit found deleted.
     is_removed = body is None and says_removed(text)
+    retrieved_at = fields.epoch("retrieved_on", "retrieved_utc")
     if "_meta" in fields and (meta := fields.nested("_meta")).get("was_deleted_later") is True:
         body, is_removed = None, is_removed or "removed" in str(meta.get("removal_type"))
+        retrieved_at = meta.epoch("retrieved_2nd_on")
     author = fields.text("author")
-    return Post(
-        name=name,
-        parent=parent,
-        thread_id=thread_id,
-        subreddit=fields.name("subreddit"),
-        created_at=fields.time("created_utc"),
-        author=pseudonym(author, body, pseudonyms),
+    return make(
+        fields.name("subreddit"),
+        fields.time("created_utc"),
+        author=pseudonym(author, body, pseudonyms, REDDIT),
         title=title,
         body=body,
         is_notice=fields.get("distinguished") == "moderator" or is_from_bot(author, body),
         is_removed=is_removed,
         edited_at=fields.epoch("edited"),
-        retrieved_at=fields.epoch("retrieved_on", "retrieved_utc"),
+        retrieved_at=retrieved_at,
     )
 
 
-def _parent(fields: Fields, thread_id: str) -> str:
+def _parent(fields: Fields, thread_id: str) -> str | None:
+    """The id of the comment that it answers."""
     if "parent_id" not in fields:
         raise UnreadableError("parent_id is missing")
     if fields.get("parent_id") is None:
-        return SUBMISSION + thread_id
+        return None
     parent = _reference(fields, "parent_id")
-    if parent.startswith((COMMENT, SUBMISSION)):
-        return parent
-    return (SUBMISSION if parent == thread_id else COMMENT) + parent
+    return None if parent == thread_id or parent.startswith(SUBMISSION) else bare_id(parent)
 
 
 def _reference(fields: Fields, key: str) -> str:

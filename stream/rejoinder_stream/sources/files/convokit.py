@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from xml.sax.saxutils import unescape
 
-from rejoinder.domain.post import COMMENT, SECOND_HAND, SUBMISSION, Post, bare_id
+from rejoinder.domain.post import COMMENT, REDDIT, SECOND_HAND, SUBMISSION, Post, bare_id
 from rejoinder.errors import RejoinderError
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder_stream.sources.fields import (
@@ -55,7 +55,7 @@ class UtteranceParser:
             thread_id=bare_id(thread_id),
             subreddit=next(named, self._corpus_name),
             created_at=fields.time("timestamp"),
-            author=pseudonym(author, body, self._pseudonyms, is_ours),
+            author=pseudonym(author, body, self._pseudonyms, REDDIT, is_ours),
             title=title,
             body=body,
             is_notice=meta.get("is_notice") is True or is_from_bot(author, body),

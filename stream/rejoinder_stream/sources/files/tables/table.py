@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from xml.sax.saxutils import unescape
 
-from rejoinder.domain.post import SECOND_HAND, SUBMISSION, Post
+from rejoinder.domain.post import REDDIT, SECOND_HAND, SUBMISSION, Post
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.spreadsheets import unguarded
 from rejoinder_stream.sources.fields import (
@@ -117,7 +117,7 @@ class Table(RecordFile):
             thread_id=thread,
             subreddit=fields.name("forum"),
             created_at=self._survey.times.read(cells["time"]),
-            author=pseudonym(author, body, self._pseudonyms, self._is_export),
+            author=pseudonym(author, body, self._pseudonyms, REDDIT, self._is_export),
             title=None if parent else unless_deleted(decode(fields.text("title"))) or None,
             body=body,
             is_notice=_is_set(cells, "is_notice") or is_from_bot(author, body),
@@ -151,7 +151,9 @@ class Table(RecordFile):
             thread_id=comment.thread_id,
             subreddit=comment.subreddit,
             created_at=self._survey.times.read(when) if when else comment.created_at,
-            author=pseudonym(fields.text("thread_author"), "", self._pseudonyms, is_export=True),
+            author=pseudonym(
+                fields.text("thread_author"), "", self._pseudonyms, REDDIT, is_export=True
+            ),
             title=unless_deleted(fields.text("title")),
             body=fields.text("thread_body"),
             retrieved_at=SECOND_HAND,
