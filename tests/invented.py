@@ -183,7 +183,7 @@ def feed(db, *batches, tagger=None, **options):
             pipeline.tag_due()
         pipeline.release_orphans()
         pipeline.tag_due()
-    return pipeline.tally
+    return pipeline.stats
 
 
 def select(db, sql):

@@ -224,7 +224,7 @@ class Rejection:
 
 
 @dataclass(frozen=True, slots=True)
-class Bookmark:
+class Checkpoint:
     """How far a source has been read. It is committed with the posts that it covers."""
 
     source: str

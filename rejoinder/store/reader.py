@@ -16,7 +16,7 @@ from rejoinder.domain.tagging import Rhetoric
 from rejoinder.domain.text import normalise
 from rejoinder.errors import RejoinderError
 from rejoinder.store.alerts import Alerts
-from rejoinder.store.bookmarks import Bookmarks
+from rejoinder.store.checkpoints import Checkpoints
 from rejoinder.store.comments import Comments
 from rejoinder.store.database import Database, cause_of
 from rejoinder.store.engines import Access
@@ -189,7 +189,7 @@ class Reader:
     def positions(self, sources: Collection[str]) -> dict[str, int]:
         """How far each source has been read."""
         with self._database.transaction() as connection:
-            return Bookmarks(connection).positions(sources)
+            return Checkpoints(connection).positions(sources)
 
     def close(self) -> None:
         self._database.close()

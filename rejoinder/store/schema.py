@@ -169,7 +169,7 @@ rejected = sa.Table(
     sa.Column("cause", sa.Text, nullable=False),
 )
 
-bookmarks = sa.Table(
+checkpoints = sa.Table(
     "bookmarks",
     metadata,
     sa.Column("source", sa.Text, primary_key=True),

@@ -11,8 +11,8 @@ import sqlalchemy as sa
 from rejoinder.domain.post import Rejection
 from rejoinder.errors import OtherSecretError
 from rejoinder.store.alerts import Alerts
-from rejoinder.store.bookmarks import Bookmarks
 from rejoinder.store.bulk import upsert
+from rejoinder.store.checkpoints import Checkpoints
 from rejoinder.store.database import Database, lock
 from rejoinder.store.engines import Access
 from rejoinder.store.erasure import Purge, erase
@@ -34,7 +34,7 @@ class Transaction:
         self.has_erased = False  # set it, and no copy of the text stays in SQLite's log
         self.posts = Posts(connection)
         self.versions = Versions(connection)
-        self.bookmarks = Bookmarks(connection)
+        self.checkpoints = Checkpoints(connection)
         self.lookups = Lookups(connection)
         self.health = Health(connection)
         self.alerts = Alerts(connection)
@@ -67,7 +67,7 @@ class Store:
 
     def position_in(self, source: str) -> int:
         with self.transaction() as transaction:
-            return transaction.bookmarks.positions([source])[source]
+            return transaction.checkpoints.positions([source])[source]
 
     def purge(self, purge: Purge, dry_run: bool = False) -> Iterator[int]:
         return erase(self._database, purge, dry_run)

@@ -22,9 +22,9 @@ def marked(db):
 
 
 def test_another_language_is_marked_counted_and_kept_out_of_the_trends(db):
-    tally = feed(db, [submission(), comment("de", body=GERMAN), comment("reply", "de")])
+    stats = feed(db, [submission(), comment("de", body=GERMAN), comment("reply", "de")])
     assert (marked(db), list(comments_in(db))) == ({"de": "de"}, ["reply"])
-    assert (tally.tagged, tally.skipped[UNKNOWN_LANGUAGE]) == (1, 1)
+    assert (stats.tagged, stats.skipped[UNKNOWN_LANGUAGE]) == (1, 1)
     assert [hour["comments"] for hour in all_views(db)["hourly_trends"]] == [1]
 
 

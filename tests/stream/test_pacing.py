@@ -32,6 +32,6 @@ def test_a_dump_without_submissions_is_tagged_as_it_is_read(tmp_path, db):
             pipeline,
             Selection(),
             None,
-            lambda *_: seen.add((pipeline.tally.comments, pipeline.tally.tagged)),
+            lambda *_: seen.add((pipeline.stats.comments, pipeline.stats.tagged)),
         )
     assert (256, 256) in seen

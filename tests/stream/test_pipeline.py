@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rejoinder.domain.post import Bookmark, Rejection
+from rejoinder.domain.post import Checkpoint, Rejection
 from rejoinder.errors import OutageError
-from rejoinder.store.bookmarks import Bookmarks
+from rejoinder.store.checkpoints import Checkpoints
 from rejoinder.store.posts import Posts
 from rejoinder.store.results import Results
 from rejoinder.store.writer import Store
@@ -78,8 +78,8 @@ def test_order_duplicates_batching_and_restarts_do_not_change_the_rows(
 def test_a_second_run_tags_nothing(db):
     feed(db, branch(3))
     before, tagger = all_views(db), ContextHashTagger()
-    tally = feed(db, branch(3), tagger=tagger)
-    assert (tagger.tagged, tally.tagged, +tally.skipped) == ([], 0, {"already stored": 3})
+    stats = feed(db, branch(3), tagger=tagger)
+    assert (tagger.tagged, stats.tagged, +stats.skipped) == ([], 0, {"already stored": 3})
     assert all_views(db) == before
 
 
@@ -211,9 +211,9 @@ def test_a_loop_is_cut_at_its_oldest_comment(db):
 
 
 def test_a_different_post_with_the_same_id_is_rejected(db):
-    tally = feed(db, [submission(), comment("a")], [comment("a", thread="other", edited_at=9)])
+    stats = feed(db, [submission(), comment("a")], [comment("a", thread="other", edited_at=9)])
     assert comments_in(db)["a"]["thread_id"] == "s"
-    assert tally.rejected.total() == 1
+    assert stats.rejected.total() == 1
     assert "another post has this id" in select(db, "SELECT cause FROM rejected")[0]["cause"]
 
 
@@ -229,7 +229,7 @@ def test_a_branch_5000_deep(tmp_path, step):
     ("owner", "step"),
     [
         (Posts, "links_above"),
-        (Bookmarks, "move"),
+        (Checkpoints, "move"),
         (ContextHashTagger, "tag"),
         (Results, "save"),
         (Posts, "settle"),
@@ -247,7 +247,7 @@ def test_a_step_that_fails_leaves_no_trace_and_can_be_repeated(new_db, monkeypat
     def attempt(pipeline):
         if not pipeline.store.position_in("file"):
             pipeline.record(
-                branch(4), [Rejection("file", 6, "not valid JSON")], [Bookmark("file", 6)]
+                branch(4), [Rejection("file", 6, "not valid JSON")], [Checkpoint("file", 6)]
             )
         pipeline.tag_due()
 
@@ -259,7 +259,7 @@ def test_a_step_that_fails_leaves_no_trace_and_can_be_repeated(new_db, monkeypat
                 attempt(pipeline)
         attempt(pipeline)
     assert all_views(faulty) == all_views(clean)
-    assert (pipeline.tally.comments, pipeline.tally.tagged) == (4, 4)
+    assert (pipeline.stats.comments, pipeline.stats.tagged) == (4, 4)
 
 
 def test_two_writers_on_the_same_threads_count_nothing_twice(new_db):

@@ -24,7 +24,7 @@ SAVED_AT = 1_720_000_000
 
 def post(make, *ids, author, day, minute, **fields):
     at = datetime(2024, 3, day, 12, minute, tzinfo=UTC)
-    return make(
+    made = make(
         *ids,
         retrieved_at=SAVED_AT,
         subreddit="forum",
@@ -32,6 +32,7 @@ def post(make, *ids, author, day, minute, **fields):
         created_at=at,
         **fields,
     )
+    return replace(made, source_id="", url=None)
 
 
 POSTS = [
@@ -153,9 +154,9 @@ def test_comments_and_threads_may_share_numbers_and_a_title_stands_in_for_its_po
 def test_two_forums_with_the_same_ids_are_not_mixed_up():
     other = read(TABLE.replace("12:0", "15:0").replace("No.", "Yes."), "other.csv")
     other += read(TABLE.partition("\n")[0] + "\n10,9,7,Cy,Why?,2024-03-13 16:00,", "other.csv")
-    tally = feed("run.db", read(TABLE), other)
+    stats = feed("run.db", read(TABLE), other)
     stored = comments_in("run.db")
-    assert (stored["9"]["body"], tally.rejected.total()) == ("No.", 3)
+    assert (stored["9"]["body"], stats.rejected.total()) == ("No.", 3)
     assert [stored["10"][c] for c in ("branch_id", "responsiveness", "stance")] == [
         "10",
         None,

@@ -20,21 +20,21 @@ def retag(db: Db = None, model: Model = None) -> None:
         rejoinder.open(settings.db) as reader,
         progress_bar() as show,
     ):
-        tally, before = pipeline.tally, reader.status()
+        stats, before = pipeline.stats, reader.status()
         comments = max(sum(subreddit.tagged for subreddit in before.subreddits), 1)
         while pipeline.tag_batch():
-            show(f"{tally.retagged:,} tagged again", min(tally.retagged / comments, 1))
+            show(f"{stats.retagged:,} tagged again", min(stats.retagged / comments, 1))
             time.sleep(0.01)  # a moment for the dashboard to write to SQLite
         pipeline.release_orphans()
         pipeline.tag_due()
         version, carried = reader.status().model_version, reader.totals()["carried"].sum()
 
-    done = tally.tagged + tally.retagged
+    done = stats.tagged + stats.retagged
     if version == before.model_version and not done:
         print(f"Model {version} has already been over every comment. Give another with --model.")
         return
     print(f"Tagged {counted(done, 'comment')}. The views show model {version}.")
-    if foreign := tally.skipped[UNKNOWN_LANGUAGE]:
+    if foreign := stats.skipped[UNKNOWN_LANGUAGE]:
         print(f"Left out: {counted(foreign, 'comment')} {UNKNOWN_LANGUAGE}.")
     if carried:
         print(

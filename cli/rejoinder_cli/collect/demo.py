@@ -84,4 +84,4 @@ def _feed(
     except RejoinderError as error:
         notices.print(f"Error: {error}")
     else:
-        notices.print(f"The demo is complete: {pipeline.tally.tagged:,} invented comments tagged.")
+        notices.print(f"The demo is complete: {pipeline.stats.tagged:,} invented comments tagged.")

@@ -48,11 +48,11 @@ def replay(
 
     with (
         embedded_pipeline(settings, pseudonyms) as pipeline,
-        closing_count(pipeline.tally, as_json),
+        closing_count(pipeline.stats, as_json),
         progress_bar() as show,
     ):
 
         def on_progress(task: str, done: float) -> None:
-            show(f"{task}: {pipeline.tally.tagged:,} tagged", done)
+            show(f"{task}: {pipeline.stats.tagged:,} tagged", done)
 
         replay(sources, pipeline, selection, pace, on_progress)

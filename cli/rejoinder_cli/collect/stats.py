@@ -9,28 +9,28 @@ from rejoinder_stream.pipeline.stats import RunStats
 
 
 @contextmanager
-def closing_count(tally: RunStats, as_json: bool, published: bool = False) -> Iterator[None]:
+def closing_count(stats: RunStats, as_json: bool, published: bool = False) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        _print(tally, as_json, published)
+        _print(stats, as_json, published)
         again = "starts over, and nothing is counted twice" if published else "resumes from here"
         notices.print(f"Stopped. The same command {again}.")
         raise
-    _print(tally, as_json, published)
+    _print(stats, as_json, published)
 
 
-def _print(tally: RunStats, as_json: bool, published: bool) -> None:
-    skipped, rejected = +tally.skipped, +tally.rejected
-    verb, count = ("published", tally.comments) if published else ("tagged", tally.tagged)
+def _print(stats: RunStats, as_json: bool, published: bool) -> None:
+    skipped, rejected = +stats.skipped, +stats.rejected
+    verb, count = ("published", stats.comments) if published else ("tagged", stats.tagged)
     if as_json:
         print_json(
             {
-                "read": tally.comments,
-                "submissions": tally.submissions,
+                "read": stats.comments,
+                "submissions": stats.submissions,
                 verb: count,
-                "retagged": tally.retagged,
-                "without_parent": tally.without_parent,
+                "retagged": stats.retagged,
+                "without_parent": stats.without_parent,
                 "skipped": skipped.total(),
                 "rejected": rejected.total(),
                 "skipped_because": dict(skipped),
@@ -38,19 +38,19 @@ def _print(tally: RunStats, as_json: bool, published: bool) -> None:
             }
         )
         return
-    retagged = f"{tally.retagged:,} tagged again, " if tally.retagged else ""
+    retagged = f"{stats.retagged:,} tagged again, " if stats.retagged else ""
     print(
-        f"Read {counted(tally.comments, 'comment')} and "
-        f"{counted(tally.submissions, 'submission')}: "
+        f"Read {counted(stats.comments, 'comment')} and "
+        f"{counted(stats.submissions, 'submission')}: "
         f"{count:,} {verb}, {retagged}{skipped.total():,} skipped, "
         f"{rejected.total():,} rejected."
     )
     for outcome, causes in (("skipped", skipped), ("rejected", rejected)):
         for cause, times in causes.most_common():
             print(f"  {times:,} {outcome}: {cause}")
-    if tally.without_parent:
+    if stats.without_parent:
         print(
-            f"  {tally.without_parent:,} tagged without a parent's text, so without responsiveness"
+            f"  {stats.without_parent:,} tagged without a parent's text, so without responsiveness"
         )
     if rejected:
         print('To see where, query this store with "SELECT * FROM rejected".')

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from rejoinder.domain.post import ANY_SUBREDDIT, Bookmark, Gap, Post, Rejection
+from rejoinder.domain.post import ANY_SUBREDDIT, Checkpoint, Gap, Post, Rejection
 from rejoinder.errors import OtherSecretError
 from rejoinder_stream.kafka import messages
 from rejoinder_stream.kafka.broker import Broker, ConsumerRecord
@@ -27,7 +27,7 @@ class BatchHandler:
             firsts = {message.partition: message for message in reversed(run)}
             with self._live.store.transaction() as transaction:
                 keys = {partition: offset_key(self._topic, partition) for partition in firsts}
-                positions = transaction.bookmarks.positions(keys.values())
+                positions = transaction.checkpoints.positions(keys.values())
             for partition, first in firsts.items():
                 if skipped := range(positions[keys[partition]], first.offset):
                     self._recover(skipped, first)
@@ -46,7 +46,7 @@ class BatchHandler:
     def _note_gap(self, oldest_held: ConsumerRecord) -> None:
         key = time_key(self._topic, oldest_held.partition)
         with self._live.store.transaction() as transaction:
-            last_read = transaction.bookmarks.positions([key])[key]
+            last_read = transaction.checkpoints.positions([key])[key]
             gap = Gap(
                 ANY_SUBREDDIT,
                 datetime.fromtimestamp(last_read, UTC) if last_read else None,
@@ -74,11 +74,11 @@ class BatchHandler:
         if dead_letters:
             self._broker.publish(self._broker.dead_letter_topic, dead_letters)
         # 3. Commit the posts with the offsets, and tag them.
-        bookmarks = []
+        checkpoints = []
         for partition, last in sorted({m.partition: m for m in run}.items()):
-            bookmarks.append(Bookmark(offset_key(self._topic, partition), last.offset + 1))
-            bookmarks.append(Bookmark(time_key(self._topic, partition), int(last.timestamp)))
-        self._live.process(posts, rejections, bookmarks, [message.timestamp for message in run])
+            checkpoints.append(Checkpoint(offset_key(self._topic, partition), last.offset + 1))
+            checkpoints.append(Checkpoint(time_key(self._topic, partition), int(last.timestamp)))
+        self._live.process(posts, rejections, checkpoints, [message.timestamp for message in run])
 
     def _check_secret(self, fingerprint: str) -> None:
         if fingerprint != self._fingerprint:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rejoinder.domain.post import Bookmark
+from rejoinder.domain.post import Checkpoint
 from rejoinder.store.reader import Reader
 from rejoinder.store.writer import Store
 from rejoinder_stream.kafka.broker import Broker, ConsumerRecord, ProducerRecord
@@ -34,7 +34,7 @@ def waiting(broker: Broker, reader: Reader) -> Iterator[list[DeadLetter]]:
     topic = broker.dead_letter_topic
     for partition, held in broker.offsets(topic).items():
         (replayed,) = reader.positions([offset_key(topic, partition)]).values()
-        # A bookmark past the end is from a topic that has since been made anew.
+        # A checkpoint past the end is from a topic that has since been made anew.
         offsets = range(
             replayed if replayed in range(held.start, held.stop + 1) else held.start, held.stop
         )
@@ -51,8 +51,8 @@ def replay(broker: Broker, reader: Reader, store: Store) -> int:
         broker.publish(broker.posts_topic, (ProducerRecord(m.key, m.value) for m in messages))
         last = messages[-1]
         with store.transaction() as transaction:
-            transaction.bookmarks.move(
-                [Bookmark(offset_key(broker.dead_letter_topic, last.partition), last.offset + 1)]
+            transaction.checkpoints.move(
+                [Checkpoint(offset_key(broker.dead_letter_topic, last.partition), last.offset + 1)]
             )
         count += len(page)
     return count

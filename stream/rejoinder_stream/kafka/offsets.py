@@ -11,12 +11,12 @@ from rejoinder_stream.kafka.broker import Broker, ConsumerRecord, unread
 
 
 def offset_key(topic: str, partition: int) -> str:
-    """Names the bookmark that holds a partition's next offset."""
+    """Names the checkpoint that holds a partition's next offset."""
     return f"kafka {topic}/{partition}"
 
 
 def time_key(topic: str, partition: int) -> str:
-    """Names the bookmark that holds the time of the last message read from a partition."""
+    """Names the checkpoint that holds the time of the last message read from a partition."""
     return f"{offset_key(topic, partition)} time"
 
 

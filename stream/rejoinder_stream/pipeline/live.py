@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from rejoinder.domain.post import SUBMISSION, Bookmark, Post, Rejection
+from rejoinder.domain.post import SUBMISSION, Checkpoint, Post, Rejection
 from rejoinder.errors import OutageError
 from rejoinder.settings import Settings
 from rejoinder.store.health import Heartbeat
@@ -38,11 +38,11 @@ class LivePipeline:
         self,
         posts: Sequence[Post],
         rejections: Sequence[Rejection] = (),
-        bookmarks: Sequence[Bookmark] = (),
+        checkpoints: Sequence[Checkpoint] = (),
         arrived_at: Sequence[float] | None = None,
     ) -> None:
         """When this returns, the posts are committed and all but the orphans are tagged."""
-        self._pipeline.record(posts, rejections, bookmarks)
+        self._pipeline.record(posts, rejections, checkpoints)
         self._request_lookups(posts)
         self._pipeline.tag_due({post.thread_id for post in posts})
         for moment in arrived_at or [post.retrieved_at for post in posts]:

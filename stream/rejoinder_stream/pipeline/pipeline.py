@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from rejoinder.domain.post import SUBMISSION, Bookmark, Post, Rejection
+from rejoinder.domain.post import SUBMISSION, Checkpoint, Post, Rejection
 from rejoinder.domain.tagging import Tagger
 from rejoinder.store.posts import StoredPost
 from rejoinder.store.writer import Store, Transaction
@@ -33,7 +33,7 @@ class Pipeline:
         alert_threshold: float | None = None,
     ) -> None:
         self.store = store
-        self.tally = RunStats()
+        self.stats = RunStats()
         self._tagger = tagger
         self._batch_size = batch_size
         self._alert_threshold = alert_threshold
@@ -43,7 +43,7 @@ class Pipeline:
         self,
         posts: Sequence[Post],
         rejections: Sequence[Rejection] = (),
-        bookmarks: Sequence[Bookmark] = (),
+        checkpoints: Sequence[Checkpoint] = (),
     ) -> None:
         with self.store.transaction() as transaction:
             # 1. Keep other writers out of these threads.
@@ -65,10 +65,10 @@ class Pipeline:
             # 5. Account for what could not be read, and only then move on in the source.
             rejections = [*rejections, *changes.rejections]
             transaction.reject(rejections)
-            transaction.bookmarks.move(bookmarks)
+            transaction.checkpoints.move(checkpoints)
 
-        self.tally.count_read(posts, rejections)
-        self.tally.skipped += changes.skipped
+        self.stats.count_read(posts, rejections)
+        self.stats.skipped += changes.skipped
 
     def expect(self, posts: Sequence[Post], before: Sequence[Post]) -> None:
         """These will be recorded after those `before`. The tagger may start on the new ones."""
@@ -127,7 +127,7 @@ class Pipeline:
                 refresh_alerts(transaction, version, threshold, settled, [results, earlier], news)
 
         marked = {name for name, stored in due.items() if stored.unknown_language}
-        self.tally.count_tagged(results, earlier.keys() | inherited.keys(), marked)
+        self.stats.count_tagged(results, earlier.keys() | inherited.keys(), marked)
         return True
 
     def release_orphans(self, waited: timedelta = timedelta(0)) -> None:

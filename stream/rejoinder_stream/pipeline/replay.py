@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from rejoinder.domain.post import Bookmark, Post, Rejection
+from rejoinder.domain.post import Checkpoint, Post, Rejection
 from rejoinder_stream.pipeline.pipeline import BATCH_SIZE, Pipeline
 from rejoinder_stream.pipeline.stats import FILTERED_OUT, READ_EARLIER
 from rejoinder_stream.sources.source import Selection, Source
 
-_LINES_A_BOOKMARK = 20_000  # when a filter keeps next to nothing
+_LINES_A_CHECKPOINT = 20_000  # when a filter keeps next to nothing
 _PACED_BATCH_SECONDS = 0.5
 _LONGEST_LULL_SECONDS = 10.0
 
@@ -60,7 +60,7 @@ def batches(source: Source, selection: Selection, after: int, pace: Pace | None)
             batch.posts.append(entry.record)
         batch.position, batch.progress = entry.position, entry.progress
         is_full = len(batch.posts) + len(batch.rejections) >= BATCH_SIZE
-        if is_full or batch.filtered_out >= _LINES_A_BOOKMARK:
+        if is_full or batch.filtered_out >= _LINES_A_CHECKPOINT:
             yield batch
             batch = Batch()
     if batch.position:
@@ -95,12 +95,12 @@ def replay(
         # Other filters keep other posts, so each selection has its own place in a source.
         key = f"{source.identity} {selection.identity}"
         after = pipeline.store.position_in(key)
-        pipeline.tally.skipped[READ_EARLIER] += after
+        pipeline.stats.skipped[READ_EARLIER] += after
         read = batches(source, selection, after, pace)
         for batch in read if pace else _one_ahead(read, pipeline):
-            pipeline.record(batch.posts, batch.rejections, [Bookmark(key, batch.position)])
-            pipeline.tally.skipped[FILTERED_OUT] += batch.filtered_out
-            if not pipeline.tally.submissions:
+            pipeline.record(batch.posts, batch.rejections, [Checkpoint(key, batch.position)])
+            pipeline.stats.skipped[FILTERED_OUT] += batch.filtered_out
+            if not pipeline.stats.submissions:
                 # Submissions are read first, so there are none to wait for.
                 pipeline.release_top_level(batch.posts)
             tag_due(source.name, batch.progress)

@@ -21,7 +21,7 @@ class Source(Protocol):
 
     @property
     def identity(self) -> str:
-        """Changes when the contents do, so that a bookmark is never applied to other contents."""
+        """Changes when the contents do, so that a checkpoint is never applied to other contents."""
 
     def read(self, after: int = 0) -> Iterator[Entry]: ...
 

@@ -61,7 +61,7 @@ class RecordFile:
 
 def cause_of_damage(error: Exception) -> str:
     if isinstance(error, OSError) and error.errno:
-        raise error  # the disk failed, not the file: do not bookmark past it
+        raise error  # the disk failed, not the file: do not checkpoint past it
     return CUT_OFF if isinstance(error, EOFError) else DAMAGED
 
 

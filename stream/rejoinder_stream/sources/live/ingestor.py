@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 from cachetools import LRUCache
 
-from rejoinder.domain.post import Bookmark, Gap, Post, Rejection
+from rejoinder.domain.post import Checkpoint, Gap, Post, Rejection
 from rejoinder.errors import OutageError, RejoinderError
 from rejoinder.store.health import Watch
 from rejoinder.store.writer import Store
@@ -77,7 +77,7 @@ class Ingestor:
         return bool(ready) or looks_up
 
     def _poll(self, listing: Listing) -> None:
-        self._unsaved[listing.bookmark] = listing
+        self._unsaved[listing.checkpoint] = listing
         try:
             if not _SUBREDDIT.fullmatch(listing.subreddit):
                 raise UnavailableSubredditError("is not a subreddit's name: check its spelling")
@@ -148,9 +148,11 @@ class Ingestor:
     def _load_watermarks(self) -> None:
         with self._store.transaction() as transaction:
             transaction.health.follow(self._watches)
-            positions = transaction.bookmarks.positions([each.bookmark for each in self._listings])
+            positions = transaction.checkpoints.positions(
+                [each.checkpoint for each in self._listings]
+            )
         for listing in self._listings:
-            listing.watermark = positions[listing.bookmark]
+            listing.watermark = positions[listing.checkpoint]
 
     def _save(self) -> None:
         if not self._unsaved or time.monotonic() < self._next_save:
@@ -158,8 +160,8 @@ class Ingestor:
         listings = self._unsaved.values()
         try:
             with self._store.transaction() as transaction:
-                transaction.bookmarks.move(
-                    Bookmark(each.bookmark, each.watermark) for each in listings
+                transaction.checkpoints.move(
+                    Checkpoint(each.checkpoint, each.watermark) for each in listings
                 )
                 transaction.health.note_watches(
                     {self._watches[each.subreddit] for each in listings}

@@ -35,7 +35,7 @@ class Listing:
     failures: int = 0
 
     @property
-    def bookmark(self) -> str:
+    def checkpoint(self) -> str:
         return f"reddit r/{self.subreddit}/{self.kind}"
 
     def urgency(self, now: float) -> float:

@@ -57,7 +57,7 @@ class Table(RecordFile):
                     post.thread_id not in survey.opened
                     and survey.titled.get(post.thread_id) == row.position
                 ):
-                    # A bookmark after it must not pass the row's own comment.
+                    # A checkpoint after it must not pass the row's own comment.
                     yield Entry(self._opening(post, cells), row.position - 1, row.progress)
                 yield Entry(post, row.position, row.progress)
             except UnreadableError as error:

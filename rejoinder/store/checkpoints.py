@@ -5,19 +5,21 @@ from dataclasses import asdict
 
 import sqlalchemy as sa
 
-from rejoinder.domain.post import Bookmark
+from rejoinder.domain.post import Checkpoint
 from rejoinder.store.bulk import upsert
-from rejoinder.store.schema import bookmarks
+from rejoinder.store.schema import checkpoints
 
 
-class Bookmarks:
+class Checkpoints:
     def __init__(self, connection: sa.Connection) -> None:
         self._connection = connection
 
     def positions(self, sources: Collection[str]) -> dict[str, int]:
         """0 for a source that has not been read."""
-        rows = self._connection.execute(bookmarks.select().where(bookmarks.c.source.in_(sources)))
+        rows = self._connection.execute(
+            checkpoints.select().where(checkpoints.c.source.in_(sources))
+        )
         return dict.fromkeys(sources, 0) | {row.source: row.position for row in rows}
 
-    def move(self, moved: Iterable[Bookmark]) -> None:
-        upsert(self._connection, bookmarks, [asdict(bookmark) for bookmark in moved])
+    def move(self, moved: Iterable[Checkpoint]) -> None:
+        upsert(self._connection, checkpoints, [asdict(checkpoint) for checkpoint in moved])
