@@ -8,11 +8,12 @@ from scipy.special import stdtrit
 
 from rejoinder.domain.tags import SIGNALS, TAG_NAMES
 from rejoinder.errors import RejoinderError
+from rejoinder.search import ABUSE
 from rejoinder.trends import MIN_EFFECTIVE_THREADS, RESPONSIVENESS, STANDARDISED, contributions
 from rejoinder.wording import counted
 
 _SCORES = (RESPONSIVENESS, STANDARDISED)
-USUAL_MEASURES = (*_SCORES, *(signal.name for signal in SIGNALS))
+USUAL_MEASURES = (*_SCORES, ABUSE, *(signal.name for signal in SIGNALS))
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +46,9 @@ class Comparison:
         )
         difference = "–" if self.difference is None else f"{self.difference:+{number}}"
         interval = f"needs {MIN_EFFECTIVE_THREADS} effective threads on each side"
-        if self.low is not None:
+        if self.difference is None:
+            interval = "not measured on both sides"
+        elif self.low is not None:
             interval = f"{self.low:+{number}} to {self.high:+{number}}"
         return self.measure, *values, difference, interval
 

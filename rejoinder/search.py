@@ -3,8 +3,13 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from rejoinder.domain.abuse import ABUSE_KINDS
 from rejoinder.domain.tags import SIGNALS, TAGS
 from rejoinder.errors import RejoinderError
+
+ABUSE = "abuse"
+# The kinds of abuse that each of these names stands for, where a tag can be named.
+ABUSE_MEASURES = {ABUSE: ABUSE_KINDS} | {kind: (kind,) for kind in ABUSE_KINDS}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -16,7 +21,7 @@ class Search:
     before: datetime | None = None
     thread_id: str | None = None
     text: str | None = None  # in any case
-    tag: str | None = None  # a tag or a signal
+    tag: str | None = None  # a tag, a signal, "abuse" or a kind of abuse
     parent_tag: str | None = None
     stance: str | None = None
     is_removed: bool = False  # by a moderator or Reddit, and then tagged or not
@@ -26,7 +31,10 @@ def tags_named(name: str) -> frozenset[str]:
     """The tag, or the signal's tags, whatever the name's case."""
     known = {tag.lower(): frozenset({tag}) for tag in TAGS} | {s.name: s.tags for s in SIGNALS}
     if name.lower() not in known:
-        raise RejoinderError(f"{name!r} is neither a tag nor a signal. docs/tags.md lists them.")
+        raise RejoinderError(
+            f"{name!r} is neither a tag nor a signal. Give one from docs/tags.md, "
+            f"or one of {', '.join(ABUSE_MEASURES)}."
+        )
     return known[name.lower()]
 
 

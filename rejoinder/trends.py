@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 from rejoinder.domain.scores import LENGTH_BANDS
 from rejoinder.domain.tags import SIGNALS, TAGS
 from rejoinder.errors import RejoinderError
+from rejoinder.search import ABUSE_MEASURES
 from rejoinder.store.schema import SCORE_UNITS
 
 RESPONSIVENESS = "responsiveness"
@@ -56,9 +57,9 @@ def without_stragglers(rollup: pd.DataFrame) -> pd.DataFrame:
 def trend(rollup: pd.DataFrame, measure: str, width: str) -> pd.DataFrame:
     """A row for each bucket that has data; an empty bucket is left out, never zero.
 
-    `measure` is "responsiveness", "standardised", a signal or a tag. `low` and `high` bound a
-    95% interval, and are null where too few threads support one. Buckets that follow each other
-    without a gap share a `stretch`.
+    `measure` is "responsiveness", "standardised", a signal, a tag, "abuse" or a kind of abuse.
+    `low` and `high` bound a 95% interval, and are null where too few threads support one. Buckets
+    that follow each other without a gap share a `stretch`.
     """
     return _dated(_summarise(_by_thread(rollup, measure, _buckets(rollup, width)), measure), width)
 
@@ -136,9 +137,12 @@ def contributions(rollup: pd.DataFrame, measure: str) -> tuple[pd.Series, pd.Ser
         return rollup["comments"], rollup[f"tag_{measure}"]
     if measure in (signal.name for signal in SIGNALS):
         return rollup["comments"], rollup[measure]
+    if measure in ABUSE_MEASURES:
+        return rollup["abuse_checked"], rollup[list(ABUSE_MEASURES[measure])].sum(axis=1)
     if measure not in (RESPONSIVENESS, STANDARDISED):
         raise RejoinderError(
-            f"{measure!r} is not a measure. Give responsiveness, standardised, a signal or a tag."
+            f"{measure!r} is not a measure. "
+            "Give responsiveness, standardised, abuse, a kind of abuse, a signal or a tag."
         )
     counts = rollup[_SCORED].to_numpy(float)  # [rows, bands]
     sums = rollup[_SCORE_UNITS].to_numpy(float) / SCORE_UNITS

@@ -6,9 +6,11 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import rejoinder
+from rejoinder.domain.abuse import ABUSE_KINDS
 from rejoinder.domain.model_card import ModelCard, Quality
 from rejoinder.domain.post import REDDIT, Site
 from rejoinder.domain.rst import Join, Tree
+from rejoinder.domain.scores import Factors
 from rejoinder.domain.stance import ON_TOPIC, Position
 from rejoinder.domain.tagging import Rhetoric, Tagging, ancestors
 from rejoinder.domain.tags import HOSTILE, TAG_NAMES
@@ -160,17 +162,24 @@ class ContextHashTagger:
 
 
 class AsWritten(ContextHashTagger):
-    """A comment's text is its score, then its tags, then any words. A "!" makes it risky."""
+    """A comment's text is its score, then its tags, then any words. A "!" makes it risky.
+
+    The word "attack", "hate" or "threat" makes it abusive.
+    """
 
     def judge(self, turn, context):
         score, *words = turn.text.split()
         tags = frozenset(words) & frozenset(TAG_NAMES)
+        abuse = next((kind for kind in ABUSE_KINDS if kind in words), None)
         return replace(
             super().judge(turn, context),
             responsiveness=float(score),
             tags=tags,
             risk=0.96 + turn.text.count("!") / 100 if "!" in turn.text else 0.2,
             reasons=tags & HOSTILE.tags,
+            factors=Factors(1.0, 1.0, float(score)),
+            abuse=abuse,
+            abuse_score=0.9 if abuse else 0.1,
         )
 
 
@@ -201,5 +210,6 @@ def all_views(db):
 
 def alerts_in(db):
     return select(
-        db, "SELECT branch, comment, risk, risky_comments, opened_at FROM alerts ORDER BY 1"
+        db,
+        "SELECT branch, comment, kind, risk, flagged_comments, opened_at FROM alerts ORDER BY 1, 3",
     )

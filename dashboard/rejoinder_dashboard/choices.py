@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
+from rejoinder.domain import alerts
+from rejoinder.domain.abuse import ABUSE_KINDS
 from rejoinder.domain.model_card import ModelCard
 from rejoinder.domain.tags import SIGNALS, TAGS
-from rejoinder.search import Search, moment
+from rejoinder.search import ABUSE, Search, moment
 
 if TYPE_CHECKING:
     from rejoinder_dashboard.frame import Shown
@@ -22,7 +24,8 @@ _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _PERIODS = {"automatic": "Automatic", "all": "All time", "dates": "Between dates"} | {
     name: f"Latest {name}" for name in _DAYS
 }
-_SIGNAL_LABELS = {signal.name: signal.label for signal in SIGNALS}
+_LABELS = {ABUSE: "Abuse"} | {kind: alerts.label(kind) for kind in ABUSE_KINDS}
+_LABELS |= {signal.name: signal.label for signal in SIGNALS}
 
 
 def choose(label: str, key: str, options: Sequence[str], spell: Callable[[str], str] = str) -> str:
@@ -100,6 +103,6 @@ def as_parameters(search: Search) -> dict[str, str]:
 
 
 def spell_tag(card: ModelCard, name: str) -> str:
-    """A tag or a signal in plain words, marked if the model is weak at it."""
-    words = f"{TAGS[name].label} ({name})" if name in TAGS else _SIGNAL_LABELS[name]
+    """A tag, a signal or abuse in plain words, marked if the model is weak at it."""
+    words = f"{TAGS[name].label} ({name})" if name in TAGS else _LABELS[name]
     return words + " ⚠ weak" * card.is_weak(name)

@@ -1,19 +1,21 @@
-"""Okabe and Ito's colours, which colour-blind readers can tell apart.
+"""Okabe and Ito's colours, which colour-blind readers can tell apart, and a red for abuse alone.
 
 Responsiveness is blue whatever its value: a low score is not danger.
 """
 
 from rejoinder.domain.tags import SIGNALS
+from rejoinder.search import ABUSE_MEASURES
 from rejoinder.trends import RESPONSIVENESS
 
 NEUTRAL = "#8492a0"
+HEATING_UP = "#e69f00"
 COLOURS = {
     RESPONSIVENESS: "#1584c4",
     "hostile": "#d55e00",
     "warmth": "#e69f00",
     "convergence": "#009e73",
     "squabbling": "#cc79a7",
-}
+} | dict.fromkeys(ABUSE_MEASURES, "#c1272d")
 STANCE_LABELS = {
     "for": "For",
     "against": "Against",

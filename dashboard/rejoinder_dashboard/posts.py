@@ -4,10 +4,20 @@ import re
 from collections.abc import Iterable, Mapping
 from html import escape
 
+from rejoinder.domain.abuse import AbuseKind
+from rejoinder.domain.alerts import label
+from rejoinder.domain.model_card import ModelCard
 from rejoinder.domain.stance import IRRELEVANT, Position, Stance
 from rejoinder.domain.tags import TAGS
 from rejoinder_dashboard.markup import link
-from rejoinder_dashboard.palette import STANCE_COLOURS, STANCE_LABELS, tag_colour
+from rejoinder_dashboard.palette import (
+    COLOURS,
+    HEATING_UP,
+    STANCE_COLOURS,
+    STANCE_LABELS,
+    tag_colour,
+)
+from rejoinder_dashboard.responsiveness import reasons
 from rejoinder_dashboard.tree import Node
 
 _DEEPEST_INDENT = 10
@@ -16,11 +26,14 @@ _PREMISE_LABELS = {"for": "Gives a reason for", "against": "Gives a reason again
 
 
 def draw(
-    nodes: Iterable[Node], in_context: bool = True, flags: Mapping[str, str] | None = None
+    nodes: Iterable[Node],
+    card: ModelCard,
+    in_context: bool = True,
+    flags: Mapping[str, str] | None = None,
 ) -> str:
     """`flags` has words to put above some of the comments, by id."""
     return "".join(
-        _post(n, in_context, (flags or {}).get(n.place.get("comment", ""))) for n in nodes
+        _post(n, card, in_context, (flags or {}).get(n.place.get("comment", ""))) for n in nodes
     )
 
 
@@ -29,7 +42,7 @@ def unlabelled(speaker: str, text: str) -> str:
     return f'<div class="rj-post">{byline}<div class="rj-body">{_body(text)}</div></div>'
 
 
-def _post(node: Node, in_context: bool, flag: str | None) -> str:
+def _post(node: Node, card: ModelCard, in_context: bool, flag: str | None) -> str:
     rails = '<div class="rj-rail"></div>' * min(node.level, _DEEPEST_INDENT)
     byline = [
         escape(node.speaker),
@@ -47,10 +60,12 @@ def _post(node: Node, in_context: bool, flag: str | None) -> str:
     chips = "".join(_tag(*tag) for tag in sorted(node.tags.items(), key=lambda tag: -tag[1]))
     if node.position and node.position != IRRELEVANT:
         chips = position_chips(node.position) + chips
+    if node.abuse:
+        chips = alert_chip(node.abuse) + chips
     flagged = f'<div class="rj-flag">{escape(flag)}</div>' if flag else ""
     return (
         f'<div class="rj-row">{rails}<div class="rj-post">{flagged}<div class="rj-byline rj-quiet">'
-        f"<span>{' · '.join(byline)}</span>{_meter(node.responsiveness)}</div>"
+        f"<span>{' · '.join(byline)}</span>{_score(node, card)}</div>"
         f'<div class="rj-body">{body}</div>{chips}</div></div>'
     )
 
@@ -60,11 +75,29 @@ def _body(markdown: str) -> str:
     return _QUOTE.sub(r'<span class="rj-quote">\1</span>', escape(markdown))
 
 
-def _meter(score: float | None) -> str:
-    if score is None:
+def _score(node: Node, card: ModelCard) -> str:
+    if node.responsiveness is None:
         return ""
-    meter = f'<span class="rj-meter" style="--share: {score:.0%}"></span>'
-    return f"<span>Responsiveness{meter}{score:.2f}</span>"
+    score = f"Responsiveness{_meter(node.responsiveness)}"
+    if node.factors is None:
+        return f"<span>{score}</span>"
+    rows = "".join(
+        f"<span>{factor}</span><span>{_meter(value)}</span><span>{escape(words)}</span>"
+        for factor, value, words in reasons(node.factors, node.tags, card.move_weights)
+    )
+    summary = f'<summary title="The product of three factors. Click to see them.">{score}</summary>'
+    return f'<details class="rj-score">{summary}<div class="rj-factors">{rows}</div></details>'
+
+
+def _meter(value: float) -> str:
+    return f'<span class="rj-meter" style="--share: {value:.0%}"></span>{value:.2f}'
+
+
+def alert_chip(abuse: AbuseKind | None) -> str:
+    """Names an abuse flag, or without one the forecast."""
+    if abuse:
+        return _chip("kind", label(abuse), "A model's reading, which can be wrong", COLOURS[abuse])
+    return _chip("kind", label(None), "A forecast of a quarrel", HEATING_UP)
 
 
 def _tag(name: str, probability: float) -> str:
@@ -74,8 +107,8 @@ def _tag(name: str, probability: float) -> str:
 
 def position_chips(position: Position) -> str:
     chips = stance_chip(position.stance)
-    if label := _PREMISE_LABELS.get(position.premise):
-        chips += _chip("stance", label, "Premise", STANCE_COLOURS[position.premise])
+    if words := _PREMISE_LABELS.get(position.premise):
+        chips += _chip("stance", words, "Premise", STANCE_COLOURS[position.premise])
     return chips
 
 
@@ -83,6 +116,6 @@ def stance_chip(stance: Stance) -> str:
     return _chip("stance", STANCE_LABELS[stance], "Stance on the title", STANCE_COLOURS[stance])
 
 
-def _chip(kind: str, label: str, hint: str, colour: str) -> str:
+def _chip(kind: str, words: str, hint: str, colour: str) -> str:
     attributes = f'class="rj-{kind}" style="--colour: {colour}" title="{escape(hint)}"'
-    return f"<span {attributes}>{escape(label)}</span>"
+    return f"<span {attributes}>{escape(words)}</span>"

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from rejoinder.domain.abuse import AbuseKind
 from rejoinder.domain.post import SUBMISSION, bare_id
+from rejoinder.domain.scores import Factors
 from rejoinder.domain.stance import Position
 
 Row = Mapping[Hashable, Any]
@@ -24,6 +26,8 @@ class Node:
     is_removed: bool
     tags: Mapping[str, float]
     responsiveness: float | None
+    factors: Factors | None
+    abuse: AbuseKind | None
     position: Position | None
     risk: float | None
     reasons: frozenset[str]
@@ -83,6 +87,8 @@ def _node(row: Row, level: int, speaker: str) -> Node:
         row["is_removed"],
         row["tags"] or {},
         row["responsiveness"],
+        None if row["relevance"] is None else Factors(*(row[name] for name in Factors._fields)),
+        row["abuse"],
         row["stance"] and Position(row["stance"], row["premise"]),
         row["risk"],
         row["reasons"],

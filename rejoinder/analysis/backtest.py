@@ -1,18 +1,40 @@
-"""The alerts that a threshold would have given on stored history."""
+"""The alerts that a threshold would have given on stored history, and how they were judged."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
+from rejoinder.domain.alerts import Kind, State
 from rejoinder.wording import counted
+
+JUDGED_HEADER = ("Kind", "Alerts", "Handled", "Mistaken", "Not judged", "Handled, but missed")
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    """What moderators made of the alerts of one kind."""
+
+    kind: Kind
+    alerts: int
+    handled: int
+    mistaken: int
+    handled_but_missed: int  # past alerts that this threshold and model would not have opened
+
+    @property
+    def cells(self) -> tuple[str, ...]:
+        unjudged = self.alerts - self.handled - self.mistaken
+        counts = self.alerts, self.handled, self.mistaken, unjudged, self.handled_but_missed
+        return self.kind.words, *(f"{count:,}" for count in counts)
 
 
 @dataclass(frozen=True, slots=True)
 class Backtest:
-    threshold: float
-    comments: int  # that have a risk
+    threshold: float | None  # None for a model without a forecaster
+    comments: int  # that have a risk, or were checked for abuse
     days: float  # with such comments, the first and last only as far as they are covered
     alerts: pd.DataFrame
+    marks: Mapping[tuple[str, Kind], State]  # the latest on each past alert, by branch and kind
 
     @property
     def alerts_a_day(self) -> float:
@@ -23,6 +45,10 @@ class Backtest:
         return 1000 * len(self.alerts) / max(self.comments, 1)
 
     @property
+    def judged(self) -> list[Judged]:
+        return [self._judged(kind) for kind in Kind]
+
+    @property
     def summary(self) -> str:
         if not self.comments:
             return "No comment in this period has a risk. Try other dates."
@@ -31,3 +57,12 @@ class Backtest:
             f"{self.alerts_a_day:.1f} a day over {self.days:,.2f} days with comments, "
             f"and {self.alerts_per_thousand:.1f} per 1,000 comments."
         )
+
+    def _judged(self, kind: Kind) -> Judged:
+        opened = set(self.alerts["branch"][self.alerts["kind"] == kind])
+        handled, mistaken = (
+            {branch for (branch, of), mark in self.marks.items() if (of, mark) == (kind, state)}
+            for state in (State.HANDLED, State.MISTAKEN)
+        )
+        missed = handled - set(self.alerts["branch"])
+        return Judged(kind, len(opened), len(opened & handled), len(opened & mistaken), len(missed))

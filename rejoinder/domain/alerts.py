@@ -1,19 +1,35 @@
-"""An alert: a branch with a risky comment, and what moderators have made of it.
+"""An alert: a branch with abuse or with risky comments, and what moderators have made of it.
 
-A branch is a top-level comment with all the replies below it.
+A branch is a top-level comment with all the replies below it. It can have one alert of each kind,
+and a verdict is given on the branch, for all that the moderator was shown of it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 from itertools import pairwise
 from urllib.parse import quote
 
+from rejoinder.domain.abuse import ABUSE_KINDS, ABUSE_LABELS, AbuseKind
 from rejoinder.domain.post import bare_id
 
-QUIET = timedelta(hours=6)  # an alert expires this long after its latest risky comment
+QUIET = timedelta(hours=6)  # an alert expires this long after its latest flagged comment
 SNOOZE = timedelta(hours=1)
+
+
+class Kind(StrEnum):
+    ABUSE = "abuse"  # it has happened
+    HEATING_UP = "heating_up"  # the forecast
+
+    @classmethod
+    def of(cls, abuse: AbuseKind | None) -> "Kind":
+        """Gives the kind of a flagged comment. An abusive one is not also heating up."""
+        return cls.ABUSE if abuse else cls.HEATING_UP
+
+    @property
+    def words(self) -> str:
+        return self.replace("_", " ").capitalize()
 
 
 class State(StrEnum):
@@ -28,11 +44,22 @@ class State(StrEnum):
 NEEDS_A_LOOK = (State.OPEN, State.CLAIMED)
 
 
+def gravity(abuse: AbuseKind | None) -> int:
+    """Ranks flagged comments, from 0 for one that is only risky."""
+    return ABUSE_KINDS.index(abuse) + 1 if abuse else 0
+
+
+def label(abuse: AbuseKind | None) -> str:
+    """Says in words what a comment was flagged for."""
+    return Kind.of(abuse).words + (f": {ABUSE_LABELS[abuse].lower()}" if abuse else "")
+
+
 @dataclass(frozen=True, slots=True)
 class Verdict:
     state: State
+    kind: Kind  # of the alert that the moderator was shown
     given_at: datetime
-    seen_until: datetime  # the `news_at` that the moderator was shown
+    seen_until: datetime  # the branch's latest `news_at` at that time
     moderator: str
     note: str
 
@@ -40,34 +67,65 @@ class Verdict:
 @dataclass(frozen=True, slots=True)
 class Alert:
     branch: str
+    kind: Kind
     thread_id: str
     subreddit: str
-    comment: str  # the latest risky one
-    risk: float  # its risk
-    risky_comments: int
+    comment: str  # the flagged one to read first
+    risk: float | None  # these three are that comment's
+    abuse: AbuseKind | None
+    abuse_score: float | None
+    flagged_comments: int
     opened_at: datetime  # when the first was written
-    risky_at: datetime  # and the latest
-    news_at: datetime  # and the latest that was new to the store, not just to a new model
+    flagged_at: datetime  # when the latest was written, or was edited into a flagged one
+    news_at: datetime  # rises with each that is new to the store, and not just to a new model
     model_version: str
-    title: str | None
-    verdict: Verdict | None  # the latest
+    title: str | None = None
+    verdict: Verdict | None = None  # the branch's latest
+
+    @property
+    def is_seen(self) -> bool:
+        return self.verdict is not None and self.news_at <= self.verdict.seen_until
 
     def state(self, clock: datetime, now: datetime) -> State:
         """`clock` is the present as the store knows it, which for an archive is long ago."""
-        verdict = self.verdict
-        if verdict and (
-            verdict.state == State.MISTAKEN
-            or (verdict.state == State.HANDLED and self.news_at <= verdict.seen_until)
-            or (verdict.state == State.SNOOZED and now < verdict.given_at + SNOOZE)
-        ):
-            return verdict.state
-        if self.risky_at < clock - QUIET:
-            return State.EXPIRED
-        return State.CLAIMED if verdict and verdict.state == State.CLAIMED else State.OPEN
+        marked = self._marked(now)
+        if marked not in NEEDS_A_LOOK:
+            return marked
+        return State.EXPIRED if self.flagged_at < clock - QUIET else marked
+
+    def _marked(self, now: datetime) -> State:
+        if (verdict := self.verdict) is None:
+            return State.OPEN
+        # A forecast can be waved away for a while or for good. Abuse that nobody saw cannot.
+        is_forecast = self.kind == Kind.HEATING_UP
+        holds = {
+            State.CLAIMED: is_forecast or verdict.kind == Kind.ABUSE,
+            State.SNOOZED: is_forecast,
+            State.MISTAKEN: is_forecast and verdict.kind == Kind.HEATING_UP,
+        }
+        is_over = verdict.state == State.SNOOZED and now >= verdict.given_at + SNOOZE
+        stands = (self.is_seen or holds.get(verdict.state)) and not is_over
+        return verdict.state if stands else State.OPEN
 
     @property
     def url(self) -> str:
         return reddit_url(self.subreddit, self.thread_id, bare_id(self.comment))
+
+
+def one_for_each_branch(alerts: Iterable[Alert], clock: datetime, now: datetime) -> list[Alert]:
+    """Gives the alert that stands for each branch, the most urgent first.
+
+    That is its abuse alert, unless only the other one needs a look.
+    """
+
+    def urgency(alert: Alert) -> tuple[bool, int, float]:
+        score = alert.abuse_score if alert.abuse else alert.risk
+        return alert.state(clock, now) in NEEDS_A_LOOK, gravity(alert.abuse), score or 0
+
+    first: dict[str, Alert] = {}
+    for alert in sorted(alerts, key=urgency, reverse=True):
+        first.setdefault(alert.branch, alert)
+    return list(first.values())
 
 
 def reddit_url(subreddit: str, thread_id: str, comment_id: str) -> str:

@@ -31,6 +31,9 @@ SCHEMA = pa.schema(
         # The opening post, in a thread's first row only.
         "thread_created_at": pa.timestamp("s", "UTC"),
         **dict.fromkeys(("thread_author", "thread_body"), pa.string()),
+        **dict.fromkeys(("relevance", "novelty", "substance"), pa.float64()),
+        "abuse": pa.string(),
+        "abuse_score": pa.float64(),
     }
 )
 

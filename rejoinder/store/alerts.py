@@ -1,37 +1,46 @@
-"""Alerts, which follow from the comments' risk."""
+"""Alerts, which follow from the comments' abuse and risk."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
-from itertools import groupby
-from typing import Any
 
 import sqlalchemy as sa
 
-from rejoinder.domain.alerts import NEEDS_A_LOOK, Alert, State, Verdict
+from rejoinder.domain.alerts import NEEDS_A_LOOK, Alert, Kind, State, Verdict
+from rejoinder.domain.flags import Flag, alert_for
 from rejoinder.domain.post import SUBMISSION
 from rejoinder.store.bulk import among, upsert
 from rejoinder.store.schema import alerts, outbox, posts, taggings, verdicts, watched
 
 _JOINED = "It was joined by a branch that was marked otherwise."
 
-_RISKY = (
-    sa.select(*posts.c["branch", "thread_id", "subreddit", "name", "created_at"], taggings.c.risk)
+_FLAGS = (
+    sa.select(
+        *posts.c["name", "branch", "thread_id", "subreddit", "created_at"],
+        *taggings.c["risk", "abuse", "abuse_score"],
+    )
     .join_from(posts, taggings)
     .where(among(posts.c.branch, "branches") | among(posts.c.name, "names"))
     .where(taggings.c.model_version == sa.bindparam("version"))
-    .where(taggings.c.risk >= sa.bindparam("threshold"))
+    .where(
+        taggings.c.abuse.is_not(None)
+        | (taggings.c.risk >= sa.bindparam("threshold", type_=sa.Double))
+    )
 )
 _verdicts = verdicts.alias()
 _last_verdict = sa.select(sa.func.max(_verdicts.c.id)).where(_verdicts.c.branch == alerts.c.branch)
+_VERDICT = (
+    verdicts.c.kind.label("judged_kind"),
+    *verdicts.c["state", "given_at", "seen_until", "moderator", "note"],
+)
 _ALERTS = (
-    sa.select(
-        alerts, posts.c.title, *verdicts.c["state", "given_at", "seen_until", "moderator", "note"]
-    )
+    sa.select(alerts, posts.c.title, *_VERDICT)
     .outerjoin(posts, posts.c.name == SUBMISSION + alerts.c.thread_id)
     .outerjoin(verdicts, verdicts.c.id == _last_verdict.correlate(alerts).scalar_subquery())
-    .order_by(alerts.c.risky_at.desc())
+    .order_by(alerts.c.flagged_at.desc())
 )
+_OF_BRANCHES = _ALERTS.where(among(alerts.c.branch, "branches"))
 
 
 class Alerts:
@@ -42,82 +51,70 @@ class Alerts:
         self,
         changed: Collection[str],
         added: Mapping[str, str],
-        news: Collection[str],
+        news: Mapping[str, datetime],
         version: str,
-        threshold: float,
+        threshold: float | None,
     ) -> None:
-        """Bring alerts into line with their branches' comments, of which `news` are new.
+        """Bring alerts into line with their branches' comments, of which `news` are newly flagged.
 
-        `changed` branches are counted anew. `added` has the branch of each further risky comment.
+        `changed` branches are counted anew. `added` has the branch of each further flagged comment.
         Another model's alert is renewed and never taken back, so a retag undoes nobody's work.
         """
         branches = {*changed, *added.values()}
-        stored = {a.branch: a for a in self._load(alerts.c.branch.in_(branches), len(branches))}
+        stored: dict[str, dict[Kind, Alert]] = defaultdict(dict)
+        for alert in (earlier := self.of_branches(branches)):
+            stored[alert.branch][alert.kind] = alert
+        fixed = [alert for alert in earlier if alert.model_version != version or alert.verdict]
         # To read a long branch again for each comment would cost the square of its length.
-        current = (b for b, a in stored.items() if a.model_version == version and not a.verdict)
-        growing = {branch for branch in current if branch not in changed}
-        found = self._connection.execute(
-            _RISKY,
-            {
-                "branches": branches - growing,
-                "names": [name for name, branch in added.items() if branch in growing],
-                "version": version,
-                "threshold": threshold,
-            },
-        )
-        in_order = sorted(found, key=lambda row: (row.branch, row.created_at, row.name))
-        risky = {branch: list(rows) for branch, rows in groupby(in_order, lambda row: row.branch)}
+        growing = stored.keys() - {alert.branch for alert in fixed} - set(changed)
+        wanted = {
+            "branches": branches - growing,
+            "names": [name for name, branch in added.items() if branch in growing],
+            "version": version,
+            "threshold": threshold,
+        }
+        flags: dict[tuple[str, Kind], list[Flag]] = defaultdict(list)
+        for flag in map(Flag._make, self._connection.execute(_FLAGS, wanted)):
+            flags[flag.branch, Kind.of(flag.abuse)].append(flag)
 
         rows = []
-        for branch, comments in risky.items():
-            latest, old = comments[-1], stored.get(branch)
-            if old and old.model_version != version and old.risky_at > latest.created_at:
-                continue
-            written = [comment.created_at for comment in comments if comment.name in news]
-            row = {
-                "branch": branch,
-                "thread_id": latest.thread_id,
-                "subreddit": latest.subreddit,
-                "comment": latest.name,
-                "risk": latest.risk,
-                "risky_comments": len(comments),
-                "opened_at": comments[0].created_at,
-                "risky_at": latest.created_at,
-                "news_at": max([*written, old.news_at if old else latest.created_at]),
-                "model_version": version,
-            }
-            rows.append(_added_to(stored[branch], row) if branch in growing else row)
+        for (branch, kind), found in flags.items():
+            new = alert_for(found, news, stored[branch], version, adding=branch in growing)
+            old = stored[branch].get(kind)
+            is_behind = old and old.flagged_at > new.flagged_at and old.news_at == new.news_at
+            if not (is_behind and old and old.model_version != version):
+                rows.append({column.name: getattr(new, column.name) for column in alerts.c})
         upsert(self._connection, alerts, rows)
-        # An edit or a late parent has calmed them.
-        calm = [
-            b
-            for b, a in stored.items()
-            if b not in risky and a.model_version == version and not a.verdict
-        ]
-        if calm:
-            self._connection.execute(alerts.delete().where(alerts.c.branch.in_(calm)))
+        for alert in set(earlier) - set(fixed):
+            if alert.branch not in growing and (alert.branch, alert.kind) not in flags:
+                self._drop(alert)  # an edit or a late parent has calmed it
 
     def move(self, moves: Mapping[str, str]) -> None:
         """A late parent joins branches. Their verdicts go with them."""
-        for old in self._load(alerts.c.branch.in_(moves), len(moves)):
-            joined = self.named(branch := moves[old.branch])
-            for table in (verdicts, outbox) if joined else (verdicts, outbox, alerts):
-                moved = table.update().where(table.c.branch == old.branch)
-                self._connection.execute(moved.values(branch=branch))
-            self._connection.execute(alerts.delete().where(alerts.c.branch == old.branch))
-            states = {a.verdict.state if a.verdict else State.OPEN for a in (old, joined or old)}
+        for branch in {alert.branch for alert in self.of_branches(moves)}:
+            moving, joined = self.of_branches([branch]), self.of_branches([moves[branch]])
+            for alert in moving:
+                if alert.kind in {other.kind for other in joined}:
+                    self._drop(alert)
+            for table in (verdicts, outbox, alerts):
+                moved = table.update().where(table.c.branch == branch)
+                self._connection.execute(moved.values(branch=moves[branch]))
+            states = {a.verdict.state if a.verdict else State.OPEN for a in (*moving, *joined)}
             if len(states) > 1 and not states <= set(NEEDS_A_LOOK):
-                reopened = Verdict(State.OPEN, datetime.now(UTC), old.news_at, "", _JOINED)
-                self._connection.execute(verdicts.insert(), asdict(reopened) | {"branch": branch})
+                old, now = moving[0], datetime.now(UTC)
+                reopened = asdict(Verdict(State.OPEN, old.kind, now, old.news_at, "", _JOINED))
+                self._connection.execute(verdicts.insert(), reopened | {"branch": moves[branch]})
 
-    def named(self, branch: str) -> Alert | None:
-        return next(iter(self._load(alerts.c.branch == branch, limit=1)), None)
+    def of_branches(self, branches: Collection[str]) -> list[Alert]:
+        found = self._connection.execute(_OF_BRANCHES, {"branches": branches})
+        return [_alert(row) for row in found.mappings()]
 
     def latest(self, limit: int | None, since: datetime | None = None) -> list[Alert]:
-        return self._load(alerts.c.risky_at >= since if since else sa.true(), limit)
+        found = _ALERTS.where(alerts.c.flagged_at >= since) if since else _ALERTS
+        return [_alert(row) for row in self._connection.execute(found.limit(limit)).mappings()]
 
     def verdicts(self, branch: str) -> list[Verdict]:
-        given = verdicts.select().where(verdicts.c.branch == branch).order_by(verdicts.c.id)
+        given = sa.select(*_VERDICT).where(verdicts.c.branch == branch).order_by(verdicts.c.id)
         return [_verdict(row) for row in self._connection.execute(given).mappings()]
 
     def clock(self) -> datetime:
@@ -134,28 +131,19 @@ class Alerts:
         )
         return self._connection.scalar(newest) or now
 
-    def _load(self, condition: sa.ColumnElement[bool], limit: int | None) -> list[Alert]:
-        found = _ALERTS.where(condition).limit(limit)
-        return [
-            Alert(
-                **{column.name: row[column.name] for column in alerts.c},
-                title=row["title"],
-                verdict=_verdict(row) if row["state"] else None,
-            )
-            for row in self._connection.execute(found).mappings()
-        ]
+    def _drop(self, alert: Alert) -> None:
+        self._connection.execute(alerts.delete().filter_by(branch=alert.branch, kind=alert.kind))
 
 
-def _added_to(old: Alert, row: dict[str, Any]) -> dict[str, Any]:
-    if (old.risky_at, old.comment) > (row["risky_at"], row["comment"]):
-        row = row | {"comment": old.comment, "risk": old.risk, "risky_at": old.risky_at}
-    return row | {
-        "risky_comments": old.risky_comments + row["risky_comments"],
-        "opened_at": min(old.opened_at, row["opened_at"]),
-    }
+def _alert(row: sa.RowMapping) -> Alert:
+    return Alert(
+        **{column.name: row[column.name] for column in alerts.c if column.name != "kind"},
+        kind=Kind(row["kind"]),
+        title=row["title"],
+        verdict=_verdict(row) if row["state"] else None,
+    )
 
 
 def _verdict(row: sa.RowMapping) -> Verdict:
-    return Verdict(
-        State(row["state"]), row["given_at"], row["seen_until"], row["moderator"], row["note"]
-    )
+    state, kind = State(row["state"]), Kind(row["judged_kind"])
+    return Verdict(state, kind, row["given_at"], row["seen_until"], row["moderator"], row["note"])

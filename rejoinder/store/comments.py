@@ -15,13 +15,16 @@ import sqlalchemy as sa
 
 from rejoinder.analysis.audit import Rating
 from rejoinder.analysis.backtest import Backtest
+from rejoinder.domain.alerts import Kind, State
 from rejoinder.domain.post import SUBMISSION, Post, bare_id
+from rejoinder.domain.scores import Factors
 from rejoinder.domain.tags import HOSTILE, TAG_NAMES, from_bits
 from rejoinder.search import Search, tags_named
+from rejoinder.store.bulk import among
 from rejoinder.store.database import Database
 from rejoinder.store.matching import has_tag, in_scope, is_parent, is_tagging, matching, parents
 from rejoinder.store.posts import Posts
-from rejoinder.store.schema import corrections, posts, subreddit_totals, taggings
+from rejoinder.store.schema import corrections, posts, subreddit_totals, taggings, verdicts
 from rejoinder.store.versions import of_version
 
 _submissions = posts.alias("submissions")
@@ -43,6 +46,9 @@ _POST_COLUMNS = (
 _RESULT_COLUMNS = (
     "context_complete",
     "responsiveness",
+    *Factors._fields,
+    "abuse",
+    "abuse_score",
     "risk",
     "stance",
     "premise",
@@ -121,6 +127,11 @@ class Comments:
         )
         return self._posts(posts.c.name == walk.c.name, walk.c.step.desc())
 
+    def abusive(self, branch: str, most: int) -> pd.DataFrame:
+        """A branch's abusive comments, the newest first."""
+        is_abusive = (posts.c.branch == branch) & taggings.c.abuse.is_not(None)
+        return self._posts(is_abusive, posts.c.created_at.desc(), posts.c.name, most=most)
+
     def removals(self, search: Search) -> pd.DataFrame:
         removed = self._matching(
             replace(search, is_removed=True), *posts.c["thread_id", "created_at"]
@@ -147,11 +158,7 @@ class Comments:
         return table[table["replies"] > 0].reset_index(drop=True)
 
     def exchanges(self, search: Search) -> pd.DataFrame:
-        """Branches of two or more speakers and no hostile tone, the most responsive first."""
-
-        def count(tags: frozenset[str]) -> sa.ColumnElement[int]:
-            return sa.func.count(sa.case((has_tag(taggings, tags), 1)))
-
+        """Branches of two or more speakers and no hostility or abuse, the most responsive first."""
         # Grouped by the bare column, SQLite would walk its whole index and ignore the period.
         branch = posts.c.branch + sa.literal_column("''")
         scored = sa.func.count(taggings.c.responsiveness)
@@ -172,30 +179,45 @@ class Comments:
                 converging.label("converging"),
             )
             .group_by(branch)
-            .having(scored >= _FEWEST_IN_AN_EXCHANGE, count(HOSTILE.tags) == 0)
+            .having(scored >= _FEWEST_IN_AN_EXCHANGE)
             .having(sa.func.count(posts.c.author.distinct()) > 1)
         )
         found = self._database.frame(branches)
+        # Anywhere in the branch, and not just in the period.
+        spoiled = self._matching(Search(), posts.c.branch).where(
+            among(posts.c.branch, "branches"),
+            has_tag(taggings, HOSTILE.tags) | taggings.c.abuse.is_not(None),
+        )
+        with self._database.transaction() as connection:
+            names = set(connection.scalars(spoiled, {"branches": list(found["branch"])}))
+        found = found[~found["branch"].isin(names)]
         return found.sort_values(["responsiveness", "branch"], ascending=False, ignore_index=True)
 
-    def backtest(self, search: Search, threshold: float) -> Backtest:
-        """The alerts that this threshold gives: one for each branch, at its first risky comment."""
+    def backtest(self, search: Search, threshold: float | None) -> Backtest:
+        """The alerts that this threshold gives, each at its branch's first comment of its kind."""
         columns = posts.c["branch", "name", "thread_id", "subreddit", "created_at"]
-        risky = self._matching(search, *columns, taggings.c.risk).where(
-            taggings.c.risk >= threshold
+        is_abusive = taggings.c.abuse.is_not(None)
+        kind = sa.case((is_abusive, Kind.ABUSE.value), else_=Kind.HEATING_UP.value).label("kind")
+        flagged = self._matching(search, *columns, kind, *taggings.c["risk", "abuse"]).where(
+            is_abusive if threshold is None else is_abusive | (taggings.c.risk >= threshold)
         )
-        found = self._database.frame(risky.order_by(posts.c.created_at, posts.c.name))
+        found = self._database.frame(flagged.order_by(posts.c.created_at, posts.c.name))
         day = sa.func.date(posts.c.created_at)
         ends = sa.func.min(posts.c.created_at), sa.func.max(posts.c.created_at)
-        totals = self._matching(search, sa.func.count(), sa.func.count(day.distinct()), *ends)
+        totals = self._matching(
+            search, sa.func.count(), sa.func.count(day.distinct()), *ends
+        ).where(taggings.c.risk.is_not(None) | taggings.c.abuse_score.is_not(None))
+        is_here = self._matching(search, posts.c.name).where(posts.c.branch == verdicts.c.branch)
+        given = sa.select(*verdicts.c["branch", "kind", "state"]).where(is_here.exists())
         with self._database.transaction() as connection:
-            counts = connection.execute(totals.where(taggings.c.risk.is_not(None))).one()
-        comments, dates, first, last = counts
+            comments, dates, first, last = connection.execute(totals).one()
+            marks = connection.execute(given.order_by(verdicts.c.id))
+            latest = {(branch, Kind(kind)): State(state) for branch, kind, state in marks}
         empty_dates = (last.date() - first.date()).days + 1 - dates if comments else 0
         days = max((last - first) / timedelta(days=1) - empty_dates if comments else 0, 1 / 24)
-        return Backtest(
-            threshold, comments, days, found.drop_duplicates("branch", ignore_index=True)
-        )
+        alerts = found.drop_duplicates(["branch", "kind"], ignore_index=True)
+        alerts = alerts.astype(object).where(alerts.notna(), None)
+        return Backtest(threshold, comments, days, alerts, latest)
 
     def next_to_rate(self, search: Search, rater: str) -> str | None:
         """A random comment's id. All raters meet them in one order, so that their work overlaps."""
@@ -246,11 +268,14 @@ class Comments:
             yield from rows.mappings().partitions()
 
     def _posts(
-        self, condition: sa.ColumnElement[bool], *order: sa.ColumnElement[Any]
+        self,
+        condition: sa.ColumnElement[bool],
+        *order: sa.ColumnElement[Any],
+        most: int | None = None,
     ) -> pd.DataFrame:
         found = sa.select(*posts.c[_POST_COLUMNS], *taggings.c[_RESULT_COLUMNS])
         found = found.join_from(posts, taggings, is_tagging(self._version), isouter=True)
-        return _with_tags(self._database.frame(found.where(condition).order_by(*order)))
+        return _with_tags(self._database.frame(found.where(condition).order_by(*order).limit(most)))
 
     def _matching(self, search: Search, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
         if search.subreddits:

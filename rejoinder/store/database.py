@@ -17,6 +17,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from rejoinder.errors import OutageError, RejoinderError
 from rejoinder.store.engines import Access, parse_url, postgresql_engine, sqlite_engine
+from rejoinder.store.roles import renew_grants
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,10 +87,12 @@ class Database:
     def migrate(self) -> None:
         with self.transaction() as connection:
             lock(connection, ["the schema"])
-            self._known_revision(connection)
+            before = self._known_revision(connection)
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
             command.upgrade(config, "head")
+            if before not in (None, self._known_revision(connection)):
+                renew_grants(connection)
 
     def require_any_schema(self) -> str:
         with self.transaction() as connection:

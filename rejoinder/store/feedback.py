@@ -1,7 +1,7 @@
-"""All that the dashboard writes: verdicts on alerts, notes on dates, and blind ratings."""
+"""All that the dashboard writes: verdicts, the threshold, notes on dates, and blind ratings."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
@@ -16,6 +16,7 @@ from rejoinder.store.bulk import upsert
 from rejoinder.store.database import Database
 from rejoinder.store.engines import Access
 from rejoinder.store.schema import corrections, notes, verdicts
+from rejoinder.store.thresholds import Thresholds
 
 _PATIENCE_SECONDS = 60
 
@@ -25,15 +26,22 @@ class Feedback:
         # A replay frees SQLite only for moments, which SQLite's own slow polling would miss.
         self._database = Database(db, Access(busy_seconds=0.001))
 
-    def judge(self, alert: Alert, state: State, moderator: str = "", note: str = "") -> None:
+    def judge(
+        self, shown: Sequence[Alert], state: State, moderator: str = "", note: str = ""
+    ) -> None:
+        """Marks a branch. `shown` has its alerts, with the one that stood for it first."""
         row = {
-            "branch": alert.branch,
+            "branch": shown[0].branch,
+            "kind": shown[0].kind.value,
             "state": state.value,
             "given_at": datetime.now(UTC),
-            "seen_until": alert.news_at,
+            "seen_until": max(alert.news_at for alert in shown),
         }
         words = {"moderator": storable(moderator).strip(), "note": storable(note).strip()}
         self._write(lambda connection: connection.execute(verdicts.insert(), row | words))
+
+    def choose_threshold(self, version: str, threshold: float | None) -> None:
+        self._write(lambda connection: Thresholds(connection).choose(version, threshold))
 
     def mark(self, subreddit: str, at: datetime, text: str) -> None:
         row = {"subreddit": subreddit, "at": at, "text": storable(text).strip()}

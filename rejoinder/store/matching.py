@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from rejoinder.domain.post import bare_id
 from rejoinder.domain.tags import to_bits
 from rejoinder.domain.text import storable
-from rejoinder.search import Search, tags_named
+from rejoinder.search import ABUSE_MEASURES, Search, tags_named
 from rejoinder.store.schema import IS_REMOVED, posts, taggings
 from rejoinder.store.versions import of_version
 
@@ -27,11 +27,9 @@ def matching(search: Search, version: str | None, *columns: Any) -> sa.Select[*t
     if search.text:
         found = found.where(_says(storable(search.text)))
     if search.tag:
-        found = found.where(has_tag(taggings, tags_named(search.tag)))
+        found = found.where(_is_marked(taggings, search.tag))
     if search.parent_tag:
-        found = found.where(
-            sa.exists().where(is_parent(), has_tag(parents, tags_named(search.parent_tag)))
-        )
+        found = found.where(sa.exists().where(is_parent(), _is_marked(parents, search.parent_tag)))
     if search.stance:
         found = found.where(taggings.c.stance == search.stance)
     return found
@@ -65,6 +63,11 @@ def is_parent() -> sa.ColumnElement[bool]:
     return sa.and_(
         parents.c.name == posts.c.link, parents.c.model_version == taggings.c.model_version
     )
+
+
+def _is_marked(table: sa.FromClause, name: str) -> sa.ColumnElement[bool]:
+    kinds = ABUSE_MEASURES.get(name.lower())
+    return table.c.abuse.in_(kinds) if kinds else has_tag(table, tags_named(name))
 
 
 def has_tag(table: sa.FromClause, tags: frozenset[str]) -> sa.ColumnElement[bool]:

@@ -30,6 +30,7 @@ from rejoinder.store.schema import (
     thread_hours,
     trees,
 )
+from rejoinder.store.thresholds import Thresholds
 from rejoinder.store.versions import Versions, of_version
 
 _VIEWS = "tagged_comments, comment_tags, tag_probabilities and hourly_trends"
@@ -151,6 +152,11 @@ class Reader:
     def card(self, version: str | None = None) -> ModelCard:
         with self._database.transaction() as connection:
             return Versions(connection).card(version)
+
+    def alert_threshold(self, version: str | None = None) -> float | None:
+        """The risk that opens an alert. None for a model without a forecaster."""
+        with self._database.transaction() as connection:
+            return Thresholds(connection).in_use(version)
 
     def notes(self, subreddit: str) -> pd.DataFrame:
         marked = sa.select(notes.c.at, notes.c.text).where(notes.c.subreddit == subreddit)

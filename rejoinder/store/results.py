@@ -6,13 +6,17 @@ from typing import Any, NamedTuple
 import msgspec
 import sqlalchemy as sa
 
+from rejoinder.domain.abuse import AbuseKind
 from rejoinder.domain.post import Post
+from rejoinder.domain.scores import Factors
 from rejoinder.domain.stance import Position
-from rejoinder.domain.tagging import Rhetoric
+from rejoinder.domain.tagging import Rhetoric, Tagging
 from rejoinder.domain.tags import TAG_NAMES, from_bits, to_bits
 from rejoinder.store.bulk import among, upsert_rows
 from rejoinder.store.rollup import RollupChange
 from rejoinder.store.schema import model_versions, taggings, trees
+
+_NEVER_ABUSIVE = frozenset({"Positive", "Convergence"})
 
 
 class Result(NamedTuple):
@@ -25,11 +29,42 @@ class Result(NamedTuple):
     risk: float | None = None
     reasons: frozenset[str] = frozenset()
     carried_from: str | None = None
+    factors: Factors | None = None
+    abuse: AbuseKind | None = None
+    abuse_score: float | None = None
+
+    @classmethod
+    def of(
+        cls, tagging: Tagging, has_parent: bool, is_notice: bool, position: Position | None
+    ) -> "Result":
+        """Keeps what holds of a tagging: a score needs the parent, and a notice is only tagged."""
+        tags = tagging.tags - _NEVER_ABUSIVE if tagging.abuse else tagging.tags
+        result = cls(tagging.probabilities, tags, tagging.words, None, has_parent, position)
+        if is_notice:
+            return result
+        return result._replace(
+            responsiveness=tagging.responsiveness if has_parent else None,
+            factors=tagging.factors if has_parent else None,
+            risk=tagging.risk,
+            reasons=tagging.reasons,
+            abuse=tagging.abuse,
+            abuse_score=tagging.abuse_score,
+        )
+
+    def scored_as(self, earlier: "Result") -> "Result":
+        """Takes the score that was given while the parent still had its text."""
+        return self._replace(
+            responsiveness=earlier.responsiveness,
+            factors=earlier.factors,
+            context_complete=True,
+            carried_from=earlier.carried_from,
+        )
 
 
 _COLUMNS = (
     *("name", "model_version", "tag_bits", "words", "responsiveness", "context_complete"),
-    *("stance", "premise", "risk", "reason_bits", "carried_from", *TAG_NAMES),
+    *("stance", "premise", "risk", "reason_bits", "carried_from", "abuse", "abuse_score"),
+    *(*Factors._fields, *TAG_NAMES),
 )
 _NAMED = sa.select(*taggings.c[_COLUMNS]).where(among(taggings.c.name, "names"))
 _OWN = _NAMED.where(taggings.c.model_version == sa.bindparam("version"))
@@ -84,15 +119,17 @@ class Results:
         return [
             *(post.name, self._version, to_bits(result.tags), result.words, result.responsiveness),
             *(result.context_complete, *(result.position or (None, None)), result.risk),
-            *(to_bits(result.reasons), result.carried_from, *result.probabilities),
+            *(to_bits(result.reasons), result.carried_from, result.abuse, result.abuse_score),
+            *(*(result.factors or (None, None, None)), *result.probabilities),
         ]
 
 
 def _result(row: Sequence[Any]) -> Result:
     tags, words, score, is_complete, stance, premise, risk, reasons, carried_from, *rest = row[2:]
+    abuse, abuse_score, relevance, novelty, substance, *probabilities = rest
     position = stance and Position(stance, premise)
     return Result(
-        rest,
+        probabilities,
         from_bits(tags),
         words,
         score,
@@ -101,4 +138,7 @@ def _result(row: Sequence[Any]) -> Result:
         risk,
         from_bits(reasons),
         carried_from,
+        None if relevance is None else Factors(relevance, novelty, substance),
+        abuse,
+        abuse_score,
     )

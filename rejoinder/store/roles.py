@@ -1,4 +1,4 @@
-"""PostgreSQL's roles: researchers read, and the dashboard also writes its own three tables."""
+"""PostgreSQL's roles: researchers read, and the dashboard also writes its own four tables."""
 
 import sqlalchemy as sa
 
@@ -7,14 +7,15 @@ from rejoinder.errors import RejoinderError
 READER = "rejoinder_reader"
 DASHBOARD = "rejoinder_dashboard"
 
-_BESIDES_READING = {
-    READER: [f"ALTER ROLE {READER} SET default_transaction_read_only = on"],
-    DASHBOARD: [
-        f"GRANT INSERT ON verdicts TO {DASHBOARD}",
-        f"GRANT INSERT, UPDATE, DELETE ON notes TO {DASHBOARD}",
-        f"GRANT INSERT, UPDATE ON corrections TO {DASHBOARD}",
-    ],
-}
+_DASHBOARD_WRITES = (
+    "INSERT ON verdicts",
+    "INSERT, UPDATE, DELETE ON notes",
+    "INSERT, UPDATE ON corrections, thresholds",
+)
+# Roles belong to the whole server, so only a grant shows that one has been let into this store.
+_ADMITTED = sa.text("""
+    SELECT rolname FROM pg_roles
+    WHERE rolname = ANY(:roles) AND has_table_privilege(oid, 'posts', 'SELECT')""")
 
 
 def grant(connection: sa.Connection, role: str, password: str) -> None:
@@ -29,7 +30,20 @@ def grant(connection: sa.Connection, role: str, password: str) -> None:
     for statement in (
         f"{'ALTER' if exists else 'CREATE'} ROLE {role} LOGIN PASSWORD '{hashed.decode()}'",
         "REVOKE CREATE ON SCHEMA public FROM PUBLIC",
-        f"GRANT SELECT ON ALL TABLES IN SCHEMA public TO {role}",
-        *_BESIDES_READING[role],
+        *[f"ALTER ROLE {READER} SET default_transaction_read_only = on"] * (role == READER),
     ):
         connection.exec_driver_sql(statement)
+    _admit(connection, role)
+
+
+def renew_grants(connection: sa.Connection) -> None:
+    """Lets the roles that use this store use the tables and views that a migration has made."""
+    if connection.dialect.name == "postgresql":
+        for role in connection.scalars(_ADMITTED, {"roles": [READER, DASHBOARD]}).all():
+            _admit(connection, role)
+
+
+def _admit(connection: sa.Connection, role: str) -> None:
+    writes = _DASHBOARD_WRITES if role == DASHBOARD else ()
+    for right in ("SELECT ON ALL TABLES IN SCHEMA public", *writes):
+        connection.exec_driver_sql(f"GRANT {right} TO {role}")

@@ -22,6 +22,7 @@ _SCORED, _SCORE_UNITS = (
     [ROLLUP_COUNTS.index(f"{kind}_{band}") for band in range(len(LENGTH_BANDS))]
     for kind in ("scored", "score_units")
 )
+_ABUSE_CHECKED = ROLLUP_COUNTS.index("abuse_checked")
 
 
 class RollupChange:
@@ -43,6 +44,10 @@ class RollupChange:
             band = length_band(result.words)
             counts[_SCORED[band]] += sign
             counts[_SCORE_UNITS[band]] += sign * round(result.responsiveness * SCORE_UNITS)
+        if result.abuse_score is not None:
+            counts[_ABUSE_CHECKED] += sign
+        if result.abuse:
+            counts[ROLLUP_COUNTS.index(result.abuse)] += sign
         totals[0] += sign
         totals[1] += sign * (result.carried_from is not None)
 

@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
 
-from rejoinder.domain.scores import LENGTH_BANDS
+from rejoinder.domain.abuse import ABUSE_KINDS
+from rejoinder.domain.scores import LENGTH_BANDS, Factors
 from rejoinder.domain.tags import SIGNALS, TAG_NAMES
 
 
@@ -120,6 +121,8 @@ taggings = sa.Table(
     sa.Column("reason_bits", sa.Integer, nullable=False, server_default="0"),
     # The model that gave this result, where the text was gone before this one came.
     sa.Column("carried_from", sa.Text),
+    *(sa.Column(name, sa.Double) for name in (*Factors._fields, "abuse_score")),
+    sa.Column("abuse", sa.Text),
     # Users join the views on `comment_id`.
     sa.Index("taggings_by_id", sa.text("substr(name, 4)"), "model_version", unique=True),
 )
@@ -140,6 +143,8 @@ ROLLUP_COUNTS = (
     *(f"{kind}_{band}" for kind in ("scored", "score_units") for band in range(len(LENGTH_BANDS))),
     *(signal.name for signal in SIGNALS),
     *(f"tag_{name}" for name in TAG_NAMES),
+    "abuse_checked",  # the comments with an `abuse_score`: of the others, abuse is unknown
+    *ABUSE_KINDS,
 )
 
 thread_hours = sa.Table(
@@ -221,20 +226,32 @@ alerts = sa.Table(
     "alerts",
     metadata,
     sa.Column("branch", sa.Text, primary_key=True),
+    sa.Column("kind", sa.Text, primary_key=True),
     *(sa.Column(name, sa.Text, nullable=False) for name in ("thread_id", "subreddit", "comment")),
-    sa.Column("risk", sa.Double, nullable=False),
-    sa.Column("risky_comments", sa.Integer, nullable=False),
+    sa.Column("risk", sa.Double),
+    sa.Column("abuse", sa.Text),
+    sa.Column("abuse_score", sa.Double),
+    sa.Column("flagged_comments", sa.Integer, nullable=False),
     sa.Column("opened_at", UtcTime, nullable=False),
-    sa.Column("risky_at", UtcTime, nullable=False),
+    sa.Column("flagged_at", UtcTime, nullable=False),
     sa.Column("news_at", UtcTime, nullable=False),
     sa.Column("model_version", sa.Text, nullable=False),
-    sa.Index("alerts_by_time", "risky_at"),
+    sa.Index("alerts_by_time", "flagged_at"),
+)
+
+thresholds = sa.Table(
+    "thresholds",
+    metadata,
+    sa.Column("model_version", sa.Text, primary_key=True),
+    sa.Column("chosen", sa.Double),  # null is the model's own
+    sa.Column("configured", sa.Double),  # the latest REJOINDER_ALERT_THRESHOLD that was taken
 )
 
 outbox = sa.Table(
     "outbox",
     metadata,
     sa.Column("comment", sa.Text, primary_key=True),
+    sa.Column("gravity", sa.Integer, primary_key=True),  # an edit can make a comment graver
     sa.Column("branch", sa.Text, nullable=False),
     sa.Column("queued_at", UtcTime, nullable=False),
     sa.Column("attempts", sa.Integer, nullable=False),
@@ -252,6 +269,7 @@ verdicts = sa.Table(
     ),
     sa.Column("given_at", UtcTime, nullable=False),
     sa.Column("seen_until", UtcTime, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False, server_default="heating_up"),
     sa.Index("verdicts_by_branch", "branch"),
 )
 

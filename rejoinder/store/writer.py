@@ -23,6 +23,7 @@ from rejoinder.store.posts import Posts
 from rejoinder.store.results import Results
 from rejoinder.store.roles import grant
 from rejoinder.store.schema import pseudonym_secret, rejected
+from rejoinder.store.thresholds import Thresholds
 from rejoinder.store.versions import Versions
 
 
@@ -39,6 +40,7 @@ class Transaction:
         self.health = Health(connection)
         self.alerts = Alerts(connection)
         self.outbox = Outbox(connection)
+        self.thresholds = Thresholds(connection)
 
     def lock_threads(self, threads: Collection[str]) -> None:
         lock(self._connection, list(threads))

@@ -31,6 +31,8 @@ from tests.invented import (
 )
 from tests.services.processes import free_port
 
+RENAMED = {"risky_comments": "flagged_comments", "risky_at": "flagged_at"}
+
 
 @pytest.mark.filterwarnings("ignore:.*expression-based index")
 def test_the_migrations_build_the_schema_that_the_code_uses(db):
@@ -156,12 +158,13 @@ def test_an_unreachable_server_is_an_outage_that_keeps_its_password():
     assert "hunter2" not in str(raised.value)
 
 
-@pytest.mark.parametrize("revision", ["0001", "0002", "0003", "0004"])
+@pytest.mark.parametrize("revision", ["0001", "0002", "0003", "0004", "0005"])
 def test_a_store_of_an_earlier_format_opens_whole(new_db, run, monkeypatch, revision):
     today, old = new_db(), new_db()
     posts = [submission(), comment("a"), comment("b", "a"), comment("c", "b")]
     posts += [comment("orphan", "missing"), comment("d", "orphan"), comment("loop", "loop")]
-    feed(today, posts, [comment("b", "a", body=None, author=None)])
+    feed(today, posts, [comment("b", "a", body=None, author=None)], alert_threshold=0.01)
+    assert select(today, "SELECT DISTINCT kind FROM branch_alerts") == [{"kind": "heating_up"}]
     upgrade = command.upgrade
     with monkeypatch.context() as older_release:
         older_release.setattr(command, "upgrade", lambda config, _: upgrade(config, revision))
@@ -178,9 +181,11 @@ def test_a_store_of_an_earlier_format_opens_whole(new_db, run, monkeypatch, revi
         had = sa.inspect(to)
         for table in schema.metadata.sorted_tables:
             if had.has_table(table.name) and table is not schema.tags:
-                columns = [table.c[column["name"]] for column in had.get_columns(table.name)]
+                names = [column["name"] for column in had.get_columns(table.name)]
+                columns = [table.c[RENAMED.get(name, name)].label(name) for name in names]
                 if rows := of.execute(sa.select(*columns)).mappings().all():
-                    to.execute(table.insert(), rows)
+                    then = sa.table(table.name, *(sa.column(c.name, c.type) for c in columns))
+                    to.execute(then.insert(), rows)
 
     assert "Run `rejoinder migrate`" in run("query", "SELECT 1", "--db", old).error
     assert run("migrate", "--db", old).status == 0
@@ -188,6 +193,8 @@ def test_a_store_of_an_earlier_format_opens_whole(new_db, run, monkeypatch, revi
     for row in expected["tagged_comments"]:
         row |= {column: None for column, since in added.items() if revision < since}
     assert all_views(old) == expected
+    alerts = "SELECT * FROM branch_alerts ORDER BY 1"
+    assert select(old, alerts) == select(today, alerts) * (revision >= "0004")
     totals = "SELECT * FROM subreddit_totals"
     assert select(old, totals) == select(today, totals)
 
@@ -198,16 +205,41 @@ def test_a_store_of_an_earlier_format_opens_whole(new_db, run, monkeypatch, revi
     assert all(row["risk"] or row["carried_from"] for row in comments_in(old).values())
 
 
+def test_a_migration_lets_the_existing_roles_use_what_it_adds(postgres, run, monkeypatch):
+    db, unshared = postgres.new_database(), postgres.new_database()
+    upgrade = command.upgrade
+    with monkeypatch.context() as older_release:
+        older_release.setattr(command, "upgrade", lambda config, _: upgrade(config, "0004"))
+        older_release.setattr("rejoinder.store.roles._DASHBOARD_WRITES", ())
+        assert run("migrate", "--db", unshared).status == 0
+        for setting in ("READER", "FEEDBACK"):
+            older_release.setenv(f"REJOINDER_{setting}_PASSWORD", "invented")
+        assert run("migrate", "--db", db).status == 0
+    for store in (db, unshared):
+        assert run("migrate", "--db", store).status == 0
+
+    server = db.partition("@")[2]
+    for view in ("other_languages", "branch_alerts"):
+        assert select(f"postgresql://{READER}:invented@{server}", f"SELECT * FROM {view}") == []
+    with closing(Feedback(f"postgresql://{DASHBOARD}:invented@{server}")) as feedback:
+        feedback.choose_threshold("first", 0.5)
+    may_read = f"SELECT has_table_privilege('{READER}', 'branch_alerts', 'SELECT') AS may"
+    assert select(unshared, may_read) == [{"may": False}]
+
+
 def test_the_dashboards_role_writes_feedback_and_nothing_else(postgres, run, monkeypatch):
     db = postgres.new_database()
     feed(db, [submission(), comment("a", body="0 !")], tagger=AsWritten())
     with rejoinder.open(db) as reader, reader.alerts() as stored:
-        alert = stored.named("t1_a")
+        alert = stored.of_branches(["t1_a"])
     for setting in ("READER", "FEEDBACK"):
         monkeypatch.setenv(f"REJOINDER_{setting}_PASSWORD", "invented")
     assert run("migrate", "--db", db).status == 0
 
-    for role, writable in ((DASHBOARD, {"verdicts", "notes", "corrections"}), (READER, set())):
+    for role, writable in (
+        (DASHBOARD, {"verdicts", "notes", "corrections", "thresholds"}),
+        (READER, set()),
+    ):
         may_write = f"has_table_privilege('{role}', oid, 'INSERT, UPDATE, DELETE, TRUNCATE')"
         tables = f"pg_class WHERE relnamespace = 'public'::regnamespace AND {may_write}"
         assert {row["relname"] for row in select(db, f"SELECT relname FROM {tables}")} == writable
@@ -218,6 +250,7 @@ def test_the_dashboards_role_writes_feedback_and_nothing_else(postgres, run, mon
         for _ in range(2):
             feedback.mark("town", START, "A rule")
             feedback.rate(Rating("a", "ann", frozenset(), 2))
+            feedback.choose_threshold("first", 0.5)
         feedback.unmark("town", START)
     refused = pytest.raises(RejoinderError, match="read-only")
     with closing(Feedback(f"postgresql://{READER}:invented@{server}")) as feedback, refused:

@@ -128,7 +128,7 @@ def test_a_researcher_marks_compares_drills_down_and_audits(page, db, tmp_path):
         assert page.get_by_label("What happened").bounding_box() == place
         page.set_viewport_size({"width": 1280, "height": 1500})
 
-        hostile = page.get_by_test_id("stVegaLiteChart").nth(2)
+        hostile = page.get_by_test_id("stVegaLiteChart").nth(3)
         hostile.locator(".mark-symbol.role-mark path").last.click()
         text(page, "Matches 1 to 25.").to_be_visible()
         expect(page.locator(".rj-body")).to_have_text(["0.3 Sarcasm"] * 25)

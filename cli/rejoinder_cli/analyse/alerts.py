@@ -1,3 +1,4 @@
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,11 +17,18 @@ def alerts(
     test_webhook: Annotated[
         bool, Option("--test-webhook", help="Send an invented alert to the webhook instead.")
     ] = False,
+    set_threshold: Annotated[
+        str | None,
+        Option(
+            metavar="RISK",
+            help="Set the risk that opens an alert instead: up to 1, or `default`.",
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """List the open alerts, the riskiest first."""
+    """List the open alerts: abuse first, then the branches that are heating up."""
     import rejoinder
-    from rejoinder.domain.alerts import NEEDS_A_LOOK, QUIET
+    from rejoinder.domain.alerts import NEEDS_A_LOOK, QUIET, label, one_for_each_branch
     from rejoinder.domain.post import bare_id
     from rejoinder.settings import load_settings
 
@@ -28,29 +36,55 @@ def alerts(
     if test_webhook:
         _send_a_test(settings)
         return
+    if set_threshold:
+        _set_threshold(settings, set_threshold)
+        return
     with rejoinder.open(settings.db) as reader, reader.alerts() as stored:
         clock, now = stored.clock(), datetime.now(UTC)
-        recent = sorted(stored.latest(None, clock - QUIET), key=lambda alert: -alert.risk)
+        recent = one_for_each_branch(stored.latest(None, clock - QUIET), clock, now)
+    found = [alert for alert in recent if alert.state(clock, now) in NEEDS_A_LOOK]
     rows = [
         {
             "branch_id": bare_id(alert.branch),
             "subreddit": alert.subreddit,
-            "state": state,
+            "state": alert.state(clock, now),
             "risk": alert.risk,
-            "at": f"{alert.risky_at:%Y-%m-%d %H:%M}",
+            "at": f"{alert.flagged_at:%Y-%m-%d %H:%M}",
             "title": alert.title,
             "url": alert.url,
         }
-        for alert in recent
-        if (state := alert.state(clock, now)) in NEEDS_A_LOOK
+        for alert in found
     ]
     if as_json:
-        print_json(rows)
+        names = ("kind", "abuse", "abuse_score")
+        about = (
+            {n: getattr(a, n) for n in names} | {"comment_id": bare_id(a.comment)} for a in found
+        )
+        print_json([row | more for row, more in zip(rows, about, strict=True)])
     elif rows:
-        header = ("Branch", "Subreddit", "State", "Risk", "Latest (UTC)", "Thread", "Link")
-        print_table(header, (list(row.values()) for row in rows))
+        header = ("Kind", "Branch", "Subreddit", "State", "Risk", "Latest (UTC)", "Thread", "Link")
+        cells = ([label(a.abuse), *row.values()] for a, row in zip(found, rows, strict=True))
+        print_table(header, cells)
     else:
         print(f"No alert is open as of {clock:%Y-%m-%d %H:%M} UTC. `backtest` lists earlier ones.")
+
+
+def _set_threshold(settings: "Settings", typed: str) -> None:
+    import rejoinder
+    from rejoinder.store.feedback import Feedback
+
+    threshold = None
+    if typed.lower() != "default":
+        with suppress(ValueError):
+            threshold = float(typed)
+        if threshold is None or not 0 < threshold <= 1:
+            raise RejoinderError(f"{typed!r} is no threshold. Give one such as 0.9, or `default`.")
+    with rejoinder.open(settings.db) as reader, closing(Feedback(settings.db)) as feedback:
+        version = reader.status().model_version
+        if version is None or reader.alert_threshold(version) is None:
+            raise RejoinderError("No comment in this store has a risk. Run `rejoinder retag`.")
+        feedback.choose_threshold(version, threshold)
+        print(f"From now on, a risk of {reader.alert_threshold(version):g} opens an alert.")
 
 
 def _send_a_test(settings: "Settings") -> None:

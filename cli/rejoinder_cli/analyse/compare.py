@@ -17,8 +17,8 @@ def compare(
     measure: Annotated[
         list[str] | None,
         Option(
-            help="responsiveness, standardised, a signal or a tag. Can be repeated. "
-            "Default: all but the tags."
+            help="responsiveness, standardised, abuse, a kind of abuse, a signal or a tag. "
+            "Can be repeated. Default: all but the tags and the kinds of abuse."
         ),
     ] = None,
     since: Since = None,

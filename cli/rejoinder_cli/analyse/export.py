@@ -28,7 +28,9 @@ def export(
     since: Since = None,
     until: Until = None,
     thread: Annotated[str | None, Option(help="Keep only this thread.")] = None,
-    tag: Annotated[str | None, Option(help="Keep only comments with this tag or signal.")] = None,
+    tag: Annotated[
+        str | None, Option(help="Keep only comments with this tag or signal, or with abuse.")
+    ] = None,
     text: Annotated[bool, Option(help="Include the comments' text and the titles.")] = True,
     model_version: Annotated[
         str | None, Option(help="An earlier model's results. Default: the active one's.")

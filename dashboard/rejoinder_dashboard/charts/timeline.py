@@ -6,7 +6,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from rejoinder.search import Search
+from rejoinder.search import ABUSE_MEASURES, Search
 from rejoinder_dashboard.choices import as_parameters
 from rejoinder_dashboard.markup import address
 from rejoinder_dashboard.palette import COLOURS, NEUTRAL, tag_colour
@@ -114,11 +114,14 @@ def responsiveness(
 
 
 def share(points: pd.DataFrame, timeline: Timeline, tag: str, ticks: int) -> alt.LayerChart:
-    top = max(points[["value", "high"]].max().max() * 1.05, 0.1)
+    least_top, number = (0.02, ".1%") if tag in ABUSE_MEASURES else (0.1, ".0%")  # abuse is rare
+    top = max(points[["value", "high"]].max().max() * 1.05, least_top)
     named = points.assign(series=RAW, moment=points["start"], url=timeline.urls(points, tag=tag))
     colour = COLOURS.get(tag) or tag_colour(tag)
     encoding = alt.Color("series:N", scale=alt.Scale(range=[colour]), legend=None)
-    return _series(named, timeline, encoding, ".0%", (0, min(top, 1)), ticks).properties(height=190)
+    return _series(named, timeline, encoding, number, (0, min(top, 1)), ticks).properties(
+        height=190
+    )
 
 
 def bars(

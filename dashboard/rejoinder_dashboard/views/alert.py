@@ -4,15 +4,16 @@ from datetime import UTC, datetime
 
 import streamlit as st
 
-from rejoinder.domain.alerts import Alert, State, turning_point
+from rejoinder.domain.alerts import Alert, State, label, one_for_each_branch, turning_point
 from rejoinder.domain.post import COMMENT, bare_id
 from rejoinder.domain.tags import labels
 from rejoinder_dashboard import markup, posts
 from rejoinder_dashboard.frame import Shown, save, still_page
-from rejoinder_dashboard.tree import Node, at_places, reading_order
+from rejoinder_dashboard.tree import Node, as_listed, at_places, reading_order
 from rejoinder_dashboard.views.alerts import describe
 
 _CHAIN = 8
+_MOST_ABUSIVE = 50
 _ACTIONS = {
     State.CLAIMED: "Claim",
     State.HANDLED: "Handled",
@@ -26,12 +27,20 @@ _ACTIONS = {
 def page(shown: Shown) -> None:
     branch = COMMENT + st.query_params.get("branch", "")
     with shown.reader.alerts() as stored:
-        alert, verdicts, clock = stored.named(branch), stored.verdicts(branch), stored.clock()
-    if alert is None:
+        alerts, verdicts = stored.of_branches([branch]), stored.verdicts(branch)
+        clock, now = stored.clock(), datetime.now(UTC)
+    if not alerts:
         st.info("There is no such alert. Its branch may have joined another: see Alerts.")
         return
-    state = alert.state(clock, datetime.now(UTC))
-    st.html(markup.heading(alert.title or f"Thread {alert.thread_id}", describe(alert, state)))
+    (alert,) = one_for_each_branch(alerts, clock, now)
+    alerts.sort(key=lambda each: each is not alert)
+    st.html(
+        markup.heading(alert.title or f"Thread {alert.thread_id}", "")
+        + "".join(
+            posts.alert_chip(each.abuse) + markup.quiet(describe(each, each.state(clock, now)))
+            for each in alerts
+        )
+    )
     place = {"subreddit": alert.subreddit, "thread": alert.thread_id, "branch": bare_id(branch)}
     links = (
         markup.outside_link(alert.url, "Open on Reddit"),
@@ -39,19 +48,32 @@ def page(shown: Shown) -> None:
     )
     st.html(" · ".join(links))
 
-    _actions(alert)
+    _actions(alerts)
     above = shown.comments.chain(alert.comment, _CHAIN)
     chain = at_places(above, reading_order(above))
-    st.html(posts.draw(chain, flags=_flags(chain, shown.card.alert_threshold or 1)))
+    threshold = shown.reader.alert_threshold(shown.version) or 1
+    st.html(posts.draw(chain, shown.card, flags=_flags(alert, chain, threshold)))
+    others = shown.comments.abusive(branch, _MOST_ABUSIVE)
+    if len(others := others[~others["name"].isin(above["name"])]):
+        st.markdown("**Other abuse in this branch**, the newest first")
+        st.html(posts.draw(as_listed(others), shown.card, in_context=False))
     if verdicts:
         rows = (
-            (f"{v.given_at:%d %b %Y, %H:%M}", v.state.capitalize(), v.moderator, v.note)
+            (
+                f"{v.given_at:%d %b %Y, %H:%M}",
+                v.kind.words,
+                v.state.capitalize(),
+                v.moderator,
+                v.note,
+            )
             for v in verdicts
         )
-        st.html(markup.table(("When (UTC)", "Marked", "By", "Note"), rows, wraps=True))
+        st.html(markup.table(("When (UTC)", "Alert", "Marked", "By", "Note"), rows, wraps=True))
 
 
-def _flags(chain: list[Node], threshold: float) -> dict[str, str]:
+def _flags(alert: Alert, chain: list[Node], threshold: float) -> dict[str, str]:
+    if alert.abuse:
+        return {bare_id(alert.comment): f"Flagged for this comment. {label(alert.abuse)}"}
     comments = [node for node in chain if "comment" in node.place]
     turn = comments[turning_point([node.risk for node in comments], threshold)]
 
@@ -64,11 +86,11 @@ def _flags(chain: list[Node], threshold: float) -> dict[str, str]:
     }
 
 
-def _actions(alert: Alert) -> None:
+def _actions(alerts: list[Alert]) -> None:
     def judge(state: State) -> None:
         moderator, note = st.session_state["moderator"], st.session_state["verdict_note"]
         st.session_state["verdict_note"] = ""
-        save(lambda feedback: feedback.judge(alert, state, moderator, note))
+        save(lambda feedback: feedback.judge(alerts, state, moderator, note))
 
     with (
         st.form("verdict", enter_to_submit=False),
@@ -76,5 +98,5 @@ def _actions(alert: Alert) -> None:
     ):
         st.text_input("Your name", key="moderator", max_chars=40, persist_state="session")
         st.text_input("Note", key="verdict_note", max_chars=500)
-        for state, label in _ACTIONS.items():
-            st.form_submit_button(label, on_click=judge, args=[state])
+        for state, words in _ACTIONS.items():
+            st.form_submit_button(words, on_click=judge, args=[state])

@@ -1,4 +1,4 @@
-"""Alerts: the branches that are getting worse now, across subreddits."""
+"""Alerts: the branches with abuse, and those that are heating up, across subreddits."""
 
 from datetime import UTC, datetime
 from textwrap import shorten
@@ -6,12 +6,12 @@ from textwrap import shorten
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from rejoinder.domain.alerts import NEEDS_A_LOOK, QUIET, Alert, State
+from rejoinder.domain.alerts import NEEDS_A_LOOK, QUIET, Alert, Kind, State, one_for_each_branch
 from rejoinder.domain.post import bare_id
 from rejoinder.domain.text import normalise
 from rejoinder.wording import counted
-from rejoinder_dashboard import markup
-from rejoinder_dashboard.choices import choose, choose_start
+from rejoinder_dashboard import markup, posts
+from rejoinder_dashboard.choices import ANY, choose, choose_start
 from rejoinder_dashboard.frame import Shown, live_page
 
 _LOADED, _LISTED = 1000, 40
@@ -19,6 +19,7 @@ _EXCERPT = 160
 _VIEWS = {"open": "Open and claimed", "all": "All, the latest first"} | {
     state.value: state.capitalize() for state in State if state not in NEEDS_A_LOOK
 }
+_KINDS = {ANY: "Both"} | {kind.value: kind.words for kind in Kind}
 
 
 def page(detail: StreamlitPage) -> None:
@@ -26,25 +27,26 @@ def page(detail: StreamlitPage) -> None:
 
 
 def _draw(shown: Shown, detail: StreamlitPage) -> None:
-    title, box = st.columns([3, 1], vertical_alignment="bottom")
-    with box:
+    title, boxes = st.columns([3, 2], vertical_alignment="bottom")
+    with boxes, st.container(horizontal=True):
+        kind = choose("Kind", "kind", list(_KINDS), _KINDS.__getitem__)
         view = choose("Show", "show", list(_VIEWS), _VIEWS.__getitem__)
     with shown.reader.alerts() as stored:
         clock, now = stored.clock(), datetime.now(UTC)
         latest = stored.latest(_LOADED, clock - QUIET if view == "open" else None)
-    states = {alert.branch: alert.state(clock, now) for alert in latest}
+    found = one_for_each_branch(latest, clock, now)
     wanted = NEEDS_A_LOOK if view == "open" else list(State) if view == "all" else [view]
-    found = [alert for alert in latest if states[alert.branch] in wanted]
-    if view == "open":
-        found.sort(key=lambda alert: -alert.risk)
+    found = [a for a in found if a.state(clock, now) in wanted and kind in (ANY, a.kind)]
+    if view != "open":
+        found.sort(key=lambda alert: alert.flagged_at, reverse=True)
 
     detail_line = f"{counted(len(found), 'alert')} as of {clock:%d %b %Y, %H:%M} UTC"
     detail_line += f", among the latest {_LOADED:,}" * (len(latest) == _LOADED)
-    title.html(markup.heading("Branches that are getting worse", detail_line))
+    title.html(markup.heading("Branches that need a look", detail_line))
     with st.container():
         if shown.card.alert_threshold is None:
             st.info("This model has no forecaster. Run `rejoinder retag` to use the shipped one.")
-        elif not found:
+        if not found:
             st.info("No alert is in this state. Back-test tries another threshold.")
             st.html(markup.link("alerts", {"show": "all"}, "See all alerts, expired ones too"))
     start = choose_start("Alerts", len(found), _LISTED)
@@ -56,11 +58,13 @@ def _draw(shown: Shown, detail: StreamlitPage) -> None:
         ):
             name = f"{rank}. {alert.title or f'Thread {alert.thread_id}'}"
             said = shorten(normalise(texts.get(alert.comment, "")).own_text, _EXCERPT)
-            st.html(markup.summary(name, describe(alert, states[alert.branch]), said))
+            summary = markup.summary(name, describe(alert, alert.state(clock, now)), said)
+            st.html(posts.alert_chip(alert.abuse) + summary)
             st.page_link(detail, label="**Open**", query_params={"branch": bare_id(alert.branch)})
     st.caption(
-        "Risk ranks how much a comment resembles the run-up to a "
-        "personal attack. It is not a chance, and most alerts do not end in one."
+        "Abuse points at a comment that the model takes for an attack, hate or a threat. "
+        "Heating up is a forecast: risk ranks how much a comment resembles the run-up to an "
+        "attack, and most such branches do not end in one. The model errs, so read before you act."
     )
 
 
@@ -71,8 +75,9 @@ def describe(alert: Alert, state: State) -> str:
         if verdict and verdict.state == state != State.OPEN and verdict.moderator
         else ""
     )
+    flagged = counted(alert.flagged_comments, "abusive comment" if alert.abuse else "risky comment")
+    risk = "" if alert.abuse else f"risk {alert.risk:.2f} · "
     return (
-        f"{state.capitalize()}{by} · r/{alert.subreddit} · risk {alert.risk:.2f} · "
-        f"{counted(alert.risky_comments, 'risky comment')}, "
-        f"the latest on {alert.risky_at:%d %b %Y, %H:%M} UTC"
+        f"{state.capitalize()}{by} · r/{alert.subreddit} · {risk}{flagged}, "
+        f"the latest on {alert.flagged_at:%d %b %Y, %H:%M} UTC"
     )

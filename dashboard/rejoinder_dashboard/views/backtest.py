@@ -5,11 +5,13 @@ from dataclasses import replace
 import streamlit as st
 
 from rejoinder import trends
+from rejoinder.analysis.backtest import JUDGED_HEADER
+from rejoinder.domain.alerts import label
 from rejoinder.domain.post import bare_id
 from rejoinder_dashboard import markup
 from rejoinder_dashboard.charts.timeline import Timeline, bars
 from rejoinder_dashboard.choices import as_parameters, choose_scope
-from rejoinder_dashboard.frame import Shown, still_page, titles_of
+from rejoinder_dashboard.frame import Shown, save, still_page, titles_of
 from rejoinder_dashboard.markup import Link
 
 _LISTED = 100
@@ -18,20 +20,18 @@ _LISTED = 100
 @still_page
 def page(shown: Shown) -> None:
     st.html(
-        markup.heading("Back-test a threshold", "How many alerts would it have given, and which?")
+        markup.heading(
+            "Back-test a threshold",
+            "How many alerts would it have given, and how were they judged?",
+        )
     )
-    if (in_use := shown.card.alert_threshold) is None:
-        st.info("This model has no forecaster. Run `rejoinder retag` to use the shipped one.")
-        return
     scope = choose_scope(shown, any_subreddit=True)
-    threshold = st.slider(
-        "Threshold", 0.01, 1.0, max(in_use, 0.01), 0.01, key="threshold", bind="query-params"
-    )
-    found = shown.comments.backtest(scope, threshold)
+    found = shown.comments.backtest(scope, threshold := _choose_threshold(shown))
     st.markdown(f"**{found.summary}**")
+    st.html(markup.table(JUDGED_HEADER, (judged.cells for judged in found.judged)))
     st.caption(
-        f"{in_use:g} is in use. To change it to the slider's, start `watch` or the workers with "
-        f"`REJOINDER_ALERT_THRESHOLD={threshold:g}`."
+        "How moderators marked these branches when they were real alerts. A missed one was marked "
+        "Handled, and would not have opened here. The threshold has no bearing on abuse."
     )
     if found.alerts.empty:
         return
@@ -41,7 +41,7 @@ def page(shown: Shown) -> None:
         markup.address(
             "backtest",
             as_parameters(replace(scope, since=start, before=end))
-            | {"threshold": f"{threshold:g}"},
+            | ({"threshold": f"{threshold:g}"} if threshold else {}),
         )
         for start, end in zip(days["start"], days["end"], strict=True)
     ]
@@ -58,9 +58,31 @@ def page(shown: Shown) -> None:
                 Link("thread", place, titles[row["thread_id"]]),
                 f"r/{row['subreddit']}",
                 opened,
-                f"{row['risk']:.2f}",
+                label(row["abuse"]),
+                "" if row["risk"] is None else f"{row['risk']:.2f}",
+                found.marks.get((row["branch"], row["kind"]), "").capitalize(),
             )
         )
-    st.html(
-        markup.table((f"The latest, up to {_LISTED}", "Subreddit", "Opened (UTC)", "Risk"), rows)
+    header = (f"The latest, up to {_LISTED}", "Subreddit", "Opened (UTC)", "Kind", "Risk", "Marked")
+    st.html(markup.table(header, rows))
+
+
+def _choose_threshold(shown: Shown) -> float | None:
+    own, in_use = shown.card.alert_threshold, shown.reader.alert_threshold(shown.version)
+    if in_use is None:
+        st.info("This model has no forecaster. Run `rejoinder retag` to use the shipped one.")
+        return None
+
+    def use(threshold: float | None) -> None:
+        save(lambda feedback: feedback.choose_threshold(shown.version, threshold))
+
+    tried = st.slider(
+        "Threshold", 0.01, 1.0, max(in_use, 0.01), 0.01, key="threshold", bind="query-params"
     )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"{in_use:g} is in use, for every subreddit. The model's own is {own:g}.")
+        st.button(
+            f"Use {tried:g} from now on", on_click=use, args=[tried], disabled=tried == in_use
+        )
+        st.button("Use the model's own", on_click=use, args=[None], disabled=own == in_use)
+    return tried

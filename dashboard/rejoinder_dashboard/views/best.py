@@ -16,7 +16,7 @@ _KINDS = {"converging": "Someone comes closer", "responsive": "People answer eac
 @still_page
 def page(shown: Shown) -> None:
     detail = (
-        "Branches with three scored comments or more, two speakers or more, and no hostile tone"
+        "Branches with at least three scored comments and two speakers, and no hostility or abuse"
     )
     st.html(markup.heading("The best exchanges", detail))
     left, right = st.columns([2, 1])
@@ -52,4 +52,4 @@ def page(shown: Shown) -> None:
     st.html(
         markup.table(("Branch of", "Subreddit", "Comments", "Come closer", "Responsiveness"), rows)
     )
-    st.caption(f"Long comments score higher. Coming closer: {shown.card.describe('Convergence')}")
+    st.caption(f"Coming closer: {shown.card.describe('Convergence')}")

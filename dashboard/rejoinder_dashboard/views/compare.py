@@ -6,6 +6,7 @@ from datetime import datetime
 import streamlit as st
 
 from rejoinder.comparison import USUAL_MEASURES, compare
+from rejoinder.domain.abuse import ABUSE_KINDS
 from rejoinder.domain.tags import TAG_NAMES
 from rejoinder.search import Search
 from rejoinder.trends import RESPONSIVENESS, STANDARDISED
@@ -28,7 +29,12 @@ def page(shown: Shown) -> None:
     st.html(markup.heading("Compare", "Two periods of one subreddit, or two subreddits"))
     sides = _choose_sides(shown)
     with st.container(width=420):
-        tag = choose("Also a tag", "tag", TAG_NAMES, lambda name: spell_tag(shown.card, name))
+        tag = choose(
+            "Also a tag",
+            "tag",
+            (*TAG_NAMES, *ABUSE_KINDS),
+            lambda name: spell_tag(shown.card, name),
+        )
     first, second = (
         shown.reader.rollup(s.subreddits[0], s.since, shown.version, s.before) for s in sides
     )

@@ -6,6 +6,7 @@ import streamlit as st
 
 from rejoinder.domain.stance import STANCES
 from rejoinder.domain.tags import SIGNALS, TAG_NAMES
+from rejoinder.search import ABUSE_MEASURES
 from rejoinder_dashboard import markup, posts
 from rejoinder_dashboard.choices import ANY, choose, choose_scope, spell_tag
 from rejoinder_dashboard.frame import Shown, still_page
@@ -13,7 +14,7 @@ from rejoinder_dashboard.palette import STANCE_LABELS
 from rejoinder_dashboard.tree import as_listed
 
 _A_PAGE = 50
-_TAGS = (*(signal.name for signal in SIGNALS), *TAG_NAMES)
+_TAGS = (*ABUSE_MEASURES, *(signal.name for signal in SIGNALS), *TAG_NAMES)
 _REMOVED = "removed"
 
 
@@ -50,4 +51,4 @@ def page(shown: Shown) -> None:
     found = found.head(_A_PAGE)
     quality = f" {shown.card.describe(search.tag)}" if search.tag else ""
     listing.caption(f"Matches {first:,} to {first + len(found) - 1:,}.{more}{quality}")
-    listing.html(posts.draw(as_listed(found), in_context=False))
+    listing.html(posts.draw(as_listed(found), shown.card, in_context=False))

@@ -26,7 +26,12 @@ def page(shown: Shown) -> None:
 
     outline = shown.comments.outline(thread_id)
     tagged = counted(outline["is_tagged"].sum(), "tagged comment")
-    st.html(markup.heading(title, f"r/{subreddit} · {tagged} · hover over a tag for its meaning"))
+    st.html(
+        markup.heading(
+            title,
+            f"r/{subreddit} · {tagged} · hover over a tag for its meaning",
+        )
+    )
 
     with st.container():
         is_in_branch = outline["branch"] == COMMENT + st.query_params.get("branch", "")
@@ -42,7 +47,7 @@ def page(shown: Shown) -> None:
     places = places[start : start + POSTS_A_PAGE]
     nodes = at_places(shown.comments.named([place.name for place in places]), places)
     flags = {st.query_params.get("comment", "-"): "The comment that you came for"}
-    st.html(posts.draw(nodes, flags=flags))
+    st.html(posts.draw(nodes, shown.card, flags=flags))
 
 
 def _stances(on_topic: pd.DataFrame, thread: Search) -> None:

@@ -6,8 +6,10 @@ import pandas as pd
 import streamlit as st
 
 from rejoinder import trends
+from rejoinder.domain.abuse import ABUSE_KINDS, ABUSE_LABELS
 from rejoinder.domain.post import Gap
 from rejoinder.domain.tags import SIGNALS, TAG_NAMES, TAGS, labels
+from rejoinder.search import ABUSE
 from rejoinder.store.reader import Reader
 from rejoinder.trends import MIN_EFFECTIVE_THREADS, RESPONSIVENESS, STANDARDISED
 from rejoinder.wording import counted
@@ -19,7 +21,8 @@ from rejoinder_dashboard.frame import Shown, live_page, save, titles_of
 from rejoinder_dashboard.markup import Link
 from rejoinder_dashboard.palette import COLOURS
 
-_LABELS = {RESPONSIVENESS: "Responsiveness"} | {signal.name: signal.label for signal in SIGNALS}
+_LABELS = {RESPONSIVENESS: "Responsiveness", ABUSE: "Abuse"}
+_LABELS |= {signal.name: signal.label for signal in SIGNALS}
 _MOVERS_SHOWN = 6
 
 
@@ -66,6 +69,7 @@ def page(shown: Shown) -> None:
     title.html(markup.heading(f"r/{subreddit}", f"{size} · {dates}"))
     st.html(markup.figures(_figure(rollup, measure) for measure in _LABELS))
     _responsiveness(rollup, volume, timeline)
+    _abuse(shown, rollup, timeline)
     _signals(shown, rollup, timeline)
     panels = [*st.columns(2, border=True), *st.columns(2, border=True)]
     with panels[0]:
@@ -78,16 +82,17 @@ def page(shown: Shown) -> None:
         _notes(subreddit, notes)
     st.caption(
         f"Tags are given by model {shown.version}, and some are wrong. Precision and recall are "
-        "from model-labelled dev comments, mostly debate. Click a point for its comments."
+        "from model-labelled dev comments. Click a point for its comments."
     )
 
 
 def _number(measure: str) -> str:
-    return ".2f" if measure == RESPONSIVENESS else ".0%"
+    return {RESPONSIVENESS: ".2f", ABUSE: ".1%"}.get(measure, ".0%")
 
 
 def _figure(rollup: pd.DataFrame, measure: str) -> tuple[str, str, str, str]:
-    value, note, number = "–", "no comment could be scored", _number(measure)
+    value, number = "–", _number(measure)
+    note = "no comment was checked" if measure == ABUSE else "no comment could be scored"
     for row in trends.overall(rollup, measure).to_dict("records"):
         value = format(row["value"], number)
         interval = f"95% interval {row['low']:{number}} to {row['high']:{number}}"
@@ -112,8 +117,8 @@ def _responsiveness(rollup: pd.DataFrame, volume: pd.DataFrame, timeline: Timeli
     with st.container(border=True, gap="xsmall"):
         st.markdown("**Do replies take up what they answer?**")
         st.caption(
-            "Responsiveness runs from 0 (ignores its parent) to 1 (takes up its main point). Long "
-            "replies score higher, so the dashed line holds length at this subreddit's usual mix. "
+            "Responsiveness runs from 0 (ignores its parent) to 1 (takes up its main point). "
+            "The dashed line holds the replies' length at this subreddit's usual mix. "
             "A low score is not a warning: jokes score low too."
         )
         if raw.empty:
@@ -136,6 +141,24 @@ def _interval_note(points: pd.DataFrame) -> str:
         f"than {MIN_EFFECTIVE_THREADS} effective threads, so one thread can move them."
     )
     return shaded + hollow * bool(unsupported)
+
+
+def _abuse(shown: Shown, rollup: pd.DataFrame, timeline: Timeline) -> None:
+    with st.container(border=True, gap="xsmall"):
+        st.markdown("**How many comments are abusive?**")
+        if not (checked := rollup["abuse_checked"].sum()):
+            st.info(
+                "That is unknown: no comment here was checked for abuse. "
+                "Run `rejoinder retag` with a model that checks, such as the shipped one."
+            )
+            return
+        points = trends.trend(rollup, ABUSE, timeline.width)
+        st.altair_chart(charts.share(points, timeline, ABUSE, 8), width="stretch")
+        kinds = "; ".join(f"{ABUSE_LABELS[k].lower()}: {rollup[k].sum():,}" for k in ABUSE_KINDS)
+        st.caption(
+            f"Of {counted(checked, 'comment')} checked, flagged as {kinds}. "
+            f"{shown.card.describe(ABUSE)}"
+        )
 
 
 def _signals(shown: Shown, rollup: pd.DataFrame, timeline: Timeline) -> None:

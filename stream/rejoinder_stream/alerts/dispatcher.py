@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode
 
-from rejoinder.domain.alerts import State, reddit_url
+from rejoinder.domain.alerts import Kind, State, reddit_url
 from rejoinder.domain.post import bare_id
 from rejoinder.domain.tags import labels
 from rejoinder.domain.text import normalise
@@ -40,25 +40,31 @@ class WebhookDispatcher:
             if not (delivery := transaction.outbox.take(_LEASE)):
                 return False
             announcement = self._compose(transaction, delivery)
-        problem, wait = None, 0.0
+        problem, wait = None, None
         try:
             if announcement:
                 self._webhook.send(announcement)
         except WebhookError as error:
-            backoff = min(_FIRST_RETRY_SECONDS * 2**delivery.attempts, _LONGEST_RETRY_SECONDS)
-            problem, wait = str(error), max(backoff, error.retry_after)
-            log.warning("%s Trying again in %d s.", problem, wait)
+            problem = str(error)
+            if error.retry_after is None:
+                log.warning("%s This alert will not be sent again.", problem)
+            else:
+                backoff = min(_FIRST_RETRY_SECONDS * 2**delivery.attempts, _LONGEST_RETRY_SECONDS)
+                wait = timedelta(seconds=max(backoff, error.retry_after))
+                log.warning("%s Trying again in %d s.", problem, wait.total_seconds())
         with self._store.transaction() as transaction:
-            transaction.outbox.settle(delivery, problem, timedelta(seconds=wait))
+            transaction.outbox.settle(delivery, problem, wait)
         return True
 
     def _compose(self, transaction: Transaction, delivery: Delivery) -> Announcement | None:
         """None where the alert has been dealt with while its message waited."""
-        now, alert = datetime.now(UTC), transaction.alerts.named(delivery.branch)
+        now, kind = datetime.now(UTC), Kind.ABUSE if delivery.gravity else Kind.HEATING_UP
+        alerts = transaction.alerts.of_branches([delivery.branch])
+        alert = next((each for each in alerts if each.kind == kind), None)
         if alert is None or alert.state(now, now) != State.OPEN:
             return None
-        post = transaction.posts.named([delivery.comment])[delivery.comment].post
-        result = transaction.results(transaction.versions.tagging()).of([post.name]).get(post.name)
+        post = transaction.posts.named([alert.comment])[alert.comment].post
+        result = transaction.results(alert.model_version).of([post.name]).get(post.name)
         page = urlencode({"branch": bare_id(alert.branch)})
         return Announcement(
             subreddit=post.subreddit,
@@ -66,10 +72,12 @@ class WebhookDispatcher:
             comment_id=post.id,
             title=alert.title or "",
             excerpt="[deleted]" if post.is_deleted else normalise(post.text).own_text,
-            risk=(result and result.risk) or alert.risk,
+            risk=alert.risk,
             reasons=labels(result.reasons) if result else [],
             reddit_url=reddit_url(post.subreddit, post.thread_id, post.id),
             dashboard_url=self._dashboard_url and f"{self._dashboard_url.rstrip('/')}/alert?{page}",
+            abuse=alert.abuse,
+            abuse_score=alert.abuse_score,
         )
 
 

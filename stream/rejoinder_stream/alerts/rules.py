@@ -1,35 +1,58 @@
 """Keeps the alerts in step with a batch of results."""
 
 from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, datetime
 
+from rejoinder.domain.alerts import gravity
+from rejoinder.domain.post import Post
 from rejoinder.store.results import Result
 from rejoinder.store.writer import Transaction
 from rejoinder_stream.pipeline.branches import Settled
+
+_CALM = -1  # below any gravity
 
 
 def refresh_alerts(
     transaction: Transaction,
     version: str,
-    threshold: float,
     settled: Sequence[Settled],
-    results: Sequence[Mapping[str, Result | None]],
-    news: Collection[str],
+    results: Mapping[str, Result | None],
+    earlier: Mapping[str, Result],
+    inherited: Collection[str],
 ) -> None:
-    """`results` holds the new ones and those that they replace: an alert can also end."""
-    risky = {
-        name for each in results for name, r in each.items() if r and (r.risk or 0) >= threshold
-    }
-    changed, added, moves = set(), {}, {}
-    for stored, _, earlier_branch in settled:
-        if not (branch := stored.branch):
+    """Opens, renews or ends the alerts on these posts' branches, once their results are saved.
+
+    `earlier` has the results that they replace. Another model had tagged the `inherited` posts.
+    """
+    threshold = transaction.thresholds.in_use(version)
+    changed, added, moves, news = set(), {}, {}, {}
+    for each in settled:
+        post, branch, earlier_branch = each.stored.post, each.stored.branch, each.earlier_branch
+        if not branch:
             continue
+        now, before = (_gravity(found.get(post.name), threshold) for found in (results, earlier))
+        if now > before and post.name not in inherited:
+            news[post.name] = _changed_at(post) if post.name in earlier else post.created_at
         if earlier_branch and earlier_branch != branch:
             moves[earlier_branch] = branch
-        if earlier_branch is None and stored.post.name in risky:
-            added[stored.post.name] = branch
-        elif stored.post.name in risky or earlier_branch in moves:
+        if earlier_branch is None and now > _CALM:
+            added[post.name] = branch
+        elif max(now, before) > _CALM or earlier_branch in moves:
             changed.add(branch)
     if moves:
         transaction.alerts.move(moves)
     if changed or added:
         transaction.alerts.refresh(changed, added, news, version, threshold)
+
+
+def _gravity(result: Result | None, threshold: float | None) -> int:
+    if result and (result.abuse or (threshold and (result.risk or 0) >= threshold)):
+        return gravity(result.abuse)
+    return _CALM
+
+
+def _changed_at(post: Post) -> datetime:
+    """An edit counts from when it was found, which may be hours after it was made."""
+    found_at = post.edited_at and max(post.edited_at, post.retrieved_at)
+    seconds = min(found_at, datetime.now(UTC).timestamp())
+    return max(post.created_at, datetime.fromtimestamp(int(seconds), UTC))

@@ -9,10 +9,14 @@ from urllib.parse import urlsplit
 
 import requests
 
+from rejoinder.domain.abuse import AbuseKind
+from rejoinder.domain.alerts import Kind, label
 from rejoinder.errors import OutageError
 from rejoinder.settings import Settings
 
 _SECONDS = 10
+# The address or the message is refused. Discord restricts senders that try such a request again.
+_FINAL = set(range(400, 500)) - {408, 425, 429}
 _EXCERPT, _TITLE = 280, 150
 _FORMAT_BY_HOST = {
     "hooks.slack.com": "slack",
@@ -31,14 +35,17 @@ class Announcement:
     comment_id: str
     title: str
     excerpt: str
-    risk: float
+    risk: float | None
     reasons: Sequence[str]
     reddit_url: str
     dashboard_url: str | None
+    abuse: AbuseKind | None = None
+    abuse_score: float | None = None
 
 
 class WebhookError(OutageError):
-    def __init__(self, cause: str, retry_after: float = 0) -> None:
+    def __init__(self, cause: str, retry_after: float | None = 0) -> None:
+        """`retry_after` is the least wait in seconds, or None where no retry would help."""
         super().__init__(f"The webhook {cause}. Check REJOINDER_WEBHOOK_URL.")
         self.retry_after = retry_after
 
@@ -70,7 +77,7 @@ class Webhook:
             raise WebhookError(f"could not be reached ({type(error).__name__})") from None
         if status not in range(200, 300):
             seconds = float(wait) if re.fullmatch(r"\d{1,4}(\.\d+)?", wait) else 0
-            raise WebhookError(f"answered {status}", seconds)
+            raise WebhookError(f"answered {status}", None if status in _FINAL else seconds)
 
 
 def _inert(text: str, most: int) -> str:
@@ -80,7 +87,9 @@ def _inert(text: str, most: int) -> str:
 
 def _lines(a: Announcement) -> tuple[str, str, str]:
     reasons = f": {', '.join(a.reasons)}" if a.reasons else ""
-    heading = f"A branch in r/{a.subreddit} may be turning into a quarrel{reasons}"
+    heading = f"{label(None)}: a branch in r/{a.subreddit} may be turning into a quarrel{reasons}"
+    if a.abuse:
+        heading = f"{label(a.abuse)}, in a comment in r/{a.subreddit}"
     return _inert(heading, 250), _inert(a.title, _TITLE), f"“{_inert(a.excerpt, _EXCERPT)}”"
 
 
@@ -116,7 +125,8 @@ def _discord(a: Announcement) -> dict[str, Any]:
 
 
 def _json(a: Announcement) -> dict[str, Any]:
-    return asdict(a) | {"title": _inert(a.title, _TITLE), "excerpt": _inert(a.excerpt, _EXCERPT)}
+    texts = {"title": _inert(a.title, _TITLE), "excerpt": _inert(a.excerpt, _EXCERPT)}
+    return {"kind": Kind.of(a.abuse), **asdict(a), **texts}
 
 
 _PAYLOADS = {"slack": _slack, "discord": _discord, "json": _json}

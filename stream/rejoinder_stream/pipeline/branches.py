@@ -100,22 +100,8 @@ class Branches:
         if tagging.unknown_language:
             return None
         post, has_parent = self._known[name].post, self._known[name].link in self._places
-        score = tagging.responsiveness if has_parent and not post.is_notice else None
-        carried_from = None
-        if self._has_lost_its_parent(name):
-            kept = self._earlier[name]
-            has_parent, score, carried_from = True, kept.responsiveness, kept.carried_from
-        return Result(
-            tagging.probabilities,
-            tagging.tags,
-            tagging.words,
-            score,
-            has_parent,
-            self._position(name, tagging),
-            None if post.is_notice else tagging.risk,
-            tagging.reasons,
-            carried_from,
-        )
+        result = Result.of(tagging, has_parent, post.is_notice, self._position(name, tagging))
+        return result.scored_as(self._earlier[name]) if self._has_lost_its_parent(name) else result
 
     def _turn(self, stored: StoredPost) -> Turn:
         post = stored.post

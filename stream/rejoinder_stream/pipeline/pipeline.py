@@ -7,7 +7,6 @@ process can be killed at any point, without a comment being lost or counted twic
 import logging
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from rejoinder.domain.post import SUBMISSION, Checkpoint, Post, Rejection
@@ -122,9 +121,7 @@ class Pipeline:
             settled = branches.settle(taggings)
             _settle(transaction, settled)
             # 5. Open, renew or end the alerts on their branches.
-            if threshold := self._threshold():
-                news = results.keys() - inherited.keys()
-                refresh_alerts(transaction, version, threshold, settled, [results, earlier], news)
+            refresh_alerts(transaction, version, settled, results, earlier, inherited)
 
         marked = {name for name, stored in due.items() if stored.unknown_language}
         self.stats.count_tagged(results, earlier.keys() | inherited.keys(), marked)
@@ -148,10 +145,6 @@ class Pipeline:
             transaction.lock_threads({post.thread_id for post in top_level})
             transaction.posts.release({post.name for post in top_level})
 
-    def _threshold(self) -> float | None:
-        own = self._tagger.card.alert_threshold
-        return own and (self._alert_threshold or own)
-
     def _adopt_model(self) -> str:
         version = self._tagger.version
         if version != self._adopted:
@@ -162,11 +155,12 @@ class Pipeline:
                         "The views show the earlier results until that is done.",
                         version,
                     )
-                card = replace(self._tagger.card, alert_threshold=self._threshold())
-                transaction.versions.describe(version, card)
-            if card.alert_threshold is None:
+                transaction.versions.describe(version, self._tagger.card)
+                transaction.thresholds.configure(version, self._alert_threshold)
+            if self._tagger.card.alert_threshold is None:
                 log.warning(
-                    "Model %s has no forecaster, so there will be no alerts. "
+                    "Model %s has no forecaster, so no alert will say that a branch is heating up. "
+                    ""
                     "Add one with `rejoinder train forecaster`.",
                     version,
                 )
