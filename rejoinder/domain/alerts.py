@@ -9,10 +9,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 from itertools import pairwise
-from urllib.parse import quote
 
 from rejoinder.domain.abuse import ABUSE_KINDS, ABUSE_LABELS, AbuseKind
-from rejoinder.domain.post import bare_id
 
 QUIET = timedelta(hours=6)  # an alert expires this long after its latest flagged comment
 SNOOZE = timedelta(hours=1)
@@ -81,6 +79,7 @@ class Alert:
     model_version: str
     title: str | None = None
     verdict: Verdict | None = None  # the branch's latest
+    url: str | None = None  # the comment's permalink, where its site gave one
 
     @property
     def is_seen(self) -> bool:
@@ -107,10 +106,6 @@ class Alert:
         stands = (self.is_seen or holds.get(verdict.state)) and not is_over
         return verdict.state if stands else State.OPEN
 
-    @property
-    def url(self) -> str:
-        return reddit_url(self.subreddit, self.thread_id, bare_id(self.comment))
-
 
 def one_for_each_branch(alerts: Iterable[Alert], clock: datetime, now: datetime) -> list[Alert]:
     """Gives the alert that stands for each branch, the most urgent first.
@@ -126,11 +121,6 @@ def one_for_each_branch(alerts: Iterable[Alert], clock: datetime, now: datetime)
     for alert in sorted(alerts, key=urgency, reverse=True):
         first.setdefault(alert.branch, alert)
     return list(first.values())
-
-
-def reddit_url(subreddit: str, thread_id: str, comment_id: str) -> str:
-    parts = ("r", subreddit, "comments", thread_id, "_", comment_id)
-    return f"https://www.reddit.com/{'/'.join(quote(part, safe='') for part in parts)}/?context=3"
 
 
 def turning_point(risks: Sequence[float | None], threshold: float) -> int:

@@ -203,6 +203,12 @@ def parse_name(name: str) -> ParsedName:
     return ParsedName(site, name.startswith(COMMENT), unquote(id_), unquote(thread) or None)
 
 
+def site_name(text: str) -> str:
+    """The site that a person means by a name or an address."""
+    host = text.strip().lower().rpartition("://")[2].partition("/")[0].removeprefix("www.")
+    return REDDIT if host == "reddit" or host.endswith(f".{REDDIT}") else Site(host).name
+
+
 def reddit_url(subreddit: str, thread: str, comment: str | None) -> str:
     parts = (subreddit, "comments", thread, *(("_", comment) if comment else ()))
     path = "/".join(part if part.isalnum() else quote(part, safe="") for part in parts)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,7 @@ def write_as_convokit(folder: Path, batches: Iterable[Sequence[Row]]) -> None:
                     conversations.write(
                         f"{',' * bool(number)}{json.dumps(root)}:{json.dumps(about)}"
                     )
-                    said = [_opening(row, root), *said] if row["thread_created_at"] else said
+                    said = [_opening(row, root), *said] if row["thread_source_id"] else said
                 speakers.update(each["speaker"] for each in said)
                 utterances.writelines(json.dumps(each) + "\n" for each in said)
         conversations.write("}")
@@ -65,7 +66,7 @@ def _utterance(row: Row, root: str) -> dict[str, Any]:
         "conversation_id": root,
         "reply-to": row["parent_id"] or root,
         "speaker": row["author"] or _DELETED,
-        "timestamp": int(row["created_at"].timestamp()),
+        "timestamp": _seconds(row["created_at"]),
         "text": gone if row["is_deleted"] else row["body"] or "",
         "meta": {name: row[name] for name in _META},
         "vectors": [],
@@ -77,7 +78,13 @@ def _opening(row: Row, root: str) -> dict[str, Any]:
         "id": root,
         "reply-to": None,
         "speaker": row["thread_author"] or _DELETED,
-        "timestamp": int(row["thread_created_at"].timestamp()),
+        "timestamp": _seconds(row["thread_created_at"]),
         "text": _DELETED if row["thread_is_deleted"] else row["thread_body"] or "",
-        "meta": dict.fromkeys(_META) | {name: row[name] for name in ("subreddit", "model_version")},
+        "meta": dict.fromkeys(_META)
+        | {name: row[name] for name in ("subreddit", "site", "model_version")}
+        | {name: row[f"thread_{name}"] for name in ("source_id", "url")},
     }
+
+
+def _seconds(moment: datetime | None) -> int | None:
+    return None if moment is None else int(moment.timestamp())

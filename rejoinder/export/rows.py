@@ -6,11 +6,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from rejoinder.domain.post import COMMENT, bare_id
+from rejoinder.domain.post import COMMENT, REDDIT, UNKNOWN_TIME, bare_id
 from rejoinder.domain.tags import TAG_NAMES, from_bits
 from rejoinder.pseudonyms import Pseudonyms
 
 Row = dict[str, Any]
+
+_OF_THE_OPENING = ("thread_author", "thread_body", "thread_source_id", "thread_url")
 
 SCHEMA = pa.schema(
     {
@@ -28,9 +30,10 @@ SCHEMA = pa.schema(
         ),
         **dict.fromkeys(TAG_NAMES, pa.float64()),
         **dict.fromkeys(("is_deleted", "is_notice"), pa.bool_()),
+        **dict.fromkeys(("site", "source_id", "url"), pa.string()),
         # The opening post, in a thread's first row only.
         "thread_created_at": pa.timestamp("s", "UTC"),
-        **dict.fromkeys(("thread_author", "thread_body"), pa.string()),
+        **dict.fromkeys(_OF_THE_OPENING, pa.string()),
         **dict.fromkeys(("relevance", "novelty", "substance"), pa.float64()),
         "abuse": pa.string(),
         "abuse_score": pa.float64(),
@@ -43,8 +46,8 @@ _MENTION = re.compile(
 )
 
 
-def pseudonymised(text: str | None, pseudonyms: Pseudonyms) -> str | None:
-    return text and _MENTION.sub(lambda m: m[1] + pseudonyms.of(m[2].replace("\\", "")), text)
+def pseudonymised(text: str | None, pseudonyms: Pseudonyms, site: str = REDDIT) -> str | None:
+    return text and _MENTION.sub(lambda m: m[1] + pseudonyms.of(m[2].replace("\\", ""), site), text)
 
 
 def as_row(
@@ -52,14 +55,16 @@ def as_row(
 ) -> Row:
     """The columns of SCHEMA. `is_first` in its thread, that is."""
     if not is_first:
-        stored = {**stored, **dict.fromkeys(("thread_created_at", "thread_author", "thread_body"))}
+        stored = {**stored, **dict.fromkeys(("thread_created_at", *_OF_THE_OPENING))}
     given, parent = from_bits(stored["tag_bits"]), stored["parent"]
     texts = {"body": "body", "title": "thread_title", "thread_body": "thread_body"}
     return {
         **stored,
         **{
-            n: pseudonymised(stored[c], pseudonyms) if with_text else None for n, c in texts.items()
+            n: pseudonymised(stored[c], pseudonyms, stored["site"]) if with_text else None
+            for n, c in texts.items()
         },
+        **{n: None for n in ("created_at", "thread_created_at") if stored[n] == UNKNOWN_TIME},
         "is_deleted": stored["body"] is None,
         "thread_is_deleted": stored["thread_body"] is None,
         "comment_id": bare_id(stored["name"]),

@@ -98,7 +98,7 @@ class Export:
             "gaps": [gap for gap in self._reader.status().gaps if self._bears_on(gap)],
             "mentions_match_authors": self._reader.has_secret(self._pseudonyms.fingerprint),
             "notice": "A model gave these results. Authors are pseudonyms, but this is not "
-            "anonymous: a comment's id or text can be looked up on Reddit.",
+            "anonymous: a comment's id or text can be looked up on its site.",
         }
 
     def _bears_on(self, gap: Gap) -> bool:

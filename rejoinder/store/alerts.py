@@ -28,6 +28,7 @@ _FLAGS = (
         | (taggings.c.risk >= sa.bindparam("threshold", type_=sa.Double))
     )
 )
+_flagged = posts.alias()
 _verdicts = verdicts.alias()
 _last_verdict = sa.select(sa.func.max(_verdicts.c.id)).where(_verdicts.c.branch == alerts.c.branch)
 _VERDICT = (
@@ -35,7 +36,8 @@ _VERDICT = (
     *verdicts.c["state", "given_at", "seen_until", "moderator", "note"],
 )
 _ALERTS = (
-    sa.select(alerts, posts.c.title, *_VERDICT)
+    sa.select(alerts, posts.c.title, _flagged.c.url, *_VERDICT)
+    .join_from(alerts, _flagged, _flagged.c.name == alerts.c.comment, isouter=True)
     .outerjoin(posts, posts.c.name == SUBMISSION + alerts.c.thread_id)
     .outerjoin(verdicts, verdicts.c.id == _last_verdict.correlate(alerts).scalar_subquery())
     .order_by(alerts.c.flagged_at.desc())
@@ -140,6 +142,7 @@ def _alert(row: sa.RowMapping) -> Alert:
         **{column.name: row[column.name] for column in alerts.c if column.name != "kind"},
         kind=Kind(row["kind"]),
         title=row["title"],
+        url=row["url"],
         verdict=_verdict(row) if row["state"] else None,
     )
 

@@ -195,7 +195,7 @@ class Comments:
 
     def backtest(self, search: Search, threshold: float | None) -> Backtest:
         """The alerts that this threshold gives, each at its branch's first comment of its kind."""
-        columns = posts.c["branch", "name", "thread_id", "subreddit", "created_at"]
+        columns = posts.c["branch", "name", "thread_id", "subreddit", "created_at", "url"]
         is_abusive = taggings.c.abuse.is_not(None)
         kind = sa.case((is_abusive, Kind.ABUSE.value), else_=Kind.HEATING_UP.value).label("kind")
         flagged = self._matching(search, *columns, kind, *taggings.c["risk", "abuse"]).where(
@@ -256,7 +256,7 @@ class Comments:
 
     def stream(self, search: Search) -> Iterator[Sequence[Mapping[Any, Any]]]:
         """Every column of every match, thread by thread, a bounded number of rows at a time."""
-        submission = _submissions.c["title", "body", "author", "created_at"]
+        submission = _submissions.c["title", "body", "author", "created_at", "source_id", "url"]
         found = (
             self._matching(search, posts, *(c for c in taggings.c if c.name != "name"))
             .add_columns(*(column.label(f"thread_{column.name}") for column in submission))

@@ -24,7 +24,7 @@ class StoredPost(NamedTuple):
     unknown_language: str | None = None
 
 
-_POST_FIELDS = tuple(field.name for field in fields(Post) if field.name in posts.c)
+_POST_FIELDS = tuple(field.name for field in fields(Post))
 _COLUMNS = (*_POST_FIELDS, *StoredPost._fields[1:])
 _values_of = attrgetter(*_POST_FIELDS)
 _OUT_OF_REACH = 1_000_000  # as `due`: further up than any tagger looks

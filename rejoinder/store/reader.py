@@ -11,13 +11,14 @@ import pandas as pd
 import sqlalchemy as sa
 
 from rejoinder.domain.model_card import ModelCard
-from rejoinder.domain.post import COMMENT, SUBMISSION, Gap
+from rejoinder.domain.post import COMMENT, SUBMISSION, UNKNOWN_TIME, Gap
 from rejoinder.domain.tagging import Rhetoric
 from rejoinder.domain.text import normalise
 from rejoinder.errors import RejoinderError
 from rejoinder.store.alerts import Alerts
 from rejoinder.store.checkpoints import Checkpoints
 from rejoinder.store.comments import Comments
+from rejoinder.store.communities import spelled
 from rejoinder.store.database import Database, cause_of
 from rejoinder.store.engines import Access
 from rejoinder.store.health import Health, Status
@@ -27,6 +28,7 @@ from rejoinder.store.schema import (
     posts,
     pseudonym_secret,
     subreddit_totals,
+    taggings,
     thread_hours,
     trees,
 )
@@ -74,24 +76,28 @@ class Reader:
 
     def subreddits(self, version: str | None = None) -> pd.DataFrame:
         """Each subreddit's size and first and last hour, the one with most threads first."""
-        threads = sa.func.count(thread_hours.c.thread_id.distinct()).label("threads")
+        hours = _hours_and_undated(version).c
+        threads = sa.func.count(hours.thread_id.distinct()).label("threads")
         return self._database.frame(
             sa.select(
-                thread_hours.c.subreddit,
+                hours.subreddit,
                 threads,
-                _total(thread_hours.c.comments).label("comments"),
-                sa.func.min(thread_hours.c.hour).label("first_hour"),
-                sa.func.max(thread_hours.c.hour).label("last_hour"),
+                _total(hours.comments).label("comments"),
+                sa.func.min(hours.hour).label("first_hour"),
+                sa.func.max(hours.hour).label("last_hour"),
             )
-            .where(of_version(thread_hours, version))
-            .group_by(thread_hours.c.subreddit)
-            .order_by(threads.desc(), thread_hours.c.subreddit)
+            .group_by(hours.subreddit)
+            .order_by(threads.desc(), hours.subreddit)
         )
 
     def totals(self, version: str | None = None) -> pd.DataFrame:
-        """Each subreddit's comments and last hour, the largest first, at a fixed cost."""
+        """Each subreddit's comments and last hour, the largest first, at a fixed cost.
+
+        Where no comment has a time, the last hour is UNKNOWN_TIME.
+        """
         totals = subreddit_totals.c
-        last_hour = sa.select(sa.func.max(thread_hours.c.hour)).where(
+        never = sa.literal(UNKNOWN_TIME, thread_hours.c.hour.type)
+        last_hour = sa.select(sa.func.coalesce(sa.func.max(thread_hours.c.hour), never)).where(
             thread_hours.c.model_version == totals.model_version,
             thread_hours.c.subreddit == totals.subreddit,
         )
@@ -120,13 +126,13 @@ class Reader:
         since: datetime | None = None,
     ) -> pd.DataFrame:
         """A subreddit's threads, the latest to have a comment first."""
-        comments = _total(thread_hours.c.comments).label("comments")
-        last_hour = sa.func.max(thread_hours.c.hour).label("last_hour")
+        hours = _hours_and_undated(version, subreddit, since).c
+        comments = _total(hours.comments).label("comments")
+        last_hour = sa.func.max(hours.hour).label("last_hour")
         return self._database.frame(
-            sa.select(thread_hours.c.thread_id, comments, last_hour)
-            .where(_in_subreddit(subreddit, version, since))
-            .group_by(thread_hours.c.thread_id)
-            .order_by(last_hour.desc(), comments.desc(), thread_hours.c.thread_id)
+            sa.select(hours.thread_id, comments, last_hour)
+            .group_by(hours.thread_id)
+            .order_by(last_hour.desc().nulls_last(), comments.desc(), hours.thread_id)
             .limit(limit)
         )
 
@@ -159,7 +165,7 @@ class Reader:
             return Thresholds(connection).in_use(version)
 
     def notes(self, subreddit: str) -> pd.DataFrame:
-        marked = sa.select(notes.c.at, notes.c.text).where(notes.c.subreddit == subreddit)
+        marked = sa.select(notes.c.at, notes.c.text).where(notes.c.subreddit == spelled(subreddit))
         return self._database.frame(marked.order_by(notes.c.at))
 
     def has_secret(self, fingerprint: str) -> bool:
@@ -211,10 +217,30 @@ def _total(column: sa.ColumnElement[int]) -> sa.ColumnElement[int]:
     return sa.cast(sa.func.sum(column), sa.BigInteger)  # PostgreSQL would give a Decimal
 
 
+def _hours_and_undated(
+    version: str | None, subreddit: str | None = None, since: datetime | None = None
+) -> sa.Subquery:
+    """The rollup's counts, and with no hour the comments that it leaves out for having no time."""
+    hours = sa.select(*thread_hours.c["subreddit", "thread_id", "hour", "comments"])
+    undated = (
+        sa.select(*posts.c["subreddit", "thread_id"], sa.null(), sa.literal(1))
+        .join_from(posts, taggings)
+        .where(posts.c.created_at == UNKNOWN_TIME, of_version(taggings, version))
+    )
+    if subreddit is None:
+        return hours.where(of_version(thread_hours, version)).union_all(undated).subquery()
+    hours = hours.where(_in_subreddit(subreddit, version, since))
+    if since and since > UNKNOWN_TIME:
+        return hours.subquery()
+    return hours.union_all(undated.where(posts.c.subreddit == spelled(subreddit))).subquery()
+
+
 def _in_subreddit(
     subreddit: str, version: str | None, since: datetime | None
 ) -> sa.ColumnElement[bool]:
     is_late_enough = thread_hours.c.hour >= since if since else sa.true()
     return sa.and_(
-        thread_hours.c.subreddit == subreddit, of_version(thread_hours, version), is_late_enough
+        thread_hours.c.subreddit == spelled(subreddit),
+        of_version(thread_hours, version),
+        is_late_enough,
     )

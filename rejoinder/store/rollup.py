@@ -33,11 +33,13 @@ class RollupChange:
         self._totals: dict[str, list[int]] = defaultdict(lambda: [0, 0])
 
     def count(self, post: Post, result: "Result", sign: int) -> None:
+        totals = self._totals[post.subreddit]
+        totals[0] += sign
+        totals[1] += sign * (result.carried_from is not None)
+        if not post.has_time:
+            return
         hour = post.created_at.replace(minute=0, second=0)
-        counts, totals = (
-            self._hours[post.subreddit, hour, post.thread_id],
-            self._totals[post.subreddit],
-        )
+        counts = self._hours[post.subreddit, hour, post.thread_id]
         for place in _places(result.tags):
             counts[place] += sign
         if result.responsiveness is not None:
@@ -48,8 +50,6 @@ class RollupChange:
             counts[_ABUSE_CHECKED] += sign
         if result.abuse:
             counts[ROLLUP_COUNTS.index(result.abuse)] += sign
-        totals[0] += sign
-        totals[1] += sign * (result.carried_from is not None)
 
     def apply(self, connection: sa.Connection, version: str) -> None:
         # Workers share rows, so one order rules out deadlock.

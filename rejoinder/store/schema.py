@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
 
 from rejoinder.domain.abuse import ABUSE_KINDS
+from rejoinder.domain.post import REDDIT
 from rejoinder.domain.scores import LENGTH_BANDS, Factors
 from rejoinder.domain.tags import SIGNALS, TAG_NAMES
 
@@ -63,6 +64,10 @@ posts = sa.Table(
     sa.Column("is_removed", sa.Boolean, nullable=False, server_default=sa.false()),
     # Set where the tagging model does not know the comment's language, and so gave no result.
     sa.Column("unknown_language", sa.Text),
+    sa.Column("site", sa.Text, nullable=False, server_default=REDDIT),
+    sa.Column("source_id", sa.Text, nullable=False, server_default=""),
+    sa.Column("url", sa.Text),
+    sa.Column("is_final", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Index(
         "posts_in_other_languages",
         "subreddit",
@@ -85,6 +90,15 @@ posts = sa.Table(
     sa.Index(
         "posts_due", "waiting_since", "thread_id", sqlite_where=_IS_DUE, postgresql_where=_IS_DUE
     ),
+)
+
+communities = sa.Table(
+    "communities",
+    metadata,
+    sa.Column("key", sa.Text, primary_key=True),  # in lower case
+    sa.Column("subreddit", sa.Text, nullable=False),  # as posts and the rollup spell it
+    # It was stored before sites were, so the migration had to guess its posts' site.
+    sa.Column("is_site_guessed", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 
 model_versions = sa.Table(
@@ -175,7 +189,7 @@ rejected = sa.Table(
 )
 
 checkpoints = sa.Table(
-    "bookmarks",
+    "checkpoints",
     metadata,
     sa.Column("source", sa.Text, primary_key=True),
     sa.Column("position", sa.BigInteger, nullable=False),

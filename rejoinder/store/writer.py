@@ -1,18 +1,19 @@
 """The store, opened for writing."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Self
 
 import sqlalchemy as sa
 
-from rejoinder.domain.post import Rejection
+from rejoinder.domain.post import Post, Rejection
 from rejoinder.errors import OtherSecretError
 from rejoinder.store.alerts import Alerts
 from rejoinder.store.bulk import upsert
 from rejoinder.store.checkpoints import Checkpoints
+from rejoinder.store.communities import Communities
 from rejoinder.store.database import Database, lock
 from rejoinder.store.engines import Access
 from rejoinder.store.erasure import Purge, erase
@@ -24,6 +25,7 @@ from rejoinder.store.results import Results
 from rejoinder.store.roles import grant
 from rejoinder.store.schema import pseudonym_secret, rejected
 from rejoinder.store.thresholds import Thresholds
+from rejoinder.store.unqualified import with_stored_ids
 from rejoinder.store.versions import Versions
 
 
@@ -34,6 +36,7 @@ class Transaction:
         self._connection = connection
         self.has_erased = False  # set it, and no copy of the text stays in SQLite's log
         self.posts = Posts(connection)
+        self.communities = Communities(connection)
         self.versions = Versions(connection)
         self.checkpoints = Checkpoints(connection)
         self.lookups = Lookups(connection)
@@ -44,6 +47,9 @@ class Transaction:
 
     def lock_threads(self, threads: Collection[str]) -> None:
         lock(self._connection, list(threads))
+
+    def with_stored_ids(self, copies: Sequence[Post]) -> Sequence[Post]:
+        return with_stored_ids(self._connection, copies)
 
     def results(self, version: str) -> Results:
         return Results(self._connection, version)

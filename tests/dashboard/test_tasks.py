@@ -59,7 +59,7 @@ def test_a_moderator_finds_reads_and_settles_an_alert(page, db, tmp_path):
             ["Turning point (risk 0.97): mocks", "Risky (risk 0.99): accuses, aggressive"]
         )
         expect(page.locator(".rj-body")).to_have_count(3)
-        expect(page.get_by_role("link", name="Open on Reddit")).to_have_attribute(
+        expect(page.get_by_role("link", name="Open the comment")).to_have_attribute(
             "href", "https://www.reddit.com/r/field/comments/f/_/worse/?context=3"
         )
         page.get_by_label("Your name").fill("<i>Ann</i>")

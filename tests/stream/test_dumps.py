@@ -7,17 +7,19 @@ from datetime import UTC, datetime
 import pytest
 from backports import zstd
 
-from rejoinder.domain.post import Post, Rejection
+from rejoinder.domain.post import Rejection
 from rejoinder.errors import RejoinderError
 from rejoinder_stream.sources.files.discovery import find_sources
 from rejoinder_stream.sources.files.dumps import CUT_OFF, DAMAGED, MAX_RECORD_CHARACTERS
 from rejoinder_stream.sources.files.json_file import BROKEN
 from tests.invented import (
     PSEUDONYMS,
+    comment,
     dump_comment,
     dump_discussions,
     dump_submission,
     ndjson,
+    submission,
     write_dump,
 )
 
@@ -225,10 +227,9 @@ def test_a_convokit_corpus_takes_titles_from_its_conversations(tmp_path, is_curr
     (tmp_path / "conversations.JSON").write_text(
         json.dumps({"s": {"meta": about} if is_current else about})
     )
-    shared = {"thread_id": "s", "subreddit": "town", "created_at": MINUTE_PAST_NOON}
-    ada = PSEUDONYMS.of("Ada")
+    ada, when = PSEUDONYMS.of("Ada"), {"created_at": MINUTE_PAST_NOON}
     assert read(tmp_path) == [
-        Post(name="t3_s", parent=None, title="A bridge", body="Why?", author=ada, **shared),
-        Post(name="t1_a", parent="t3_s", body="> Why?", author=ada, **shared),
-        Post(name="t1_b", parent="t1_a", body=None, **shared),
+        submission(title="A bridge", body="Why?", author=ada, **when),
+        comment("a", body="> Why?", author=ada, **when),
+        comment("b", "a", body=None, author=None, **when),
     ]

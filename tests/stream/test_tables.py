@@ -1,15 +1,15 @@
 import gzip
 import os
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from rejoinder.domain.post import Site
 from rejoinder.errors import RejoinderError
 from rejoinder_stream.sources.files.discovery import find_sources
-from tests.invented import PSEUDONYMS, comment, comments_in, feed, select, submission
+from tests.invented import PSEUDONYMS, comments_in, feed, select
 
 TABLE = """id,parent,thread,author,text,time,title
 7,,7,Ann,Well?,2024-03-13 12:00,A bridge
@@ -22,23 +22,18 @@ TABLE = """id,parent,thread,author,text,time,title
 SAVED_AT = 1_720_000_000
 
 
+FORUM = Site("forum", numbers_by_thread=True)
+
+
 def post(make, *ids, author, day, minute, **fields):
-    at = datetime(2024, 3, day, 12, minute, tzinfo=UTC)
-    made = make(
-        *ids,
-        retrieved_at=SAVED_AT,
-        subreddit="forum",
-        author=PSEUDONYMS.of(author),
-        created_at=at,
-        **fields,
-    )
-    return replace(made, source_id="", url=None)
+    at, author = datetime(2024, 3, day, 12, minute, tzinfo=UTC), PSEUDONYMS.of(author, "forum")
+    return make(*ids, None, at, retrieved_at=SAVED_AT, author=author, **fields)
 
 
 POSTS = [
-    post(submission, "7", "A bridge", author="Ann", day=13, minute=0, body="Well?"),
-    replace(post(comment, "8", None, "7", author="Bo", day=13, minute=1), body='Yes, "now".\né'),
-    post(comment, "9", "8", "7", author="Ann", day=1, minute=2, body="No."),
+    post(FORUM.submission, "7", author="Ann", day=13, minute=0, title="A bridge", body="Well?"),
+    post(FORUM.comment, "8", None, "7", author="Bo", day=13, minute=1, body='Yes, "now".\né'),
+    post(FORUM.comment, "9", "8", "7", author="Ann", day=1, minute=2, body="No."),
 ]
 
 
@@ -144,23 +139,10 @@ NUMBERED_APART = """comment_id,parent_id,post_id,forum,body,date,time,title
 
 def test_comments_and_threads_may_share_numbers_and_a_title_stands_in_for_its_post():
     opening, first, second = read(NUMBERED_APART)
-    assert (opening.title, first.parent, second.parent) == ("A bridge", "t3_1", "t1_1")
-    assert (second.subreddit, second.created_at.minute) == ("Town", 1)
+    assert (opening.title, first.parent, second.parent) == ("A bridge", opening.name, first.name)
+    assert (second.subreddit, second.created_at.minute) == ("town", 1)
     assert first in [
         e.record for e in entries(NUMBERED_APART, after=entries(NUMBERED_APART)[0].position)
-    ]
-
-
-def test_two_forums_with_the_same_ids_are_not_mixed_up():
-    other = read(TABLE.replace("12:0", "15:0").replace("No.", "Yes."), "other.csv")
-    other += read(TABLE.partition("\n")[0] + "\n10,9,7,Cy,Why?,2024-03-13 16:00,", "other.csv")
-    stats = feed("run.db", read(TABLE), other)
-    stored = comments_in("run.db")
-    assert (stored["9"]["body"], stats.rejected.total()) == ("No.", 3)
-    assert [stored["10"][c] for c in ("branch_id", "responsiveness", "stance")] == [
-        "10",
-        None,
-        None,
     ]
 
 
@@ -168,10 +150,10 @@ def test_comments_may_be_numbered_in_each_thread_and_from_zero():
     rows = [f"{n},{n - 1 if n else ''},{t},Hi,2024-03-01" for t in "ab" for n in range(2)]
     posts = read("\n".join(["id,parent,thread,text,time", *rows]))
     assert {post.name: post.parent for post in posts} == {
-        "t1_a.0": "t3_a",
-        "t1_a.1": "t1_a.0",
-        "t1_b.0": "t3_b",
-        "t1_b.1": "t1_b.0",
+        "t1_a:0@forum": "t3_a@forum",
+        "t1_a:1@forum": "t1_a:0@forum",
+        "t1_b:0@forum": "t3_b@forum",
+        "t1_b:1@forum": "t1_b:0@forum",
     }
 
 

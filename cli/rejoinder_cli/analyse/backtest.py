@@ -24,7 +24,6 @@ def backtest(
     """Show the alerts that a threshold would have given, and how moderators judged them."""
     import rejoinder
     from rejoinder.analysis.backtest import JUDGED_HEADER
-    from rejoinder.domain.alerts import reddit_url
     from rejoinder.domain.post import bare_id
     from rejoinder.settings import load_settings
     from rejoinder_cli.analyse.filters import search_in
@@ -43,7 +42,7 @@ def backtest(
             "abuse": row["abuse"],
             "risk": row["risk"],
             "marked": found.marks.get((row["branch"], row["kind"])),
-            "url": reddit_url(row["subreddit"], row["thread_id"], bare_id(row["name"])),
+            "url": row["url"] if isinstance(row["url"], str) else None,
         }
         for row in found.alerts.to_dict("records")
     ]

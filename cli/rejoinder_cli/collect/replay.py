@@ -14,6 +14,13 @@ def replay(
     ],
     db: Db = None,
     subreddit: Subreddit = None,
+    site: Annotated[
+        str | None,
+        Option(
+            help="The site that the files are from: reddit.com, a host or any name. "
+            "Default: what each file says, or else its name."
+        ),
+    ] = None,
     since: Since = None,
     until: Until = None,
     speed: Annotated[
@@ -29,13 +36,14 @@ def replay(
     from rejoinder_cli.collect.stats import closing_count
     from rejoinder_stream.pipeline.replay import Pace, replay
     from rejoinder_stream.sources.files.discovery import find_sources
-    from rejoinder_stream.sources.source import Selection, subreddit_names
+    from rejoinder_stream.sources.source import Selection, given_site, subreddit_names
 
     names = frozenset(subreddit_names(subreddit or []))
-    selection = Selection(names, *period(since, until))
+    given = None if site is None else given_site(site)
+    selection = Selection(names, *period(since, until), site=given.name if given else None)
     settings = load_settings(db=db, model=model, kafka=kafka)
     pseudonyms = Pseudonyms.from_settings(settings)
-    sources = find_sources(paths, pseudonyms)
+    sources = find_sources(paths, pseudonyms, given)
 
     pace = Pace(speed) if speed else None
     if kafka:

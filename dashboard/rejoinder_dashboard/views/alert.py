@@ -43,10 +43,10 @@ def page(shown: Shown) -> None:
     )
     place = {"subreddit": alert.subreddit, "thread": alert.thread_id, "branch": bare_id(branch)}
     links = (
-        markup.outside_link(alert.url, "Open on Reddit"),
+        markup.outside_link(alert.url, "Open the comment") if alert.url else "",
         markup.link("thread", place, "See the whole branch"),
     )
-    st.html(" · ".join(links))
+    st.html(" · ".join(filter(None, links)))
 
     _actions(alerts)
     above = shown.comments.chain(alert.comment, _CHAIN)

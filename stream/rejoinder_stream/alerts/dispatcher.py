@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode
 
-from rejoinder.domain.alerts import Kind, State, reddit_url
+from rejoinder.domain.alerts import Kind, State
 from rejoinder.domain.post import bare_id
 from rejoinder.domain.tags import labels
 from rejoinder.domain.text import normalise
@@ -74,7 +74,7 @@ class WebhookDispatcher:
             excerpt="[deleted]" if post.is_deleted else normalise(post.text).own_text,
             risk=alert.risk,
             reasons=labels(result.reasons) if result else [],
-            reddit_url=reddit_url(post.subreddit, post.thread_id, post.id),
+            url=post.url,
             dashboard_url=self._dashboard_url and f"{self._dashboard_url.rstrip('/')}/alert?{page}",
             abuse=alert.abuse,
             abuse_score=alert.abuse_score,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from html import escape
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import requests
 
@@ -37,7 +37,7 @@ class Announcement:
     excerpt: str
     risk: float | None
     reasons: Sequence[str]
-    reddit_url: str
+    url: str | None
     dashboard_url: str | None
     abuse: AbuseKind | None = None
     abuse_score: float | None = None
@@ -94,9 +94,9 @@ def _lines(a: Announcement) -> tuple[str, str, str]:
 
 
 def _links(a: Announcement) -> dict[str, str]:
-    return {"Open on Reddit": a.reddit_url} | (
-        {"Open the alert": a.dashboard_url} if a.dashboard_url else {}
-    )
+    links = {"Open the comment": a.url, "Open the alert": a.dashboard_url}
+    # A bracket would end a Markdown link early.
+    return {words: quote(url, safe="%/:?#@&=+,;") for words, url in links.items() if url}
 
 
 def _slack(a: Announcement) -> dict[str, Any]:
@@ -109,7 +109,7 @@ def _slack(a: Announcement) -> dict[str, Any]:
                 "type": "section",
                 "text": {"type": "plain_text", "text": "\n".join(lines), "emoji": False},
             },
-            {"type": "section", "text": {"type": "mrkdwn", "text": links, "verbatim": True}},
+            {"type": "section", "text": {"type": "mrkdwn", "text": links or " ", "verbatim": True}},
         ],
         "unfurl_links": False,
     }
@@ -126,7 +126,8 @@ def _discord(a: Announcement) -> dict[str, Any]:
 
 def _json(a: Announcement) -> dict[str, Any]:
     texts = {"title": _inert(a.title, _TITLE), "excerpt": _inert(a.excerpt, _EXCERPT)}
-    return {"kind": Kind.of(a.abuse), **asdict(a), **texts}
+    # Receivers from before there were other sites read the link by this name.
+    return {"kind": Kind.of(a.abuse), **asdict(a), **texts, "reddit_url": a.url}
 
 
 _PAYLOADS = {"slack": _slack, "discord": _discord, "json": _json}

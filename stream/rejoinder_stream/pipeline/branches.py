@@ -166,7 +166,7 @@ def find_strays(due: Mapping[str, StoredPost], ancestors: Mapping[str, StoredPos
 
 
 def _thread_of(post: Post) -> tuple[str, str]:
-    return post.subreddit.lower(), post.thread_id
+    return post.subreddit, post.thread_id
 
 
 def find_loops(links: Mapping[str, str | None]) -> Iterator[list[str]]:

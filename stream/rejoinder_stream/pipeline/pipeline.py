@@ -7,6 +7,7 @@ process can be killed at any point, without a comment being lost or counted twic
 import logging
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from rejoinder.domain.post import SUBMISSION, Checkpoint, Post, Rejection
@@ -46,7 +47,9 @@ class Pipeline:
     ) -> None:
         with self.store.transaction() as transaction:
             # 1. Keep other writers out of these threads.
+            posts = transaction.with_stored_ids(posts)
             transaction.lock_threads({post.thread_id for post in posts})
+            posts = _in_stored_spelling(transaction, posts)
             # 2. Keep the newest revision of each post. A new or edited one is saved as due.
             stored = transaction.posts.named({post.name for post in posts})
             changes = apply_copies(posts, stored)
@@ -140,8 +143,9 @@ class Pipeline:
 
     def release_top_level(self, posts: Sequence[Post]) -> None:
         """Stop waiting for these comments' submissions."""
-        top_level = [post for post in posts if post.is_comment and not post.is_reply]
         with self.store.transaction() as transaction:
+            posts = transaction.with_stored_ids(posts)
+            top_level = [post for post in posts if post.is_comment and not post.is_reply]
             transaction.lock_threads({post.thread_id for post in top_level})
             transaction.posts.release({post.name for post in top_level})
 
@@ -177,6 +181,16 @@ class Pipeline:
             level = transaction.posts.named(links - due.keys() - found.keys())
             found |= level
         return found
+
+
+def _in_stored_spelling(transaction: Transaction, posts: Sequence[Post]) -> list[Post]:
+    spelled = transaction.communities.register(post.subreddit for post in posts)
+    return [
+        post
+        if (name := spelled[post.subreddit]) == post.subreddit
+        else replace(post, subreddit=name)
+        for post in posts
+    ]
 
 
 def _settle(transaction: Transaction, settled: list[Settled]) -> None:

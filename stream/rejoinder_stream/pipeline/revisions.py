@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from rejoinder.domain.post import Post, Rejection, merge
+from rejoinder.domain.post import SECOND_HAND, Post, Rejection, merge, parse_name
 from rejoinder.store.posts import StoredPost
 from rejoinder_stream.pipeline.stats import ALREADY_STORED, NO_TEXT
 
@@ -49,22 +49,35 @@ def apply_copies(copies: Iterable[Post], stored: Mapping[str, StoredPost]) -> Ch
 
 
 def _is_another_post(copy: Post, known: Post) -> bool:
-    # Two forums may each number their posts from 1. A renamed one keeps its posts' times.
-    is_elsewhere = copy.subreddit.lower() != known.subreddit.lower()
+    # A community that has been renamed keeps its posts' times.
+    is_elsewhere = copy.subreddit != known.subreddit
     is_another_forums = is_elsewhere and copy.created_at != known.created_at
     return is_another_forums or (copy.parent, copy.thread_id) != (known.parent, known.thread_id)
 
 
 def _revise(current: StoredPost, copy: Post) -> StoredPost:
+    known = current.post
+    if _predates_sites(known, copy):
+        if copy.retrieved_at == SECOND_HAND:
+            copy = _on_site_of(known, copy)
+        else:
+            known = _on_site_of(copy, known)
     # The rollup files a comment by subreddit and time, so those stay as first recorded.
-    post = replace(
-        merge(current.post, copy),
-        subreddit=current.post.subreddit,
-        created_at=current.post.created_at,
-    )
+    post = replace(merge(known, copy), subreddit=known.subreddit, created_at=known.created_at)
     # A deletion leaves scores as they were given, so that moderation cannot flatter a trend.
     is_edited = not post.is_deleted and _what_is_tagged(post) != _what_is_tagged(current.post)
     return current._replace(post=post, due=0 if is_edited else current.due)
+
+
+def _predates_sites(known: Post, copy: Post) -> bool:
+    """Whether the stored copy's site is only the guess of a migration."""
+    return known.site != copy.site or parse_name(known.name).site != known.site
+
+
+def _on_site_of(witness: Post, post: Post) -> Post:
+    author = post.author and (witness.author or post.author)  # a pseudonym goes with its site
+    url = witness.url or (post.url if post.site == witness.site else None)
+    return replace(post, site=witness.site, source_id=witness.source_id, url=url, author=author)
 
 
 def _what_is_tagged(post: Post) -> tuple[object, ...]:

@@ -7,7 +7,7 @@ from itertools import groupby
 
 import msgspec
 
-from rejoinder.domain.post import COMMENT, SUBMISSION, Post
+from rejoinder.domain.post import Post, Site
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder_stream.sources.source import Entry
 
@@ -58,17 +58,18 @@ class Demo:
     def _thread(
         self, thread: _Thread, thread_id: str, subreddit: str, opened: datetime
     ) -> Iterator[Post]:
+        site = Site(subreddit)
+
+        def author(speaker: str) -> str:
+            return self._pseudonyms.of(thread_id + speaker, site.name)
+
+        yield site.submission(
+            thread_id, subreddit, opened, author=author("a"), title=thread.title, body=""
+        )
         branch: list[str] = []
-        for number, (depth, speaker, text) in enumerate([(-1, "a", ""), *thread.comments]):
-            name = f"{COMMENT}{thread_id}c{number}" if number else SUBMISSION + thread_id
-            branch = [*branch[: depth + 1], name]
-            yield Post(
-                name=name,
-                parent=branch[-2] if number else None,
-                thread_id=thread_id,
-                subreddit=subreddit,
-                created_at=opened + number * _BETWEEN_COMMENTS,
-                author=self._pseudonyms.of(thread_id + speaker),
-                title=None if number else thread.title,
-                body=text,
+        for number, (depth, speaker, text) in enumerate(thread.comments, start=1):
+            branch = [*branch[:depth], f"{thread_id}c{number}"]
+            parent, written = branch[-2] if depth else None, opened + number * _BETWEEN_COMMENTS
+            yield site.comment(
+                branch[-1], parent, thread_id, subreddit, written, author=author(speaker), body=text
             )

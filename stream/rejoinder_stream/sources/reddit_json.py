@@ -17,11 +17,14 @@ from rejoinder_stream.sources.fields import (
     unless_deleted,
 )
 
-_SITE = Site(REDDIT)
+_REDDIT = Site(REDDIT)
 
 
 def parse_post(
-    fields: Fields, pseudonyms: Pseudonyms, decode: Callable[[str], str] = unescape
+    fields: Fields,
+    pseudonyms: Pseudonyms,
+    decode: Callable[[str], str] = unescape,
+    site: Site = _REDDIT,
 ) -> Post:
     """`decode` undoes the source's escaping: dumps escape &, < and >."""
     post_id = bare_id(fields.name("id"))
@@ -30,10 +33,10 @@ def parse_post(
         fields.required("body")
         text = fields.text("body")
         thread_id = bare_id(_reference(fields, "link_id"))
-        make = partial(_SITE.comment, post_id, _parent(fields, thread_id), thread_id)
+        make = partial(site.comment, post_id, _parent(fields, thread_id), thread_id)
         title, body = None, unless_deleted(decode(text))
     else:
-        make = partial(_SITE.submission, post_id)
+        make = partial(site.submission, post_id)
         title, text = unless_deleted(decode(fields.text("title"))), fields.text("selftext")
         body = None if title is None else unless_deleted(decode(text))
 
@@ -47,7 +50,7 @@ def parse_post(
     return make(
         fields.name("subreddit"),
         fields.time("created_utc"),
-        author=pseudonym(author, body, pseudonyms, REDDIT),
+        author=pseudonym(author, body, pseudonyms, site.name),
         title=title,
         body=body,
         is_notice=fields.get("distinguished") == "moderator" or is_from_bot(author, body),

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
-from rejoinder.domain.post import Post, Rejection
+from rejoinder.domain.post import Post, Rejection, Site, site_name
+from rejoinder.errors import RejoinderError
+from rejoinder_stream.sources.fields import Fields, UnreadableError
 
 
 class Entry(NamedTuple):
@@ -31,17 +33,28 @@ class Selection:
     subreddits: frozenset[str] = frozenset()  # in lower case; empty is all
     since: datetime | None = None
     before: datetime | None = None
+    site: str | None = None  # the one that the user has given the source
 
     def keeps(self, post: Post) -> bool:
         # An earlier submission stays, as the context of the comments that are kept.
         is_early = post.is_comment and self.since is not None and post.created_at < self.since
         is_late = self.before is not None and post.created_at >= self.before
-        is_elsewhere = bool(self.subreddits) and post.subreddit.lower() not in self.subreddits
+        is_elsewhere = bool(self.subreddits) and self.subreddits.isdisjoint(
+            (name := post.subreddit.lower(), name.removesuffix(f"@{post.site}"))
+        )
         return not (is_early or is_late or is_elsewhere)
 
     @property
     def identity(self) -> str:
-        return f"[{'+'.join(sorted(self.subreddits))} {self.since} {self.before}]"
+        return f"[{'+'.join(sorted(self.subreddits))} {self.since} {self.before}]{self.site or ''}"
+
+
+def given_site(text: str) -> Site:
+    """The site that `--site` names."""
+    try:
+        return Site(Fields({"site": site_name(text)}).name("site"))
+    except UnreadableError:
+        raise RejoinderError("--site names no site. Give a host, or a short name.") from None
 
 
 def subreddit_names(spellings: Iterable[str]) -> list[str]:

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from rejoinder.domain.post import Post, Rejection
+from rejoinder.domain.post import REDDIT, Post, Rejection, Site
 from rejoinder.errors import RejoinderError
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder_stream.sources.files.convokit import UTTERANCES, UtteranceParser
@@ -29,24 +29,31 @@ _RECORDS_TRIED = 1000
 log = logging.getLogger(__name__)
 
 
-def find_sources(paths: Iterable[Path], pseudonyms: Pseudonyms) -> list[Source]:
-    """Checked before any is read, with submissions first so that their comments need not wait."""
+def find_sources(
+    paths: Iterable[Path], pseudonyms: Pseudonyms, site: Site | None = None
+) -> list[Source]:
+    """Checked before any is read, with submissions first so that their comments need not wait.
+
+    `site` overrules what the files say of their site.
+    """
     found: dict[str, tuple[Source, bool]] = {}
     for path in paths:
         if not (path.is_dir() or path.is_file()):
             cause = "is not a regular file" if path.exists() else "does not exist"
             raise RejoinderError(f"{path} {cause}. {_REMEDY}")
-        sources = {entry[0].identity: entry for entry in _sources_in(path, pseudonyms)}
+        sources = {entry[0].identity: entry for entry in _sources_in(path, pseudonyms, site)}
         if not sources:
             raise RejoinderError(f"{path} holds no dump. {_REMEDY}")
         found |= sources
     return [source for source, _ in sorted(found.values(), key=lambda entry: not entry[1])]
 
 
-def _sources_in(path: Path, pseudonyms: Pseudonyms) -> Iterator[tuple[Source, bool]]:
+def _sources_in(
+    path: Path, pseudonyms: Pseudonyms, site: Site | None
+) -> Iterator[tuple[Source, bool]]:
     """Each source, and whether it starts with a submission."""
     for file in _files_under(path) if path.is_dir() else [path]:
-        source = _source(file, pseudonyms)
+        source = _source(file, pseudonyms, site)
         first = _first_post(source)
         if isinstance(first, Post):
             yield source, not first.is_comment
@@ -72,12 +79,12 @@ def _is_table(file: Path) -> bool:
     return unpacked.suffix.lower() in table.SUFFIXES
 
 
-def _source(file: Path, pseudonyms: Pseudonyms) -> Source:
+def _source(file: Path, pseudonyms: Pseudonyms, site: Site | None) -> Source:
     if file.name.lower() == UTTERANCES:
-        return JsonFile(file, UtteranceParser(file.parent, pseudonyms))
+        return JsonFile(file, UtteranceParser(file.parent, pseudonyms, site))
     if _is_table(file):
-        return table.Table(file, pseudonyms)
-    return JsonFile(file, partial(parse_post, pseudonyms=pseudonyms))
+        return table.Table(file, pseudonyms, site)
+    return JsonFile(file, partial(parse_post, pseudonyms=pseudonyms, site=site or Site(REDDIT)))
 
 
 def _files_under(folder: Path) -> Iterator[Path]:

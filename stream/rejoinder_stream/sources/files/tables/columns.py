@@ -12,6 +12,8 @@ _ALIASES = {
     "text": "body text content message comment comment_text comment_body",
     "time": "created_utc created_at timestamp created datetime date_time posted_at date time",
     "forum": "subreddit forum community board",
+    "site": "site",
+    "url": "permalink comment_url post_url url",
     "title": "title thread_title topic_title link_title subject",
     "edited": "edited_at edited updated_at modified_at",
     "deleted": "is_deleted deleted",
@@ -24,7 +26,7 @@ LACKS_A_COLUMN = "it needs a column"
 _REQUIRED = ("id", "parent", "thread", "text", "time")
 _EITHER = "post_id"  # a comment's own id in some forums, and its thread's in others
 # Any of several columns for these will do. For the rest, the wrong one would give wrong results.
-_INTERCHANGEABLE = ("author", "forum", "title", "time", "edited", "deleted", "removed")
+_INTERCHANGEABLE = ("author", "forum", "url", "title", "time", "edited", "deleted", "removed")
 
 
 def looks_like_a_header(columns: Collection[str]) -> bool:

@@ -4,12 +4,12 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from xml.sax.saxutils import unescape
 
-from rejoinder.domain.post import REDDIT, SECOND_HAND, SUBMISSION, Post
+from rejoinder.domain.post import REDDIT, SECOND_HAND, UNKNOWN_TIME, Post, Site, site_name
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.spreadsheets import unguarded
 from rejoinder_stream.sources.fields import (
@@ -21,24 +21,32 @@ from rejoinder_stream.sources.fields import (
     unless_deleted,
 )
 from rejoinder_stream.sources.files.dumps import RecordFile
+from rejoinder_stream.sources.files.exports import as_exported
 from rejoinder_stream.sources.files.tables.columns import roles_of
 from rejoinder_stream.sources.files.tables.formats import Row, csv_rows, parquet_rows
-from rejoinder_stream.sources.files.tables.survey import Cells, Survey, id_in
+from rejoinder_stream.sources.files.tables.survey import Cells, Survey, id_in, thread_of
 from rejoinder_stream.sources.source import Entry
 
 SUFFIXES = (".csv", ".tsv", ".parquet")
 
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
-_OF_AN_EXPORT = ("is_notice", "thread_created_at", "thread_author", "thread_body")
+_OF_AN_EXPORT = (
+    *("is_notice", "source_id", "thread_source_id", "thread_url"),
+    *("thread_created_at", "thread_author", "thread_body"),
+)
 _LOSSES = {"author": "speakers cannot be told apart", "title": "there will be no stances"}
+_NOT_REDDITS = (
+    "it is marked as Reddit's, but its threads share comment ids; name its forum with --site"
+)
 
 log = logging.getLogger(__name__)
 
 
 class Table(RecordFile):
-    def __init__(self, path: Path, pseudonyms: Pseudonyms) -> None:
+    def __init__(self, path: Path, pseudonyms: Pseudonyms, site: Site | None) -> None:
         super().__init__(path)
         self._pseudonyms = pseudonyms
+        self._given_site = site
         self._saved_at = int(path.stat().st_mtime)  # so that a later table brings its edits
         self._rows = parquet_rows if path.suffix.lower() == ".parquet" else csv_rows
 
@@ -53,10 +61,8 @@ class Table(RecordFile):
                 continue
             try:
                 post = self._post(row, cells)
-                if (
-                    post.thread_id not in survey.opened
-                    and survey.titled.get(post.thread_id) == row.position
-                ):
+                thread = thread_of(cells)
+                if thread not in survey.opened and survey.titled.get(thread) == row.position:
                     # A checkpoint after it must not pass the row's own comment.
                     yield Entry(self._opening(post, cells), row.position - 1, row.progress)
                 yield Entry(post, row.position, row.progress)
@@ -84,7 +90,29 @@ class Table(RecordFile):
             if role not in self._roles:
                 log.warning("%s has no column named %s, so %s.", self.name, role, loss)
         rows = ((row.position, cells) for row, cells in self._named_rows() if not row.fault)
-        return Survey(rows, has_openings="comment" not in self._roles["id"][0])
+        survey = Survey(rows, has_openings="comment" not in self._roles["id"][0])
+        if survey.repeats_ids and not self._is_export and self._site_of_all(survey) == REDDIT:
+            raise UnreadableError(_NOT_REDDITS)
+        return survey
+
+    def _site_of_all(self, survey: Survey) -> str | None:
+        """The site of every row, where the user or the table as a whole names one."""
+        if self._names_sites:
+            return REDDIT  # which leaves ids as they stand
+        if self._given_site:
+            return self._given_site.name
+        has_reddits_columns = self._roles.get("forum") == ["subreddit"] or self._is_from_a_dump
+        is_reddits = "site" not in self._roles and (has_reddits_columns or survey.has_reddits_marks)
+        return REDDIT if is_reddits else None
+
+    @cached_property
+    def _names_sites(self) -> bool:
+        """Whether it is an export whose ids are qualified already."""
+        return self._is_export and "site" in self._roles
+
+    @cached_property
+    def _is_from_a_dump(self) -> bool:
+        return self._roles["thread"] == ["link_id"]
 
     def _named_rows(self) -> Iterator[tuple[Row, Cells]]:
         places = {role: list(map(self._header.index, names)) for role, names in self._roles.items()}
@@ -103,38 +131,41 @@ class Table(RecordFile):
             raise UnreadableError(
                 f"a spreadsheet has rounded the {rounded[0]}; save that column as text"
             )
-        forum = self._survey.forums[cells.get("forum", "").lower()] or self.name.partition(".")[0]
         names = {role: id_in(cells[role]) or None for role in ("id", "parent", "thread")}
-        fields = Fields({**cells, **names, "forum": "_".join(forum.split()).removeprefix("r/")})
+        fields = Fields({**cells, **names})
+        site, community = self._place(cells)
         thread, text, author = fields.name("thread"), fields.text("text"), fields.text("author")
-        decode = unescape if self._roles["thread"] == ["link_id"] else str
+        decode = unescape if self._is_from_a_dump else str
         is_removed = _is_set(cells, "removed") or says_removed(text)
         body = None if is_removed or _is_set(cells, "deleted") else unless_deleted(decode(text))
-        name, parent = self._names(fields, cells)
-        return Post(
-            name=name,
-            parent=parent,
-            thread_id=thread,
-            subreddit=fields.name("forum"),
-            created_at=self._survey.times.read(cells["time"]),
-            author=pseudonym(author, body, self._pseudonyms, REDDIT, self._is_export),
-            title=None if parent else unless_deleted(decode(fields.text("title"))) or None,
+        if self._survey.opens_thread(cells):
+            make = partial(site.submission, thread)
+            title = unless_deleted(decode(fields.text("title"))) or None
+        else:
+            parent = None if self._survey.is_top_level(cells) else fields.name("parent")
+            make, title = partial(site.comment, fields.name("id"), parent, thread), None
+        own_site = fields.name("site") if self._names_sites else site.name
+        is_undated = self._is_export and not cells["time"]
+        post = make(
+            community,
+            UNKNOWN_TIME if is_undated else self._survey.times.read(cells["time"]),
+            author=pseudonym(author, body, self._pseudonyms, own_site, self._is_export),
+            title=title,
             body=body,
             is_notice=_is_set(cells, "is_notice") or is_from_bot(author, body),
             is_removed=is_removed,
             edited_at=self._edited_at(cells),
             retrieved_at=SECOND_HAND if self._is_export else self._saved_at,
+            url=cells.get("url"),
         )
+        return as_exported(post, own_site, fields) if self._names_sites else post
 
-    def _names(self, fields: Fields, cells: Cells) -> tuple[str, str | None]:
-        """Its own, and its parent's."""
-        survey, thread = self._survey, fields.name("thread")
-        if survey.opens_thread(cells):
-            return SUBMISSION + thread, None
-        name = survey.comment(fields.name("id"), thread)
-        if survey.is_top_level(cells):
-            return name, SUBMISSION + thread
-        return name, survey.comment(fields.name("parent"), thread)
+    def _place(self, cells: Cells) -> tuple[Site, str | None]:
+        """A row's site, and its community there."""
+        site = self._site_of_all(self._survey) or site_name(cells.get("site", ""))
+        is_named = site not in ("", REDDIT)
+        forum = cells.get("forum") or ("" if is_named else self.name.partition(".")[0])
+        return _checked_place(site or forum, forum)
 
     def _edited_at(self, cells: Cells) -> int:
         with suppress(UnreadableError):
@@ -145,19 +176,29 @@ class Table(RecordFile):
     def _opening(self, comment: Post, cells: Cells) -> Post:
         """As much of it as a comment's row tells."""
         fields, when = Fields(dict(cells)), cells.get("thread_created_at")
-        return Post(
-            name=SUBMISSION + comment.thread_id,
-            parent=None,
-            thread_id=comment.thread_id,
-            subreddit=comment.subreddit,
-            created_at=self._survey.times.read(when) if when else comment.created_at,
+        site, community = self._place(cells)
+        opening = site.submission(
+            id_in(cells["thread"]),
+            community,
+            self._survey.times.read(when) if when else comment.created_at,
             author=pseudonym(
-                fields.text("thread_author"), "", self._pseudonyms, REDDIT, is_export=True
+                fields.text("thread_author"), "", self._pseudonyms, comment.site, True
             ),
             title=unless_deleted(fields.text("title")),
             body=fields.text("thread_body"),
             retrieved_at=SECOND_HAND,
         )
+        own = {name: cells.get(f"thread_{name}") for name in ("source_id", "url")}
+        return as_exported(opening, comment.site, Fields(own)) if self._names_sites else opening
+
+
+@lru_cache(maxsize=1024)
+def _checked_place(site: str, forum: str) -> tuple[Site, str | None]:
+    site, forum = ("_".join(n.split()).removeprefix("/").removeprefix("r/") for n in (site, forum))
+    fields = Fields({"site": site, "forum": forum})
+    community = fields.name("forum") if forum else None
+    # Whether ids repeat shows only in other rows, and a later table may be the first to have them.
+    return Site(fields.name("site"), numbers_by_thread=True), community
 
 
 def _is_set(cells: Cells, flag: str) -> bool:
