@@ -1,7 +1,7 @@
 """Settings: flags first, then REJOINDER_* variables, then .env."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, FilePath, HttpUrl, Secret, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
@@ -52,7 +52,9 @@ class Settings(BaseSettings):
     )
     dashboard_url: HttpUrl | None = Field(None, description="With this, messages link to it.")
 
-    subreddits: str = Field("", description="What `watch` and `ingest` follow when given none.")
+    subreddits: str = Field(
+        "", description="The subreddits and forums' addresses that `watch` and `ingest` follow."
+    )
     reddit_client_id: str | None = Field(None, description="Your Reddit app's id.")
     reddit_client_secret: SecretStr | None = Field(None, description="Your Reddit app's secret.")
     reddit_username: str | None = Field(
@@ -62,10 +64,18 @@ class Settings(BaseSettings):
     reddit_requests_per_minute: int = Field(
         100, ge=10, description="Raise it only if Reddit has granted you more."
     )
+    forum_requests_per_minute: int = Field(
+        90, ge=10, description="The most that each Lemmy or Discourse site is sent."
+    )
+    discourse_api_keys: dict[str, SecretStr] = Field(
+        {}, description='For forums that need one, as JSON: {"HOST": "KEY"}, or "USER:KEY".'
+    )
+    hackernews_url: str | None = Field(None, description="A stand-in to read as Hacker News.")
     poll_seconds: float = Field(5, gt=0, description="The least time between polls of a listing.")
-    recheck_minutes: list[float] = Field(
+    recheck_minutes: list[Annotated[float, Field(le=5_000_000)]] = Field(
         [15, 120, 720, 2820],
-        description="The ages at which a post is fetched again for edits and deletion, as JSON.",
+        description="The ages at which a post is first checked for edits and deletion, as JSON. "
+        "Later checks follow at growing intervals.",
     )
     orphan_seconds: float = Field(
         60, ge=0, description="How long a live reply waits for its parent."

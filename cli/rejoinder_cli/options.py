@@ -54,9 +54,15 @@ PublishTo = Annotated[
     str | None,
     Option("--kafka", help="Publish to the stack's Kafka at HOST:PORT, and tag nothing here."),
 ]
-Subreddits = Annotated[
-    list[str] | None, Argument(help="Their names. Default: REJOINDER_SUBREDDITS.")
+Addresses = Annotated[
+    list[str] | None,
+    Argument(
+        metavar="[ADDRESSES]...",
+        help="Subreddits, the addresses of Lemmy, Discourse or Hacker News as your browser shows "
+        "them, or - for JSON lines on standard input. Default: REJOINDER_SUBREDDITS.",
+    ),
 ]
+StdinSite = Annotated[str, Option(help="The forum that standard input's posts are from.")]
 MetricsPort = Annotated[
     int | None, Option(min=1, max=65535, help="Serve Prometheus metrics on this port.")
 ]

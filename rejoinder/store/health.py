@@ -1,12 +1,12 @@
 """What tells a quiet subreddit from a broken collector."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
-from rejoinder.domain.post import ANY_SUBREDDIT, Gap
+from rejoinder.domain.post import ANY_SUBREDDIT, REDDIT, Gap
 from rejoinder.store import schema
 from rejoinder.store.bulk import upsert
 from rejoinder.store.posts import is_orphan
@@ -19,7 +19,7 @@ _WORKER_SILENCE = timedelta(minutes=1)
 @dataclass(frozen=True, slots=True)
 class Watch:
     subreddit: str
-    polled_at: datetime | None  # when Reddit last answered for its comments
+    polled_at: datetime | None  # when its forum last answered a poll
     problem: str | None
 
 
@@ -42,6 +42,15 @@ class SubredditStatus:
 
 
 @dataclass(frozen=True, slots=True)
+class RecheckBacklog:
+    """The posts of one site that are due to be checked for edits and deletion."""
+
+    site: str
+    posts: int
+    due_since: datetime
+
+
+@dataclass(frozen=True, slots=True)
 class Status:
     model_version: str | None
     subreddits: list[SubredditStatus]
@@ -53,6 +62,14 @@ class Status:
     gaps: list[Gap]
     unsent_alerts: int
     webhook_problem: str | None  # of a message still unsent, or else of the latest
+    rechecks: list[RecheckBacklog] = field(default_factory=list)
+
+
+def followed_as(subreddit: str) -> list[str]:
+    """The names in `watched` that cover a community, the nearest first: its own, and its site's."""
+    name = subreddit.lower()
+    _, is_qualified, site = name.rpartition("@")
+    return [name, site] if is_qualified or "." in name else [name, "all", REDDIT]
 
 
 class Health:
@@ -78,7 +95,8 @@ class Health:
     def gaps(self, subreddit: str | None = None) -> list[Gap]:
         found = schema.gaps.select().order_by(schema.gaps.c.ended_at)
         if subreddit:
-            found = found.where(schema.gaps.c.subreddit.in_([subreddit.lower(), ANY_SUBREDDIT]))
+            covering = [*followed_as(subreddit), ANY_SUBREDDIT]
+            found = found.where(schema.gaps.c.subreddit.in_(covering))
         return [Gap(**row) for row in self._connection.execute(found).mappings()]
 
     def status(self) -> Status:
@@ -97,7 +115,20 @@ class Health:
             gaps=self.gaps(),
             unsent_alerts=self._count(outbox, outbox.c.due_at.is_not(None)),
             webhook_problem=self._connection.scalar(tried.limit(1)),
+            rechecks=self._rechecks(now),
         )
+
+    def untried_alerts(self) -> int:
+        """How many messages for the webhook have been neither sent nor refused."""
+        return self._count(outbox, outbox.c.due_at.is_not(None), outbox.c.problem.is_(None))
+
+    def _rechecks(self, now: datetime) -> list[RecheckBacklog]:
+        site, is_missing, due_at = schema.lookups.c["site", "is_missing", "due_at"]
+        due = sa.select(site, sa.func.count(), sa.func.min(due_at)).where(
+            ~is_missing, due_at <= now
+        )
+        rows = self._connection.execute(due.group_by(site).order_by(site))
+        return [RecheckBacklog(*row) for row in rows]
 
     def _subreddits(self) -> list[SubredditStatus]:
         totals = schema.subreddit_totals
@@ -116,10 +147,11 @@ class Health:
         rows = self._connection.execute(schema.watched.select())
         watches = {row.subreddit: (row.polled_at, row.problem, row.tried_at) for row in rows}
         silent = watches.keys() - {name.lower() for name, *_ in tagged}
-        found = [
-            SubredditStatus(name, int(count), last, *watches.get(name.lower(), (None, None, None)))
-            for name, count, last in [*tagged, *((name, 0, None) for name in silent)]
-        ]
+        found = []
+        for name, count, last in [*tagged, *((name, 0, None) for name in silent)]:
+            covering = (watches[each] for each in followed_as(name) if each in watches)
+            watch = next(covering, (None, None, None))
+            found.append(SubredditStatus(name, int(count), last, *watch))
         return sorted(found, key=lambda status: status.subreddit.lower())
 
     def _count(self, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> int:

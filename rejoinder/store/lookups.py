@@ -1,35 +1,53 @@
-"""The workers' requests to the ingestor."""
+"""The posts that are to be fetched by name: missing ones, and those collected live."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
 from datetime import datetime
 
 import sqlalchemy as sa
 
-from rejoinder.store.bulk import upsert
+from rejoinder.store.bulk import among, upsert
+from rejoinder.store.database import insert
 from rejoinder.store.schema import lookups
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    name: str
+    site: str
+    is_missing: bool  # or else it is checked again, for an edit, a deletion or an approval
+    due_at: datetime
+    attempts: int = 0  # in a row, that did not bring it
 
 
 class Lookups:
     def __init__(self, connection: sa.Connection) -> None:
         self._connection = connection
 
-    def ask(self, due_at: Mapping[str, datetime], *, is_missing: bool) -> None:
-        rows = [{"name": n, "is_missing": is_missing, "due_at": due_at[n]} for n in sorted(due_at)]
+    def add(self, new: Iterable[Lookup]) -> None:
+        """Books these, except where a post has a lookup already."""
+        if rows := [asdict(each) for each in sorted(new, key=lambda lookup: lookup.name)]:
+            added = insert(self._connection, lookups).on_conflict_do_nothing()
+            self._connection.execute(added, rows)
+
+    def replace(self, following: Mapping[str, Lookup | None]) -> None:
+        """Sets each post's next lookup, or with None ends them."""
+        if ended := [name for name, lookup in following.items() if not lookup]:
+            named = lookups.delete().where(among(lookups.c.name, "names"))
+            self._connection.execute(named, {"names": ended})
+        rows = [asdict(lookup) for name in sorted(following) if (lookup := following[name])]
         upsert(self._connection, lookups, rows)
 
-    def due(self, now: datetime, limit: int) -> list[str]:
-        """Missing posts first, since replies are waiting for them."""
-        names: list[str] = []
+    def due(self, site: str, now: datetime, limit: int) -> list[Lookup]:
+        """A site's due lookups: missing posts first, since replies are waiting for them."""
+        found: list[Lookup] = []
         for is_missing in (True, False):
-            names += self._connection.scalars(
-                sa.select(lookups.c.name)
-                .where(lookups.c.is_missing == is_missing, lookups.c.due_at <= now)
+            rows = self._connection.execute(
+                lookups.select()
+                .where(lookups.c.site == site, lookups.c.is_missing == is_missing)
+                .where(lookups.c.due_at <= now)
                 .order_by(lookups.c.due_at)
-                .limit(limit - len(names))
+                .limit(limit - len(found))
             )
-        return names
-
-    def drop(self, names: Collection[str], due_by: datetime | None = None) -> None:
-        """With `due_by`, a request that has been renewed for later stays."""
-        named = lookups.delete().where(lookups.c.name.in_(names))
-        self._connection.execute(named.where(lookups.c.due_at <= due_by) if due_by else named)
+            found += (Lookup(**row) for row in rows.mappings())
+        return found

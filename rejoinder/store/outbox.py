@@ -10,12 +10,12 @@ from rejoinder.domain.alerts import QUIET, Alert, State, gravity, one_for_each_b
 from rejoinder.store.alerts import Alerts
 from rejoinder.store.bulk import among
 from rejoinder.store.database import insert
+from rejoinder.store.health import followed_as
 from rejoinder.store.schema import outbox, watched
 
 _FRESH = timedelta(hours=1)  # an older comment is history, however it arrived
 _OUTBOX_KEEPS = timedelta(days=7)
 _MOST_FRESH_ALERTS = 1000
-_EVERY_SUBREDDIT = "all"  # Reddit's own name for that listing
 
 _QUEUED = sa.select(*outbox.c["branch", "gravity", "queued_at"]).where(
     among(outbox.c.branch, "branches")
@@ -54,7 +54,7 @@ class Outbox:
                 "due_at": now,
             }
             for a in one_for_each_branch(alerts.of_branches(branches), now, now)
-            if followed & {a.subreddit.lower(), _EVERY_SUBREDDIT}
+            if followed.intersection(followed_as(a.subreddit))
             and a.flagged_at >= now - _FRESH
             and a.state(now, now) == State.OPEN
             and not any(_is_told(a, cooldown, *message) for message in queued[a.branch])

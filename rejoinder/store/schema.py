@@ -199,14 +199,16 @@ pseudonym_secret = sa.Table(
     "pseudonym_secret", metadata, sa.Column("fingerprint", sa.Text, primary_key=True)
 )
 
-# What the workers ask the ingestor to fetch: a missing post at once, a recent one again later.
+# What the ingestor is to fetch by name: a missing post at once, a collected one again later.
 lookups = sa.Table(
     "lookups",
     metadata,
     sa.Column("name", sa.Text, primary_key=True),
     sa.Column("is_missing", sa.Boolean, nullable=False),
     sa.Column("due_at", UtcTime, nullable=False),
-    sa.Index("lookups_due", "is_missing", "due_at"),
+    sa.Column("site", sa.Text, nullable=False, server_default="reddit.com"),
+    sa.Column("attempts", sa.Integer, nullable=False, server_default="0"),
+    sa.Index("lookups_due", "site", "is_missing", "due_at"),
 )
 
 gaps = sa.Table(

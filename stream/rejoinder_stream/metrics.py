@@ -58,6 +58,9 @@ def _status_gauges(status: Status) -> Iterator[GaugeMetricFamily]:
     yield _gauge("gaps", "Recorded gaps in collection.", len(status.gaps))
     yield _gauge("rejected", "Records that could not be read.", status.rejected)
     yield _gauge("workers", "Workers heard from in the last minute.", len(status.workers))
+    oldest = ((each.site, each.due_since) for each in status.rechecks)
+    about = "When the check for deletion that has waited longest fell due."
+    yield _labelled("oldest_recheck_timestamp_seconds", about, "site", oldest)
     versions = [(status.model_version, 1)] if status.model_version else []
     yield _labelled("model_info", "The model that the views show.", "version", versions)
     for name, about, field in (
@@ -67,7 +70,7 @@ def _status_gauges(status: Status) -> Iterator[GaugeMetricFamily]:
             "When the newest comment was written.",
             "last_comment_at",
         ),
-        ("last_poll_timestamp_seconds", "When Reddit last answered.", "polled_at"),
+        ("last_poll_timestamp_seconds", "When the forum last answered.", "polled_at"),
     ):
         values = ((each.subreddit, getattr(each, field)) for each in status.subreddits)
         yield _labelled(name, about, "subreddit", values)

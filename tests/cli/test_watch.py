@@ -1,19 +1,21 @@
 import json
 import os
+import subprocess
 import time
 from urllib.request import urlopen
 
-from tests.invented import comments_in, dump_comment, dump_submission
+from tests.invented import comments_in, dump_comment, dump_submission, ndjson
+from tests.services.lemmy import StandInLemmy
 from tests.services.processes import Process, free_port, rejoinder_command
 from tests.services.reddit import CLIENT_SECRET, StandInReddit
 from tests.services.webhook import webhook_receiver
 
+INSULT = "Can you even read? What a stupid thing to say."
+
 
 def test_watch_tags_live_comments_and_status_metrics_and_the_webhook_show_it(run, tmp_path):
     now, port = int(time.time()), free_port()
-    insult = dump_comment(
-        "a", created_utc=now, body="Can you even read? What a stupid thing to say."
-    )
+    insult = dump_comment("a", created_utc=now, body=INSULT)
     with StandInReddit() as reddit, webhook_receiver() as receiver:
         reddit.post([dump_submission(created_utc=now), insult])
         receiver.statuses.append(503)
@@ -41,8 +43,35 @@ def test_watch_tags_live_comments_and_status_metrics_and_the_webhook_show_it(run
     assert samples["rejoinder_latency_seconds_count"] == "2.0"
 
 
+def test_watch_follows_a_lemmy_with_no_key_and_its_alert_links_to_the_comment(tmp_path):
+    with StandInLemmy() as lemmy, webhook_receiver() as receiver:
+        calm = lemmy.say("It would pay for itself in ten years.", lemmy.open(ago=60))
+        settings = {"REJOINDER_WEBHOOK_URL": receiver.url, "REJOINDER_ALERT_THRESHOLD": "0.3"}
+        command = rejoinder_command("watch", lemmy.address)
+        with Process(command, tmp_path / "watch.log", env=os.environ | settings) as watch:
+            watch.wait_for(lambda: f"Watching {lemmy.address}" in watch.output())
+            insult = lemmy.say(INSULT, calm)
+            watch.wait_for(lambda: receiver.taken and len(comments_in("rejoinder.db")) == 2)
+            assert watch.stop() == 0
+    assert [message["url"] for message in receiver.taken] == [lemmy.link(insult)]
+    assert {row["subreddit"] for row in comments_in("rejoinder.db").values()} == {
+        f"town@{lemmy.host}"
+    }
+
+
+def test_watch_reads_standard_input_to_its_end_and_sends_the_last_alert():
+    link = "http://127.0.0.1/7#12"
+    lines = [{"id": 12, "thread_id": 7, "community": "town", "text": INSULT, "url": link}]
+    with webhook_receiver() as receiver:
+        settings = {"REJOINDER_WEBHOOK_URL": receiver.url, "REJOINDER_ALERT_THRESHOLD": "0.3"}
+        command = rejoinder_command("watch", "-", "--site", "board.example")
+        subprocess.run(command, input=ndjson(lines), env=os.environ | settings, check=True)
+    assert [message["url"] for message in receiver.taken] == [link]
+    assert list(comments_in("rejoinder.db")) == ["12@board.example"]
+
+
 def test_what_a_live_command_lacks_is_named(run):
-    assert "No subreddit is named" in run("watch").error
+    assert "No subreddit or forum is named" in run("watch").error
     assert "Reddit needs keys" in run("watch", "town").error
     assert "Kafka's address is needed" in run("worker").error
     assert "store is not named" in run("worker", "--kafka", f"127.0.0.1:{free_port()}").error

@@ -5,11 +5,8 @@ clients read today, and the quarantined one, as recorded, carries none.
 """
 
 import base64
-import json
-import threading
-import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlsplit
+
+from tests.services.forum import TITLE, StandInForum
 
 CLIENT_ID, CLIENT_SECRET, TOKEN = "invented-id", "invented-client-secret", "invented-token"
 LISTING_LIMIT = 1000
@@ -19,44 +16,41 @@ QUARANTINED = 403, {"message": "Forbidden", "error": 403}, {}
 BANNED = 404, {"reason": "banned", "message": "Not Found", "error": 404}, {}
 UNKNOWN = 302, "<html>Found</html>", {"location": "http://127.0.0.1/subreddits/search.json?q=x"}
 EXPIRED = 401, {"error": 401}, {"www-authenticate": 'Bearer realm="reddit", error="invalid_token"'}
-TOO_MANY = 429, "<html>Too Many Requests</html>", {"retry-after": "4"}
 SERVER_ERROR = 500, {"message": "Internal Server Error", "error": 500}, {}
 UNAVAILABLE = 503, "", {}
 
 
-class StandInReddit:
-    def __init__(self):
+class StandInReddit(StandInForum):
+    address = "r/Town"
+    page_size = 100
+    too_many = 429, "<html>Too Many Requests</html>", {"retry-after": "30"}
+    empty = 200, {"kind": "Listing", "data": {"children": [], "after": None}}, {}
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
         self.subreddits = {"town": None}  # a name's value is the refusal that it gets, if any
-        self.failures = []  # given, in turn, in place of the next API replies
         self.token_reply = None
-        self.requests = []  # time, path, query, user agent
-        self._things = {}
-        self._unlisted = set()
-        self._lock = threading.Lock()
-        stand_in = self
-
-        class Handler(BaseHTTPRequestHandler):
-            def respond(self):
-                self.rfile.read(int(self.headers.get("content-length", 0)))
-                with stand_in._lock:
-                    status, body, headers = stand_in._answer(urlsplit(self.path), self.headers)
-                    content = (body if isinstance(body, str) else json.dumps(body)).encode()
-                self.send_response(status)
-                for name, value in (headers | {"content-length": len(content)}).items():
-                    self.send_header(name, value)
-                self.end_headers()
-                self.wfile.write(content)
-
-            do_GET = do_POST = respond  # noqa: N815
-
-            def log_message(self, *_):
-                pass
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self._server.handle_error = lambda *_: None  # tests kill clients mid-request
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
         self.settings = {"reddit_url": self.url, "reddit_client_id": CLIENT_ID}
         self.settings["reddit_client_secret"] = CLIENT_SECRET
+        self._things = {}
+        self._unlisted = set()
+
+    def link(self, said):
+        return f"https://www.reddit.com/r/town/comments/{said.thread.id}/_/{said.id}/?context=3"
+
+    def change(self, said, **fields):
+        super().change(said, **fields)
+        text = "[deleted]" if said.is_deleted else "[removed]" if said.is_removed else said.text
+        record = {"id": str(said.id), "subreddit": said.community, "created_utc": said.at}
+        record |= {"author": "[deleted]" if said.is_gone else said.author}
+        record |= {"edited": said.edited_at or False}
+        if said.thread:
+            link = f"t3_{said.thread.id}"
+            parent = f"t1_{said.parent.id}" if said.parent else link
+            record |= {"body": text, "link_id": link, "parent_id": parent}
+        else:
+            record |= {"title": TITLE, "selftext": text}
+        self.post([record], listed=said.is_listed and not said.is_gone)
 
     def post(self, records, listed=True):
         """Add or replace records in the dumps' form, all in one instant."""
@@ -65,21 +59,11 @@ class StandInReddit:
                 name = ("t1_" if "body" in record else "t3_") + record["id"]
                 live = {"name": name, "created_utc": float(record["created_utc"])}
                 self._things[name] = {"edited": False, "distinguished": None} | record | live
-                if not listed:
-                    self._unlisted.add(name)
+                (self._unlisted.discard if listed else self._unlisted.add)(name)
 
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
-
-    def _answer(self, url, headers):
-        query = dict(parse_qsl(url.query))
-        self.requests.append((time.monotonic(), url.path, query, headers["user-agent"]))
-        if url.path == "/api/v1/access_token":
+    def answer(self, request):
+        _, path, query, headers = request
+        if path == "/api/v1/access_token":
             keys = base64.b64encode(f"{CLIENT_ID}:{CLIENT_SECRET}".encode()).decode()
             if headers["authorization"] != f"Basic {keys}":
                 return 401, {"message": "Unauthorized", "error": 401}, {}
@@ -90,11 +74,9 @@ class StandInReddit:
                 "scope": "*",
             }
             return self.token_reply or (200, token, {})
-        if self.failures:
-            return self.failures.pop(0)
         if headers["authorization"] != f"bearer {TOKEN}":
             return EXPIRED
-        match url.path.strip("/").split("/"):
+        match path.strip("/").split("/"):
             case ["api", "info"]:
                 return self._listing([n for n in query["id"].split(",")[:100] if n in self._things])
             case ["r", subreddit, "comments" | "new" as kind]:

@@ -29,6 +29,11 @@ def test_previews_captions_and_emoji_are_not_the_writers_words():
     assert normalise(html_to_markdown(html)).prose.split() == ["Nice", ":smile:"]
 
 
+def test_a_typed_address_is_given_whole():
+    html = 'See <a href="https:&#x2F;&#x2F;a.example&#x2F;long">https:&#x2F;&#x2F;a.exa...</a>'
+    assert html_to_markdown(html) == "See https://a.example/long"
+
+
 def test_a_long_post_is_read_whole_and_a_bottomless_one_is_refused():
     assert html_to_markdown("word<p>" * 1500).split() == ["word"] * 1500
     with pytest.raises(UnreadableError, match="nested too deeply"):

@@ -52,7 +52,9 @@ def _show(found: "Status", lag: int | None) -> None:
     print(
         f"Due: {counted(found.due, 'post')}, {found.waiting_orphans:,} waiting for a missing parent"
     )
-    print(f"To fetch from Reddit: {found.lookups_due:,}")
+    print(f"To fetch from the forums: {found.lookups_due:,}")
+    behind = (f"{r.posts:,} on {r.site}, the oldest due {ago(r.due_since)}" for r in found.rechecks)
+    print(printable(f"Checks for edits and deletion: {'; '.join(behind) or 'up to date'}"))
     print(f"Rejected: {found.rejected:,}")
     print(
         printable(f"Alerts to send: {found.unsent_alerts:,}. {found.webhook_problem or ''}".strip())

@@ -1,27 +1,29 @@
-from rejoinder_cli.options import Db, Kafka, MetricsPort, Subreddits
+from rejoinder_cli.options import Addresses, Db, Kafka, MetricsPort, StdinSite
 from rejoinder_cli.terminal import notices, printable
 
 
 def ingest(
-    subreddits: Subreddits = None,
+    addresses: Addresses = None,
     db: Db = None,
     kafka: Kafka = None,
     metrics_port: MetricsPort = None,
+    site: StdinSite = "stdin",
 ) -> None:
-    """Follow subreddits live and publish their posts to Kafka."""
+    """Follow forums live and publish their posts to Kafka."""
     from rejoinder.pseudonyms import Pseudonyms
     from rejoinder.settings import load_settings
     from rejoinder_cli.collect import service
     from rejoinder_stream.kafka.broker import Broker
     from rejoinder_stream.kafka.producer import PostProducer
     from rejoinder_stream.outages import wait_out
-    from rejoinder_stream.sources.live.ingestor import Ingestor
-    from rejoinder_stream.sources.live.reddit import Reddit
+    from rejoinder_stream.sources.live.clock import Clock
+    from rejoinder_stream.sources.live.collector import collect
+    from rejoinder_stream.sources.live.forums import open_sources
 
     settings = load_settings(db=db, kafka=kafka)
-    names = service.subreddits_to_follow(subreddits, settings)
+    followed = service.addresses_to_follow(addresses, site, settings)
     pseudonyms = Pseudonyms.from_settings(settings)
-    reddit = Reddit(settings, pseudonyms)
+    sources = open_sources(followed, settings, pseudonyms, Clock())
     with (
         service.until_stopped(),
         Broker(settings) as broker,
@@ -30,6 +32,7 @@ def ingest(
         wait_out(lambda: store.require_secret(pseudonyms.fingerprint))
         wait_out(broker.ensure_topics)
         service.expose_metrics(metrics_port, settings, broker)
-        notices.print(printable(f"Publishing r/{', r/'.join(names)} to {broker.posts_topic}."))
+        names = ", ".join(map(str, followed))
+        notices.print(printable(f"Publishing {names} to {broker.posts_topic}."))
         producer = PostProducer(broker, pseudonyms.fingerprint)
-        Ingestor(names, reddit, store, producer.deliver, settings.poll_seconds).run()
+        collect(sources, store, producer.deliver, settings)

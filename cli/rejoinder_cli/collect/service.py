@@ -13,7 +13,7 @@ from rejoinder.store.writer import Store
 from rejoinder_cli.terminal import notices
 from rejoinder_stream.metrics import StatusCollector, serve_metrics
 from rejoinder_stream.outages import wait_out
-from rejoinder_stream.sources.source import subreddit_names
+from rejoinder_stream.sources.live.addresses import Address, parse_addresses
 
 if TYPE_CHECKING:
     from rejoinder_stream.kafka.broker import Broker
@@ -31,10 +31,10 @@ def until_stopped() -> Iterator[None]:
     notices.print("Stopped.")
 
 
-def subreddits_to_follow(given: list[str] | None, settings: Settings) -> list[str]:
-    if names := subreddit_names(given or [settings.subreddits]):
-        return names
-    raise RejoinderError("No subreddit is named. Give some, or set REJOINDER_SUBREDDITS.")
+def addresses_to_follow(given: list[str] | None, site: str, settings: Settings) -> list[Address]:
+    if addresses := parse_addresses(given or [settings.subreddits], site):
+        return addresses
+    raise RejoinderError("No subreddit or forum is named. Give some, or set REJOINDER_SUBREDDITS.")
 
 
 def shared_store(settings: Settings) -> Store:

@@ -1,26 +1,28 @@
-from rejoinder_cli.options import Db, MetricsPort, Model, Subreddits
+from rejoinder_cli.options import Addresses, Db, MetricsPort, Model, StdinSite
 from rejoinder_cli.terminal import notices, printable
 
 
 def watch(
-    subreddits: Subreddits = None,
+    addresses: Addresses = None,
     db: Db = None,
     model: Model = None,
     metrics_port: MetricsPort = None,
+    site: StdinSite = "stdin",
 ) -> None:
-    """Follow subreddits live and tag their comments, all in this process."""
+    """Follow forums live and tag their comments, all in this process."""
     from rejoinder.pseudonyms import Pseudonyms
     from rejoinder.settings import load_settings
-    from rejoinder_cli.collect.service import expose_metrics, subreddits_to_follow, until_stopped
+    from rejoinder_cli.collect.service import addresses_to_follow, expose_metrics, until_stopped
     from rejoinder_stream.alerts.dispatcher import delivering
     from rejoinder_stream.pipeline.live import LivePipeline
-    from rejoinder_stream.sources.live.ingestor import Ingestor
-    from rejoinder_stream.sources.live.reddit import Reddit
+    from rejoinder_stream.sources.live.clock import Clock
+    from rejoinder_stream.sources.live.collector import collect
+    from rejoinder_stream.sources.live.forums import open_sources
 
     settings = load_settings(db=db, model=model)
-    names = subreddits_to_follow(subreddits, settings)
+    followed = addresses_to_follow(addresses, site, settings)
     pseudonyms = Pseudonyms.from_settings(settings)
-    reddit = Reddit(settings, pseudonyms)
+    sources = open_sources(followed, settings, pseudonyms, Clock())
 
     from rejoinder_cli.collect.embedded import embedded_pipeline
 
@@ -31,7 +33,7 @@ def watch(
     ):
         live = LivePipeline(pipeline, settings)
         expose_metrics(metrics_port, settings)
-        notices.print(
-            printable(f"Watching r/{', r/'.join(names)}. `rejoinder status` shows progress.")
-        )
-        Ingestor(names, reddit, live.store, live.process, settings.poll_seconds).run(live.sweep)
+        names = ", ".join(map(str, followed))
+        notices.print(printable(f"Watching {names}. `rejoinder status` shows progress."))
+        collect(sources, live.store, live.process, settings, live.sweep)
+        live.finish()

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from rejoinder.domain.post import SUBMISSION, Checkpoint, Post, Rejection
+from rejoinder.domain.post import Checkpoint, Post, Rejection
 from rejoinder.errors import OutageError
 from rejoinder.settings import Settings
 from rejoinder.store.health import Heartbeat
@@ -17,6 +17,7 @@ from rejoinder_stream import metrics
 from rejoinder_stream.pipeline.pipeline import Pipeline
 
 _SWEEP_SECONDS = 2.0
+_WEBHOOK_CHECK_SECONDS = 0.2
 _LATENCIES_KEPT = 1000
 
 log = logging.getLogger(__name__)
@@ -26,8 +27,8 @@ class LivePipeline:
     def __init__(self, pipeline: Pipeline, settings: Settings) -> None:
         self.store = pipeline.store
         self._pipeline = pipeline
+        self._settings = settings
         self._orphan_wait = timedelta(seconds=settings.orphan_seconds)
-        self._recheck_ages = [timedelta(minutes=age) for age in sorted(settings.recheck_minutes)]
         self._name = f"{socket.gethostname()}:{os.getpid()}"
         self._latencies: deque[float] = deque(maxlen=_LATENCIES_KEPT)
         self._problem: str | None = None
@@ -43,7 +44,6 @@ class LivePipeline:
     ) -> None:
         """When this returns, the posts are committed and all but the orphans are tagged."""
         self._pipeline.record(posts, rejections, checkpoints)
-        self._request_lookups(posts)
         self._pipeline.tag_due({post.thread_id for post in posts})
         for moment in arrived_at or [post.retrieved_at for post in posts]:
             self._latencies.append(max(time.time() - moment, 0))
@@ -69,6 +69,17 @@ class LivePipeline:
         else:
             self.report(None)
 
+    def finish(self) -> None:
+        """Tag all that is left when the input has ended, and let its alerts reach the webhook."""
+        self._pipeline.release_orphans()
+        self._pipeline.tag_due()
+        while self._settings.webhook_url:
+            with self.store.transaction() as transaction:
+                transaction.outbox.fill(timedelta(minutes=self._settings.webhook_cooldown_minutes))
+                if not transaction.health.untried_alerts():
+                    return
+            time.sleep(_WEBHOOK_CHECK_SECONDS)
+
     def report(self, problem: str | None) -> None:
         """Tell `status` that this process is alive, and what it is waiting out."""
         self._problem = problem
@@ -78,18 +89,3 @@ class LivePipeline:
             transaction.health.note_heartbeat(
                 Heartbeat(self._name, datetime.now(UTC), p95, problem)
             )
-
-    def _request_lookups(self, posts: Sequence[Post]) -> None:
-        now = datetime.now(UTC)
-        rechecks = {post.name: at for post in posts if (at := self._next_recheck(post, now))}
-        above = {name for p in posts if p.parent for name in (p.parent, SUBMISSION + p.thread_id)}
-        with self.store.transaction() as transaction:
-            transaction.lookups.drop({post.name for post in posts} - rechecks.keys())
-            transaction.lookups.ask(rechecks, is_missing=False)
-            missing = transaction.posts.absent(above)
-            transaction.lookups.ask(dict.fromkeys(missing, now), is_missing=True)
-
-    def _next_recheck(self, post: Post, now: datetime) -> datetime | None:
-        """Each copy that arrives books the next look, so the schedule needs no other state."""
-        moments = (post.created_at + age for age in self._recheck_ages)
-        return next((moment for moment in moments if moment > now), None) if post.text else None

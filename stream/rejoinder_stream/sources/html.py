@@ -12,13 +12,15 @@ class _Converter(MarkdownConverter):
 
     def convert_aside(self, el: Any, text: str, parent_tags: set[str]) -> str:
         if address := el.get("data-onebox-src"):  # the preview of a link
-            return f"\n\n<{address}>\n\n"
+            return f"\n\n{address}\n\n"
         quote = el.find("blockquote")  # what stands before it names the quoted writer
         return self.process_tag(quote, parent_tags) if quote else f"\n\n{text}\n\n"  # type: ignore[attr-defined]
 
     def convert_a(self, el: Any, text: str, parent_tags: set[str]) -> str:
         if "lightbox" in el.get("class", ()):  # a picture, with its file's name and size
             return f"![]({el.get('href', '')})"
+        if text.startswith(("http://", "https://")):  # as it was typed, and not as shortened
+            return str(el.get("href", text))
         if "mention" in el.get("class", ()):
             return text
         return str(super().convert_a(el, text, parent_tags))  # type: ignore[misc]

@@ -1,73 +1,126 @@
-"""One of a subreddit's listings, read back to a watermark."""
+"""A list of posts that comes newest first, read back to a watermark in time."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from rejoinder.domain.post import Gap, Post, Rejection
-from rejoinder_stream.sources.live.reddit import PAGE_SIZE, Page, Reddit
+from rejoinder.domain.post import Gap
+from rejoinder.errors import OutageError
+from rejoinder_stream.sources.live.clock import Clock
+from rejoinder_stream.sources.live.protocol import Batch, Poll
 
-COMMENTS, SUBMISSIONS = "comments", "new"
+MOST_PAGES, MOST_POSTS = 100, 10_000  # that one poll reads
 
-_OVERLAP_SECONDS = 10  # Reddit can list a post a little after a younger one
-_MOST_PAGES = 20  # a listing holds about ten
+_OVERLAP_SECONDS = 10  # a post can be listed a little after a younger one
+_SWEEP_SECONDS = 600
 _TAIL = 5
+_TRIES = 3
 _WAS_EMPTY = 1  # a watermark older than any post
-_QUIET_RATE = 0.001  # posts a second
 
 
-@dataclass(frozen=True, slots=True)
-class Haul:
-    posts: list[Post]  # oldest first
-    rejections: list[Rejection]
-    watermark: int
-    gap: Gap | None
+@dataclass(slots=True)
+class Page:
+    batch: Batch  # newest first
+    cursor: str | None  # leads to the next, older page; None on the last
+    # When each post on it was written, with those that the source has left out of the batch.
+    times: list[datetime] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.times = self.times or [post.created_at for post in self.batch.posts]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.times or self.batch.rejections)
 
 
 @dataclass(slots=True)
 class Listing:
-    subreddit: str
-    kind: str
-    watermark: int = 0  # all up to this epoch second has been delivered; 0 before the first poll
-    polled_at: float = -math.inf  # monotonic, as is `not_before`
-    not_before: float = 0.0
-    rate: float = 0.0
-    failures: int = 0
+    """A `Feed` that needs only a way to fetch a page."""
 
-    @property
-    def checkpoint(self) -> str:
-        return f"reddit r/{self.subreddit}/{self.kind}"
+    key: str
+    subreddit: str  # whose gaps these are
+    fetch: Callable[[str | None], Page]  # takes a cursor, or None for the newest page
+    clock: Clock
+    late_seconds: int  # how long after it was written a post may first be listed
+    first_pages: int = 10  # how much of the past a first poll takes
+    whole_below: float = math.inf  # a listing of this many posts may have been cut short
 
-    def urgency(self, now: float) -> float:
-        """When requests are scarce, polling by the root of the rate gives the least mean delay."""
-        return (now - self.polled_at) * math.sqrt(self.rate + _QUIET_RATE)
+    _pages: list[Page] = field(default_factory=list)  # of a read that an outage interrupted
+    _began_at: float = 0.0
+    _failures: int = 0  # of the page that is to be fetched next
+    _short_reads: int = 0
+    _swept_to: int = 0
+    _next_sweep: float = 0.0
 
-    def read(self, reddit: Reddit) -> Haul:
-        pages = [reddit.listing(self.subreddit, self.kind)]
-        while pages[-1].after and len(pages) < _MOST_PAGES and not self._is_behind(pages[-1]):
-            pages.append(reddit.listing(self.subreddit, self.kind, pages[-1].after))
+    def poll(self, watermark: int) -> Poll:
+        if not self._pages:
+            self._began_at = self.clock.time()
+        if watermark > self._began_at + _SWEEP_SECONDS:
+            watermark = _WAS_EMPTY  # it was stored by a clock that ran ahead, and says nothing
+        pages, broke_off = self._read(self._horizon(watermark))
 
-        posts = [post for page in pages for post in page.posts]
-        rejections = [rejection for page in pages for rejection in page.rejections]
-        newest = max((int(post.created_at.timestamp()) for post in posts), default=_WAS_EMPTY)
-        return Haul(posts[::-1], rejections, max(newest, self.watermark), self._gap(posts))
+        batch = Batch(
+            [post for page in pages for post in page.batch.posts][::-1],
+            [rejection for page in pages for rejection in page.batch.rejections],
+        )
+        times = [moment for page in pages for moment in self._credible(page)]
+        newest, gap = max(*times, watermark, _WAS_EMPTY), None
+        if watermark and times and times[-1] > watermark:
+            is_cut = bool(pages[-1].cursor) or len(times) >= self.whole_below
+            if (broke_off or not is_cut) and self._short_reads < _TRIES:
+                self._short_reads += 1  # the next poll may get further
+                return Poll(batch, watermark)
+            if is_cut or (broke_off and watermark != _WAS_EMPTY):
+                gap = self._gap(watermark, max(times[-_TAIL:]))
+        self._short_reads = 0
+        if self._began_at >= self._next_sweep:
+            # The first sweep also covers the time for which nothing was running.
+            self._swept_to = newest if self._swept_to or not watermark else watermark
+            self._next_sweep = self._began_at + _SWEEP_SECONDS
+        return Poll(batch, newest, gap)
 
-    def _gap(self, posts: list[Post]) -> Gap | None:
-        # A listing of one page is a small subreddit's whole, not one that Reddit has cut short.
-        if not self.watermark or len(posts) <= PAGE_SIZE:
+    def _horizon(self, watermark: int) -> int | None:
+        """How far back to read. Now and then that is further, for posts that were listed late."""
+        if not watermark:
             return None
-        tail = [post.created_at for post in posts[-_TAIL:]]
-        reached = datetime.fromtimestamp(self.watermark, UTC)
-        if min(tail) <= reached:
-            return None
-        what = "comments" if self.kind == COMMENTS else "submissions"
-        started_at = None if self.watermark == _WAS_EMPTY else reached
-        return Gap(self.subreddit, started_at, max(tail), f"Reddit no longer lists these {what}")
+        if self._swept_to and self._began_at >= self._next_sweep:
+            return min(self._swept_to, watermark) - self.late_seconds
+        return watermark - _OVERLAP_SECONDS
 
-    def _is_behind(self, page: Page) -> bool:
-        if not self.watermark:
-            # A first poll takes the backlog of comments. Their submissions come on request.
-            return self.kind == SUBMISSIONS
-        # Reddit brings an old post back now and then, so one alone does not end the search.
-        tail = [post.created_at.timestamp() for post in page.posts[-_TAIL:]]
-        return max(tail, default=math.inf) < self.watermark - _OVERLAP_SECONDS
+    def _read(self, horizon: int | None) -> tuple[list[Page], bool]:
+        """The pages, and whether they broke off where more had been promised."""
+        pages = self._pages
+        try:
+            while not pages or self._goes_on(pages, horizon):
+                pages.append(self.fetch(pages[-1].cursor if pages else None))
+                self._failures = 0
+            broke_off = len(pages) > 1 and pages[-1].is_empty
+        except OutageError:
+            self._failures += 1
+            if not pages or self._failures < _TRIES:
+                raise  # the next poll goes on from here, so a rate limit cannot undo a catch-up
+            broke_off = True
+        self._pages, self._failures = [], 0
+        return pages, broke_off
+
+    def _goes_on(self, pages: list[Page], horizon: int | None) -> bool:
+        if not pages[-1].cursor or (len(pages) > 1 and pages[-1].is_empty):
+            return False
+        if sum(len(page.times) + len(page.batch.rejections) for page in pages) >= MOST_POSTS:
+            return False
+        if horizon is None:
+            return len(pages) < self.first_pages
+        # A forum brings an old post back now and then, so one alone does not end the search.
+        tail = self._credible(pages[-1])[-_TAIL:]
+        return len(pages) < MOST_PAGES and max(tail, default=math.inf) >= horizon
+
+    def _credible(self, page: Page) -> list[int]:
+        """A post that is dated ahead says nothing of how far the listing has been read."""
+        seconds = (int(moment.timestamp()) for moment in page.times)
+        return [moment for moment in seconds if moment <= self._began_at]
+
+    def _gap(self, watermark: int, reached: int) -> Gap:
+        started_at = None if watermark == _WAS_EMPTY else datetime.fromtimestamp(watermark, UTC)
+        ended_at = datetime.fromtimestamp(reached, UTC)
+        return Gap(self.subreddit, started_at, ended_at, "the forum's list does not reach so far")

@@ -1,28 +1,37 @@
-"""Live Reddit, through PRAW.
+"""Reddit, through PRAW.
 
 PRAW's streams drop comments in a burst and its models fetch lazily, so this pages through the raw
 listings itself.
 """
 
-import time
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 import praw
 import prawcore
+from praw.exceptions import RedditAPIException
 
-from rejoinder.domain.post import Post, Rejection
+from rejoinder.domain.post import REDDIT, Post, Site, bare_id
 from rejoinder.errors import OutageError, RejoinderError
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.settings import Settings
-from rejoinder_stream.sources.fields import Fields, UnreadableError
+from rejoinder_stream.sources.fields import Fields
+from rejoinder_stream.sources.live.addresses import Address
+from rejoinder_stream.sources.live.clock import Clock
+from rejoinder_stream.sources.live.http import ForumSession
+from rejoinder_stream.sources.live.listings import Listing, Page
+from rejoinder_stream.sources.live.protocol import Batch, UnavailableError
 from rejoinder_stream.sources.reddit_json import parse_post
 
-PAGE_SIZE = 100
-
+_PAGE_SIZE = 100
+_LATE_SECONDS = 600
+_SUBREDDIT = re.compile(r"[a-z0-9_][a-z0-9_.-]{1,30}")
+_ID = re.compile(r"[0-9a-z]{1,12}")  # one id above 2^63 would empty the whole reply
 _KEYS = "REJOINDER_REDDIT_CLIENT_ID and REJOINDER_REDDIT_CLIENT_SECRET"
 _REASONS = {
     "private": "is private",
@@ -30,135 +39,107 @@ _REASONS = {
     "quarantined": "is quarantined",
     "gold_only": "is for paying members",
 }
-_DEFAULT_PAUSE_SECONDS = 30
-
-
-class UnavailableSubredditError(RejoinderError):
-    """The message completes "r/name ..."."""
-
-
-@dataclass(frozen=True, slots=True)
-class Page:
-    posts: list[Post]  # newest first
-    rejections: list[Rejection]
-    after: str | None  # None on the last page
-
-
-class Budget:
-    """Spaces requests so that no minute holds more than its share, after a short burst."""
-
-    def __init__(self, per_minute: int) -> None:
-        burst = per_minute // 10
-        self._spacing = 60 / (per_minute - burst)
-        self._credit = (burst - 1) * self._spacing
-        self._free_at = 0.0
-
-    def spend(self) -> None:
-        now = time.monotonic()
-        self._free_at = max(self._free_at, now - self._credit)
-        time.sleep(max(self._free_at - now, 0))
-        self._free_at += self._spacing
-
-    def pause(self, seconds: float) -> None:
-        self._free_at = max(self._free_at, time.monotonic() + seconds)
-
-
-class _BudgetedRequestor(prawcore.Requestor):
-    """Counts at the lowest level, so that token requests and PRAW's own retries count too."""
-
-    def __init__(self, *arguments: Any, budget: Budget, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        self._budget = budget
-
-    def request(self, *arguments: Any, **options: Any) -> Any:
-        self._budget.spend()
-        response = super().request(*arguments, **options)
-        if response.status_code == 429:
-            asked = response.headers.pop("retry-after", "")  # prawcore fails on a date here
-            self._budget.pause(int(asked) if asked.isdigit() else _DEFAULT_PAUSE_SECONDS)
-        return response
+# PRAW takes the shape of a reply on trust.
+_MISSHAPEN = (AssertionError, AttributeError, KeyError, RecursionError, TypeError, ValueError)
 
 
 class Reddit:
-    def __init__(self, settings: Settings, pseudonyms: Pseudonyms) -> None:
+    site = Site(REDDIT)
+    lookup_size = _PAGE_SIZE
+
+    def __init__(self, settings: Settings, pseudonyms: Pseudonyms, clock: Clock) -> None:
         if not (settings.reddit_client_id and settings.reddit_client_secret):
             raise RejoinderError(
-                f"Reddit needs keys. Set {_KEYS}; "
-                "or, without keys, use `rejoinder replay` on dumps."
+                f"Reddit needs keys. Set {_KEYS}; or, without keys, use `rejoinder replay` on "
+                "dumps, or give the address of a Lemmy or Discourse forum or of Hacker News."
             )
         contact = f" (by /u/{settings.reddit_username})" if settings.reddit_username else ""
         addresses: dict[str, Any] = {}
         if settings.reddit_url:
             addresses = dict.fromkeys(("oauth_url", "reddit_url"), settings.reddit_url.rstrip("/"))
+        session = ForumSession("Reddit", settings.reddit_requests_per_minute, clock)
         self._pseudonyms = pseudonyms
+        self._clock = clock
         self._praw = praw.Reddit(
             client_id=settings.reddit_client_id.strip(),
             client_secret=settings.reddit_client_secret.get_secret_value().strip(),
             user_agent=f"python:rejoinder:{version('rejoinder')}{contact}",
             check_for_updates=False,
-            requestor_class=_BudgetedRequestor,
-            requestor_kwargs={"budget": Budget(settings.reddit_requests_per_minute)},
+            requestor_kwargs={"session": session},
             **addresses,
         )
 
-    def listing(self, subreddit: str, kind: str, after: str | None = None) -> Page:
-        """`kind` is "comments", or "new" for submissions."""
-        paging: dict[str, str | int] = {"after": after} if after else {}
-        try:
-            return self._get(f"r/{subreddit}/{kind}", {"limit": PAGE_SIZE, **paging})
-        except prawcore.ResponseException as refusal:
-            raise UnavailableSubredditError(_why_unavailable(refusal)) from None
+    def feeds(self, address: Address) -> list[Listing]:
+        if not _SUBREDDIT.fullmatch(address.subreddit):
+            raise UnavailableError("is not a subreddit's name: check its spelling")
+        # A first poll takes the backlog of comments. Their submissions come on request.
+        return [self._listing(address, "new", 1), self._listing(address, "comments", 10)]
 
-    def look_up(self, names: Sequence[str]) -> Page:
-        """Up to PAGE_SIZE posts. Reddit leaves out those that it does not know."""
-        try:
-            return self._get("api/info", {"id": ",".join(names)})
-        except prawcore.ResponseException as refusal:
-            raise OutageError(f"Reddit refused a lookup ({refusal}).") from None
+    def look_up(self, wanted: Mapping[str, Post | None]) -> Batch:
+        """Reddit leaves out the posts that it does not know or will not show."""
+        names = ",".join(name for name in wanted if _ID.fullmatch(bare_id(name)))
+        return self._get("api/info", {"id": names}).batch if names else Batch()
+
+    def _listing(self, address: Address, kind: str, first_pages: int) -> Listing:
+        path = f"r/{address.subreddit}/{kind}"
+        return Listing(
+            f"reddit {path}",
+            address.subreddit,
+            partial(self._page, path),
+            self._clock,
+            _LATE_SECONDS,
+            first_pages,
+            whole_below=_PAGE_SIZE,
+        )
+
+    def _page(self, path: str, after: str | None) -> Page:
+        return self._get(path, {"limit": _PAGE_SIZE, **({"after": after} if after else {})})
 
     def _get(self, path: str, parameters: dict[str, str | int]) -> Page:
         try:
-            return self._page(self._praw.request(method="GET", path=path, params=parameters))
+            return self._read(self._praw.request(method="GET", path=path, params=parameters))
         except prawcore.OAuthException as error:
-            raise RejoinderError(
-                f"Reddit refused the keys ({error.error}). Check {_KEYS}."
-            ) from None
+            raise _refused_keys(f"{error.error!s:.40}") from None
         except prawcore.ResponseException as error:
-            status = error.response.status_code
-            if error.response.url.endswith("/access_token"):
-                if status < 429:
-                    raise RejoinderError(
-                        f"Reddit refused the keys ({status}). Check {_KEYS}."
-                    ) from None
-            elif status in (301, 302, 403, 404, 451):
-                raise
-            raise OutageError(f"Reddit answered {status}.") from None
+            raise _explain(error) from None
         except prawcore.RequestException as error:
-            # The exception itself holds the request, keys and all.
-            cause = type(error.original_exception).__name__
-            raise OutageError(f"Reddit could not be reached ({cause}).") from None
-        except (KeyError, TypeError, ValueError):
+            if isinstance(cause := error.original_exception, OutageError):
+                raise cause from None
+            raise OutageError(f"Reddit could not be reached ({type(cause).__name__}).") from None
+        except RedditAPIException:
+            raise OutageError("Reddit answered 400.") from None
+        except _MISSHAPEN:
             raise OutageError("Reddit's answer was not a listing.") from None
 
-    def _page(self, listing: Any) -> Page:
-        now = int(time.time())
-        page = Page([], [], listing["data"].get("after"))
+    def _read(self, listing: Any) -> Page:
+        batch, now = Batch(), int(self._clock.time())
         for child in listing["data"]["children"]:
-            try:
+            record = child["data"]
+            name = record.get("name") if isinstance(record, dict) else None
+            with batch.rejecting(f"Reddit {name!a:.40}"):
                 # PRAW asks for raw JSON, so the text is not escaped.
-                post = parse_post(Fields(child["data"]), self._pseudonyms, decode=str)
-                page.posts.append(replace(post, retrieved_at=now))
-            except UnreadableError as error:
-                name = child["data"].get("name") if isinstance(child["data"], dict) else None
-                page.rejections.append(Rejection(f"Reddit {name!a:.40}", 0, str(error)))
-        return page
+                post = parse_post(Fields(record), self._pseudonyms, decode=str)
+                batch.posts.append(replace(post, retrieved_at=now))
+        after = listing["data"].get("after")
+        return Page(batch, after and f"{after!s:.40}")
 
 
-def _why_unavailable(refusal: prawcore.ResponseException) -> str:
-    with suppress(ValueError, KeyError, TypeError):
-        return _REASONS[refusal.response.json()["reason"]]
-    if isinstance(refusal, prawcore.Redirect):
-        return "does not exist: check its spelling"
-    if isinstance(refusal, prawcore.NotFound):
-        return "is banned or does not exist: check its spelling"
-    return "is closed to these keys: it may be private or quarantined"
+def _refused_keys(cause: object) -> RejoinderError:
+    return RejoinderError(f"Reddit refused the keys ({cause}). Check {_KEYS}.")
+
+
+def _explain(error: prawcore.ResponseException) -> RejoinderError:
+    status, outage = error.response.status_code, "Reddit answered {}."
+    if error.response.url.endswith("/access_token"):
+        return _refused_keys(status) if status == 401 else OutageError(outage.format(status))
+    if isinstance(error, prawcore.Redirect):
+        return UnavailableError("does not exist: check its spelling")
+    # A page of HTML comes from something in front of the API, and says nothing of the subreddit.
+    with suppress(*_MISSHAPEN):
+        if reason := _REASONS.get(error.response.json().get("reason")):
+            return UnavailableError(reason)
+        if status == 404:
+            return UnavailableError("is banned or does not exist: check its spelling")
+        if status in (403, 451):
+            return UnavailableError("is closed to these keys: it may be private or quarantined")
+    return OutageError(outage.format(status))
