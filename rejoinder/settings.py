@@ -1,12 +1,29 @@
 """Settings: flags first, then REJOINDER_* variables, then .env."""
 
+import os
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+from dotenv.parser import parse_stream
 from pydantic import Field, FilePath, HttpUrl, Secret, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from rejoinder.errors import RejoinderError
+
+# What docker-compose.yml reads from .env for itself.
+COMPOSE_NAMES = (
+    "COMPOSE_PROFILES",
+    "DASHBOARD_NAME",
+    "DASHBOARD_PORT",
+    "POSTGRES_PASSWORD",
+    "POSTGRES_PORT",
+    "WORKERS",
+)
+# Kubernetes sets these for every service, so also for one that is named after us.
+_SERVICE_LINK = re.compile(r"\w+(_SERVICE_(HOST|PORT)\w*=|_PORT_\d+_\w+=|_PORT=(tcp|udp)://)")
 
 
 class Settings(BaseSettings):
@@ -89,7 +106,7 @@ class Settings(BaseSettings):
     kafka_replicas: int = Field(1, ge=1, description="Replicas of a new topic.")
     kafka_retention_hours: int = Field(48, ge=1, description="How long a new topic keeps text.")
     kafka_session_seconds: float = Field(
-        30, ge=2, le=90, description="How long a silent worker keeps its partitions."
+        30, ge=6, le=90, description="How long a silent worker keeps its partitions."
     )
     kafka_tls: bool = Field(False, description="Use TLS, and check the brokers' certificates.")
     kafka_ca_file: FilePath | None = Field(None, description="Trust this authority. Turns TLS on.")
@@ -112,6 +129,11 @@ class Settings(BaseSettings):
 
 def load_settings(**flags: Any) -> Settings:
     try:
+        for name, value in os.environ.items():
+            if not _SERVICE_LINK.match(f"{name}={value}"):
+                _refuse_if_mistyped(name)
+        for name in _names_in_env_file():
+            _refuse_if_mistyped(name)
         return Settings(**{name: value for name, value in flags.items() if value is not None})
     except UnicodeDecodeError:
         raise RejoinderError(".env is not UTF-8 text. Save it as UTF-8.") from None
@@ -124,3 +146,30 @@ def load_settings(**flags: Any) -> Settings:
         fault = error.errors()[0]
         name = f"REJOINDER_{str(fault['loc'][0]).upper()}"
         raise RejoinderError(f"{name}: {fault['msg']}. Correct or unset it.") from None
+
+
+def _names_in_env_file() -> Iterator[str]:
+    if not Path(".env").is_file():
+        return
+    with Path(".env").open(encoding="utf-8-sig") as file:
+        for name, value, (text, first_line), is_broken in parse_stream(file):
+            if is_broken or (name and (value is None or not re.fullmatch(r"[\w.-]+", name))):
+                # The line itself is not shown, since it may hold a secret.
+                line = first_line + text[: len(text) - len(text.lstrip())].count("\n")
+                raise RejoinderError(
+                    f"Line {line} of .env is not NAME=value. Mend it, and check its quotes."
+                )
+            if name:
+                yield name
+
+
+def _refuse_if_mistyped(name: str) -> None:
+    """Other programs' names are left alone, since they may share the environment and .env."""
+    prefix, _, rest = name.upper().replace("-", "_").partition("_")
+    known = {field.upper(): f"REJOINDER_{field.upper()}" for field in Settings.model_fields}
+    if name.upper() in known.values() or not get_close_matches(prefix, ["REJOINDER"], cutoff=0.85):
+        return
+    known = {each: each for each in COMPOSE_NAMES} | known
+    closest = get_close_matches(rest, known, n=1)
+    remedy = f"Did you mean {known[closest[0]]}?" if closest else "docs/reference.md lists them."
+    raise RejoinderError(f"{name} is not a setting. {remedy}")
