@@ -7,9 +7,11 @@ x-service: &service
   logging:
     options: {max-size: 10m, max-file: "3"}
 
+# One image, which `migrations` builds: `up --build` skips the services behind a profile.
 x-stream: &stream
   <<: *service
-  build: {context: ., dockerfile: stream/Dockerfile}
+  image: ${COMPOSE_PROJECT_NAME}-stream
+  pull_policy: never
   cap_drop: [ALL]
 
 x-store: &store
@@ -101,7 +103,10 @@ services:
   migrations:
     <<: *stream
     restart: "no"
+    build: {context: ., dockerfile: stream/Dockerfile}
     command: [migrate]
+    # Compose ignores a mistyped name in .env. This service sees them all, and refuses it.
+    env_file: [{path: .env, required: false}]
     environment:
       <<: [*store, *secret]
       REJOINDER_READER_PASSWORD: ${REJOINDER_READER_PASSWORD:?Set it in .env}

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import typer.main
 
-from rejoinder.settings import Settings
+from rejoinder.settings import COMPOSE_NAMES, Settings
 from rejoinder_cli.app import app
 from tests.services.processes import require
 
@@ -27,7 +27,9 @@ REQUIRED = (
 
 def compose_config(*options, secrets=REQUIRED):
     program = require(shutil.which("docker-compose"), "docker-compose is not installed")
-    command = [program, "--env-file", ".env.example", "-f", "docker-compose.yml", *options]
+    # The current folder stands in for the project's, where a developer may have a .env.
+    command = [program, "--project-directory", Path.cwd(), "--env-file", ".env.example"]
+    command += ["-f", "docker-compose.yml", *options]
     environment = {name: f"invented-{name}" for name in secrets}
     return subprocess.run(
         [*command, "config", "--format", "json"],
@@ -40,7 +42,13 @@ def compose_config(*options, secrets=REQUIRED):
 
 @pytest.fixture(scope="module")
 def services():
-    return json.loads(compose_config("--profile", "*").stdout)["services"]
+    found = json.loads(compose_config("--profile", "*").stdout)["services"]
+    builds = {s["image"]: s["build"] for s in found.values() if "image" in s and "build" in s}
+    return {
+        name: service
+        | ({"build": builds[image]} if (image := service.get("image")) in builds else {})
+        for name, service in found.items()
+    }
 
 
 def dockerfile(service):
@@ -61,6 +69,21 @@ def test_it_comes_up_without_keys_or_a_gpu_and_one_file_adds_the_gpu():
     assert "gpu" not in plain
     triton = json.loads(compose_config("-f", "docker-compose.gpu.yml").stdout)["services"]["triton"]
     assert triton["deploy"]["resources"]["reservations"]["devices"][0]["capabilities"] == ["gpu"]
+
+
+def test_up_builds_every_image_that_a_profiles_service_runs(services):
+    started = json.loads(compose_config().stdout)["services"]
+    built = {service.get("image") for service in started.values() if "build" in service} - {None}
+    assert {services[name].get("image") for name in services.keys() - started} == built
+
+
+def test_a_mistyped_name_in_the_env_file_stops_the_stack(tmp_path, monkeypatch, run):
+    (tmp_path / ".env").write_text("REJOINDER_DASHBOARD_PASWORD=invented-password\n")
+    migrations = json.loads(compose_config().stdout)["services"]["migrations"]
+    (tmp_path / ".env").unlink()
+    for name, value in migrations["environment"].items():
+        monkeypatch.setenv(name, value)
+    assert "Did you mean" in run(*migrations["command"], "--db", "store.db").error
 
 
 def test_only_the_dashboard_and_postgresql_are_published_and_on_loopback(services):
@@ -109,12 +132,57 @@ def test_every_command_and_variable_exists(services, monkeypatch):
 def test_the_example_lists_every_variable_with_its_true_default(tmp_path):
     example = (ROOT / ".env.example").read_text()
     used = set(re.findall(r"\$\{(\w+)", (ROOT / "docker-compose.yml").read_text()))
-    assert set(re.findall(r"^#?(\w+)=", example, re.M)) == used | {"COMPOSE_PROFILES"}
+    used = used - {"COMPOSE_PROJECT_NAME"} | {"COMPOSE_PROFILES"}
+    assert set(re.findall(r"^#?(\w+)=", example, re.M)) == used
+    assert {name for name in used if not name.startswith("REJOINDER_")} == set(COMPOSE_NAMES)
     defaults = Settings().model_dump()
     (tmp_path / ".env").write_text(
         re.sub(r"(?m)^#(?=\w)", "", example.partition("# Optional")[2].partition("\n")[2])
     )
     assert Settings().model_dump() == defaults
+
+
+def build_first_stage(dockerfile, root):
+    """Follows its COPY, ENV and RUN lines under `root`, and gives the environment that they leave.
+
+    The source has Windows' line ends, and each step sees only what has been copied by then.
+    """
+    uv = require(os.environ.get("UV") or shutil.which("uv"), "uv is not installed")
+    # Like an image's Python, this one has pip and none of the project's packages.
+    subprocess.run([sys.executable, "-m", "venv", root / "python"], check=True)
+    environment = {name: value for name, value in os.environ.items() if name != "VIRTUAL_ENV"}
+    environment["PATH"] = f"{root / 'python' / 'bin'}:{os.environ['PATH']}"
+    environment["UV_CACHE_DIR"] = subprocess.check_output([uv, "cache", "dir"], text=True).strip()
+    context = re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.M)
+    source = root / "source"
+    source.mkdir()
+
+    def copy(origin, target):
+        content = Path(origin).read_bytes()
+        is_text = Path(origin).suffix in ("", ".py", ".toml", ".lock", ".md")
+        Path(target).write_bytes(content.replace(b"\n", b"\r\n") if is_text else content)
+
+    stage = dockerfile.read_text().replace("\\\n", "").split("\nFROM ")[1]
+    stage = re.sub(r"(?<=[ =])(?=/opt/|/models)", str(root), stage)
+    for instruction, words in re.findall(r"^(COPY|ENV|RUN) (?!useradd)(.*)", stage, re.M):
+        if instruction == "ENV":
+            pairs = words.replace("$PATH", environment["PATH"]).replace("UV_NO_CACHE=1", "")
+            environment |= dict(pair.split("=", 1) for pair in shlex.split(pairs))
+        elif instruction == "RUN":
+            subprocess.run(words, shell=True, cwd=source, env=environment, check=True)
+        elif words == ". .":
+            assert any(root.glob("opt/venv/lib/*/site-packages/numpy")), "dependencies come first"
+            for name in context:
+                if (ROOT / name).is_dir():
+                    ignore = shutil.ignore_patterns("__pycache__")
+                    shutil.copytree(ROOT / name, source / name, ignore=ignore, copy_function=copy)
+                else:
+                    copy(ROOT / name, source / name)
+        else:
+            for name in words.split()[:-1]:
+                copy(ROOT / name, source / name)
+    shutil.rmtree(source)
+    return environment
 
 
 @pytest.mark.parametrize(
@@ -129,33 +197,20 @@ def test_the_example_lists_every_variable_with_its_true_default(tmp_path):
     ],
     ids=["stream", "dashboard", "inference"],
 )
-def test_each_dockerfiles_install_step_works_in_a_clean_environment(tmp_path, folder, modules):
-    uv = require(os.environ.get("UV") or shutil.which("uv"), "uv is not installed")
-    source, venv = tmp_path / "source", tmp_path / "venv"
-    for name in re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.M):
-        (source / name).parent.mkdir(parents=True, exist_ok=True)
-        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, source / name)
+def test_each_dockerfiles_steps_work_in_a_clean_environment(tmp_path, folder, modules):
+    environment = build_first_stage(ROOT / folder / "Dockerfile", tmp_path)
+    venv = tmp_path / "opt" / "venv"
 
-    def run(*command, cwd=tmp_path, first_on_path=venv / "bin"):
-        environment = {name: value for name, value in os.environ.items() if name != "VIRTUAL_ENV"}
-        environment |= {"PATH": f"{first_on_path}:{os.environ['PATH']}", "UV_CACHE_DIR": cache}
-        return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    def run(program, *arguments):
+        command = [venv / "bin" / program, *arguments]
+        return subprocess.run(command, env=environment, capture_output=True, text=True)
 
-    cache = subprocess.check_output([uv, "cache", "dir"], text=True).strip()
-    text = (ROOT / folder / "Dockerfile").read_text()
-    (step,) = re.findall(r"^RUN (deploy/install .*)", text, re.M)
-    # Like an image's Python, this one has pip and none of the project's packages.
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "python"], check=True)
-    command = shlex.split(step.replace("/opt/venv", str(venv)).replace("$EXTRAS", ""))
-    installed = run(*command, cwd=source, first_on_path=tmp_path / "python" / "bin")
-    assert installed.returncode == 0, installed.stderr
-    shutil.rmtree(source)
-
+    for package in ("rejoinder_training", "pandas/io/clipboard"):  # which nothing has imported
+        assert any(venv.glob(f"lib/*/site-packages/{package}/__pycache__/*.pyc"))
     assert run("python", "-c", f"import {modules}").stderr == ""
     assert not any(venv.glob("lib/*/site-packages/torch"))
     if folder == "inference":
-        assert "RUN rejoinder triton-repo /models" in text
-        assert run("rejoinder", "triton-repo", "models").returncode == 0
+        assert any((tmp_path / "models").glob("*/config.pbtxt"))
     else:
         assert run("rejoinder", "migrate").returncode == 0
         lacking = run("rejoinder", "worker").stderr
