@@ -25,7 +25,7 @@ def faults(stack, worker, ingestor):
         "a worker killed": (worker.kill, worker.start),
         "PostgreSQL away": (stack.postgres.stop, stack.postgres.start),
         "Triton away": (stack.triton.stop, lambda: stack.triton.start().wait_until_ready()),
-        "Kafka away": (stack.kafka.go_down, stack.kafka.come_up),
+        "Kafka away": (stack.kafka.kill, stack.kafka.start),
         "the ingestor killed": (ingestor.kill, ingestor.start),
     }
 

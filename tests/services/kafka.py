@@ -1,120 +1,178 @@
-"""librdkafka's test cluster: one broker that speaks Kafka's wire protocol, with consumer groups.
-
-It is a process of its own, driven by lines on its standard input. It keeps 5 MB a partition, in
-memory, and cannot create topics over the wire.
-"""
+"""Apache Kafka itself, at the version and with the settings that docker-compose.yml gives it."""
 
 import asyncio
-import ctypes
+import os
+import secrets
+import shutil
 import subprocess
 import sys
-import threading
+import tempfile
 from contextlib import suppress
-from importlib.metadata import files
+from pathlib import Path
 
-_FETCH, _SYNC_GROUP = 1, 14
+import yaml
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+from aiokafka.errors import KafkaError
+
+from tests.services.processes import Process, free_port
+
+REMEDY = "Kafka needs Java 17 or later, and Maven (Debian: apt-get install maven)"
+
+_COMPOSE_FILE = Path(__file__).parents[2] / "docker-compose.yml"
+_SERVICE = yaml.safe_load(_COMPOSE_FILE.read_bytes())["services"]["kafka"]
+_QUICK_START = ["-Xmx384m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
+_SECURE_LISTENERS = ("SSL", "SASL_PLAINTEXT", "SASL_SSL")
+
+
+def find_jars():
+    """Fetched once, into the Python environment's folder."""
+    version = _SERVICE["image"].partition(":")[2]
+    jars = Path(sys.prefix, f"kafka-{version}")
+    if not (shutil.which("java") and (jars.exists() or shutil.which("mvn"))):
+        return None
+    if not jars.exists():
+        with tempfile.TemporaryDirectory(dir=sys.prefix) as folder:
+            pom = shutil.copy(Path(__file__).with_name("kafka-pom.xml"), folder)
+            # A local repository of its own, since two test processes may be here at once.
+            options = [f"-Dkafka.version={version}", f"-Dmaven.repo.local={folder}/repository"]
+            goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
+            command = ["mvn", "-B", "-q", "-f", pom, *options, goal]
+            subprocess.run(command, check=True)
+            with suppress(OSError):  # the other was first
+                Path(folder, "target", "dependency").rename(jars)
+    return jars
 
 
 class Kafka:
+    """One broker on 127.0.0.1. Beside compose's listener it has one for each kind of security."""
+
+    def __init__(self, jars):
+        self._folder = Path(tempfile.mkdtemp(prefix="rejoinder-kafka-"))
+        self.addresses = {
+            listener: f"127.0.0.1:{free_port()}"
+            for listener in ("PLAINTEXT", "CONTROLLER", *_SECURE_LISTENERS)
+        }
+        self.address = self.addresses["PLAINTEXT"]
+        self.username, self.password = "tester", secrets.token_hex(12)
+        self.certificate = self._folder / "both.pem"  # the broker's, its authority and a client's
+        self._properties = self._folder / "server.properties"
+        log_level = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"
+        self._java = ["java", *_QUICK_START, log_level, "-cp", f"{jars}{os.sep}*"]
+        command = [*self._java, "kafka.Kafka", self._properties]
+        self._server = Process(command, self._folder / "kafka.log")
+
     def __enter__(self):
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        self._child = subprocess.Popen([sys.executable, __file__], **pipes)
-        self.address = self._child.stdout.readline().strip()
+        request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout - -addext"
+        command = ["openssl", *request.split(), "subjectAltName=IP:127.0.0.1"]
+        pem = subprocess.run(command, capture_output=True, check=True).stdout
+        self.certificate.write_bytes(pem)
+        self._properties.write_text("".join(f"{k}={v}\n" for k, v in self._settings().items()))
+        command = [*self._java, "kafka.tools.StorageTool", "format", "-c", self._properties]
+        command += ["--cluster-id", "rejoinder-tests-cluster"]
+        for bits in (256, 512):
+            user = f"[name={self.username},password={self.password}]"
+            command += ["--add-scram", f"SCRAM-SHA-{bits}={user}"]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        try:
+            self.start()
+        except BaseException:
+            self.kill()
+            raise
         return self
 
     def __exit__(self, *_):
-        self._child.kill()
-        self._child.communicate()
+        self.kill()
+        shutil.rmtree(self._folder)
 
-    def add_topics(self, prefix, partitions=4):
-        self._tell("topic", f"{prefix}.posts", partitions)
-        self._tell("topic", f"{prefix}.dead-letters", 1)
+    def start(self):
+        """Returns once it answers for metadata, which is later than when it takes connections."""
 
-    def go_down(self):
-        self._tell("down")
+        def is_ready():
+            try:
+                return self._admin(lambda admin: admin.describe_cluster())["brokers"]
+            except (KafkaError, OSError):
+                return False
 
-    def come_up(self):
-        self._tell("up")
+        self._server.start().wait_for(is_ready)
 
-    def expire(self, topic, partition, before_offset):
-        self._tell("expire", topic, partition, before_offset)
+    def kill(self):
+        self._server.kill()
 
-    def advertise(self, port):
-        self._tell("advertise", port)
+    def secured(self, listener, mechanism="SCRAM-SHA-512"):
+        """Gives Rejoinder's settings for one of the secure listeners."""
+        settings = {"kafka": self.addresses[listener]}
+        if "SSL" in listener:
+            settings["kafka_ca_file"] = self.certificate
+        if listener == "SSL":
+            return settings | {"kafka_cert_file": self.certificate}
+        login = {"kafka_username": self.username, "kafka_password": self.password}
+        return settings | login | {"kafka_sasl_mechanism": mechanism}
 
-    def _tell(self, *words):
-        print(*words, file=self._child.stdin, flush=True)
-        assert self._child.stdout.readline().strip() == "done"
+    def describe(self, topic):
+        """Gives a topic's count of partitions, and its settings."""
+        (found,) = self._admin(lambda admin: admin.describe_topics([topic]))
+        resource = ConfigResource(ConfigResourceType.TOPIC, topic)
+        (reply,) = self._admin(lambda admin: admin.describe_configs([resource]))
+        return len(found["partitions"]), {name: v for name, v, *_ in reply.resources[0][-1]}
 
+    def expire(self, broker):
+        """Has the broker's own retention delete all that the posts topic holds."""
+        topic = broker.posts_topic
 
-def _serve_front(address):
-    """Passes requests on, and makes up for two ways in which the test cluster is not Kafka.
+        def keep_for(milliseconds):
+            resource = ConfigResource(
+                ConfigResourceType.TOPIC, topic, {"retention.ms": milliseconds}
+            )
+            self._admin(lambda admin: admin.alter_configs([resource]))
+            self._server.wait_for(lambda: self.describe(topic)[1]["retention.ms"] == milliseconds)
 
-    It refuses a follower's SyncGroup that comes after the leader's, so the leader's is held back.
-    It sleeps through a fetch's whole wait although messages arrive, so that wait is cut to 100 ms.
-    """
+        keep_for("1")
+        self._server.wait_for(lambda: not any(broker.offsets(topic).values()))
+        keep_for("3600000")
 
-    async def pipe(reader, writer, is_request):
-        with suppress(OSError, asyncio.IncompleteReadError):
-            while True:
-                size = await reader.readexactly(4)
-                frame = await reader.readexactly(int.from_bytes(size))
-                kind = int.from_bytes(frame[:2]) if is_request else None
-                if kind == _SYNC_GROUP and b".posts" in frame:
-                    await asyncio.sleep(1)
-                if kind == _FETCH and int.from_bytes(frame[2:4]) < 12:
-                    wait = 14 + int.from_bytes(frame[8:10])  # past the header and the replica's id
-                    frame = frame[:wait] + (100).to_bytes(4) + frame[wait + 4 :]
-                writer.write(size + frame)
-        writer.close()
+    def _admin(self, request):
+        async def ask():
+            admin = AIOKafkaAdminClient(bootstrap_servers=self.address)
+            try:
+                await admin.start()
+                return await request(admin)
+            finally:
+                await admin.close()
 
-    async def connect(reader, writer):
-        with suppress(OSError):
-            back_reader, back_writer = await asyncio.open_connection(*address.split(":"))
-            await asyncio.gather(pipe(reader, back_writer, True), pipe(back_reader, writer, False))
-        writer.close()
+        return asyncio.run(ask())
 
-    loop = asyncio.new_event_loop()
-    server = loop.run_until_complete(asyncio.start_server(connect, "127.0.0.1", 0))
-    threading.Thread(target=loop.run_forever, daemon=True).start()
-    return server.sockets[0].getsockname()[1]
+    def _settings(self):
+        # As the image does, but for the addresses and the folder.
+        settings = {
+            name.removeprefix("KAFKA_").lower().replace("_", "."): value
+            for name, value in _SERVICE["environment"].items()
+        }
+        listeners = {name: f"{name}://{address}" for name, address in self.addresses.items()}
+        settings |= {
+            "listeners": ",".join(listeners.values()),
+            "advertised.listeners": ",".join(listeners.values()),
+            "controller.quorum.voters": f"{settings['node.id']}@{self.addresses['CONTROLLER']}",
+            "log.dirs": self._folder / "data",
+            # Retention is otherwise looked at every five minutes.
+            "log.initial.task.delay.ms": 5000,
+            "log.retention.check.interval.ms": 1000,
+        }
 
-
-def _serve():
-    library = next(
-        f
-        for f in files("confluent-kafka")
-        if {".so", ".dylib"} & set(f.suffixes) and f.name.startswith("librdkafka")
-    )
-    rd = ctypes.CDLL(str(library.locate()))
-    rd.rd_kafka_conf_new.restype = rd.rd_kafka_new.restype = ctypes.c_void_p
-    rd.rd_kafka_mock_cluster_new.restype = ctypes.c_void_p
-    rd.rd_kafka_mock_cluster_bootstraps.restype = ctypes.c_char_p
-    errors = ctypes.create_string_buffer(512), ctypes.c_size_t(512)
-    settings = ctypes.c_void_p(rd.rd_kafka_conf_new())
-    rd.rd_kafka_conf_set(settings, b"log_level", b"0", *errors)
-    client = ctypes.c_void_p(rd.rd_kafka_new(0, settings, *errors))
-    cluster = ctypes.c_void_p(rd.rd_kafka_mock_cluster_new(client, 1))
-    rd.rd_kafka_mock_group_initial_rebalance_delay_ms(cluster, 500)
-    front = _serve_front(rd.rd_kafka_mock_cluster_bootstraps(cluster).decode())
-    rd.rd_kafka_mock_broker_set_host_port(cluster, 1, b"127.0.0.1", front)
-    print(f"127.0.0.1:{front}", flush=True)
-
-    for line in sys.stdin:
-        match line.encode().split():
-            case [b"topic", name, partitions]:
-                rd.rd_kafka_mock_topic_create(cluster, name, int(partitions), 1)
-            case [b"down"]:
-                rd.rd_kafka_mock_broker_set_down(cluster, 1)
-            case [b"up"]:
-                rd.rd_kafka_mock_broker_set_up(cluster, 1)
-            case [b"expire", name, partition, offset]:
-                before = ctypes.c_int64(int(offset))
-                rd.rd_kafka_mock_partition_delete_records(cluster, name, int(partition), before)
-            case [b"advertise", port]:
-                rd.rd_kafka_mock_broker_set_host_port(cluster, 1, b"127.0.0.1", int(port))
-        print("done", flush=True)
-
-
-if __name__ == "__main__":
-    _serve()
+        settings["listener.security.protocol.map"] += "".join(
+            f",{name}:{name}" for name in _SECURE_LISTENERS
+        )
+        scram = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
+        plain = "org.apache.kafka.common.security.plain.PlainLoginModule required"
+        return settings | {
+            **{f"ssl.{store}.type": "PEM" for store in ("keystore", "truststore")},
+            **{f"ssl.{store}.location": self.certificate for store in ("keystore", "truststore")},
+            "listener.name.ssl.ssl.client.auth": "required",
+            "listener.name.sasl_plaintext.sasl.enabled.mechanisms": "SCRAM-SHA-256,SCRAM-SHA-512",
+            "listener.name.sasl_plaintext.scram-sha-256.sasl.jaas.config": scram,
+            "listener.name.sasl_plaintext.scram-sha-512.sasl.jaas.config": scram,
+            "listener.name.sasl_ssl.sasl.enabled.mechanisms": "PLAIN",
+            "listener.name.sasl_ssl.plain.sasl.jaas.config": (
+                f'{plain} user_{self.username}="{self.password}";'
+            ),
+        }

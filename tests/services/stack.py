@@ -4,24 +4,16 @@ import os
 import secrets
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager, nullcontext
-from types import SimpleNamespace
+from contextlib import ExitStack, contextmanager
 
 from rejoinder.settings import Settings
 from rejoinder.store.roles import DASHBOARD, READER
 from tests.invented import SECRET
+from tests.services import kafka as kafka_service
 from tests.services import postgres as postgres_service
 from tests.services import triton as triton_service
-from tests.services.kafka import Kafka
 from tests.services.processes import Process, free_port, is_listening, rejoinder_command
 from tests.services.reddit import StandInReddit
-
-
-def kafka_broker():
-    """TEST_KAFKA=HOST:PORT runs the tests against a broker of your own."""
-    if address := os.environ.get("TEST_KAFKA"):
-        return nullcontext(SimpleNamespace(address=address, add_topics=lambda *_: None))
-    return Kafka()
 
 
 class Stack(ExitStack):
@@ -35,7 +27,6 @@ class Stack(ExitStack):
         self.processes = []
         prefix = f"test{secrets.token_hex(4)}"
         reader_password, feedback_password = secrets.token_hex(12), secrets.token_hex(12)
-        kafka.add_topics(prefix)
         server = self.db.partition("@")[2]
         self.reader_db = f"postgresql://{READER}:{reader_password}@{server}"
         self.dashboard_db = f"postgresql://{DASHBOARD}:{feedback_password}@{server}"
@@ -46,6 +37,7 @@ class Stack(ExitStack):
             "feedback_password": feedback_password,
             "kafka": kafka.address,
             "kafka_prefix": prefix,
+            "kafka_partitions": 4,
             "kafka_session_seconds": 6,
             "triton": triton.address,
             **self.reddit.settings,
@@ -86,16 +78,16 @@ class Stack(ExitStack):
 @contextmanager
 def whole_stack(folder, **settings):
     """With servers of its own, for the contributor's script and the benchmarks."""
-    programs, server = postgres_service.find_programs(), triton_service.find_server()
-    if not (programs and server):
-        sys.exit(triton_service.REMEDY if programs else postgres_service.REMEDY)
+    programs = postgres_service.find_programs() or sys.exit(postgres_service.REMEDY)
+    server = triton_service.find_server() or sys.exit(triton_service.REMEDY)
+    jars = kafka_service.find_jars() or sys.exit(kafka_service.REMEDY)
     subprocess.run(
         rejoinder_command("triton-repo", folder / "models"), check=True, capture_output=True
     )
     with (
         triton_service.Triton(server, folder / "models", folder / "triton.log") as triton,
         postgres_service.Postgres(programs) as postgres,
-        kafka_broker() as kafka,
+        kafka_service.Kafka(jars) as kafka,
         Stack(folder, postgres, kafka, triton.wait_until_ready(), **settings) as stack,
     ):
         yield stack

@@ -1,23 +1,18 @@
 import pytest
 
 from rejoinder_inference.triton.repository import write_repository
+from tests.services import kafka as kafka_service
 from tests.services import triton as triton_service
 from tests.services.processes import require
 from tests.services.reddit import CLIENT_SECRET, TOKEN
-from tests.services.stack import Stack, kafka_broker
+from tests.services.stack import Stack
 
 
 @pytest.fixture(scope="session")
 def kafka():
-    with kafka_broker() as broker:
+    jars = require(kafka_service.find_jars(), kafka_service.REMEDY)
+    with kafka_service.Kafka(jars) as broker:
         yield broker
-
-
-@pytest.fixture
-def own_kafka(kafka):
-    if not hasattr(kafka, "go_down"):
-        pytest.skip("TEST_KAFKA's broker is not the tests' to break")
-    return kafka
 
 
 @pytest.fixture(scope="session")
@@ -35,7 +30,7 @@ def stack(tmp_path, postgres, kafka, triton):
     quick = {"poll_seconds": 0.3, "reddit_requests_per_minute": 6000, "orphan_seconds": 20}
     with Stack(tmp_path, postgres, kafka, triton, **quick) as running:
         yield running
-    secrets = [CLIENT_SECRET, TOKEN, postgres.password]
+    secrets = [CLIENT_SECRET, TOKEN, postgres.password, kafka.password]
     secrets += [running.values[n] for n in ("secret", "reader_password", "feedback_password")]
     for process in running.processes:
         assert [secret for secret in secrets if secret in process.output()] == []

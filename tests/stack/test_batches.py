@@ -18,7 +18,6 @@ from tests.invented import ContextHashTagger, comment, comments_in, submission
 @pytest.fixture
 def broker(kafka):
     prefix = f"test{secrets.token_hex(4)}"
-    kafka.add_topics(prefix, 1)
     with Broker(Settings(kafka=kafka.address, kafka_prefix=prefix, kafka_partitions=1)) as broker:
         broker.ensure_topics()
         yield broker
@@ -51,17 +50,18 @@ def test_messages_that_the_consumer_skipped_are_read_back(broker, handler, db):
         assert (lag(broker, reader), reader.status().gaps) == (2, [])
 
 
-def test_what_retention_took_first_is_a_recorded_gap(broker, handler, db, own_kafka):
-    messages = publish(broker, POSTS)
-    handler.handle(messages[:2])
-    own_kafka.expire(broker.posts_topic, 0, before_offset=5)
-    handler.handle(messages[7:])
+def test_what_retention_took_first_is_a_recorded_gap(broker, handler, db, kafka):
+    early = publish(broker, POSTS[:5])
+    handler.handle(early[:2])
+    kafka.expire(broker)
+    late = publish(broker, POSTS[5:])
+    handler.handle(late[2:])
     assert set(comments_in(db)) == {"c1", "c5", "c6", "c7", "c8"}
     with rejoinder.open(db) as reader:
         (gap,) = reader.gaps("town")
     assert (gap.started_at.timestamp(), gap.ended_at.timestamp()) == (
-        int(messages[1].timestamp),
-        int(messages[5].timestamp),
+        int(early[1].timestamp),
+        int(late[0].timestamp),
     )
 
 

@@ -2,7 +2,6 @@
 
 import json
 import signal
-import time
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -17,6 +16,7 @@ from rejoinder_stream.sources.source import Selection
 from tests.invented import (
     PSEUDONYMS,
     all_views,
+    comments_in,
     dump_discussions,
     select,
     write_dump,
@@ -130,19 +130,56 @@ def test_restarts_of_triton_postgresql_and_the_ingestor_are_waited_out(stack, to
     town.assert_rows_equal_the_embedded_run()
 
 
-def test_an_unreachable_broker_is_waited_out(stack, town, own_kafka):
+def test_a_broker_that_is_killed_and_restarted_is_waited_out(stack, town, kafka):
     processes = [stack.start("ingest", "town"), *stack.start_workers(2)]
     with town.talking():
         town.say(20)
     with town.talking():
-        own_kafka.go_down()
+        kafka.kill()
         try:
-            time.sleep(stack.settings.kafka_session_seconds + 2)  # until the group has lost them
-            wait_until(lambda: "Kafka " in processes[0].output())
+            wait_for_line(processes[0], "Kafka ")
         finally:
-            own_kafka.come_up()
+            kafka.start()
     assert all(process.is_running() for process in processes)
     town.assert_rows_equal_the_embedded_run()
+
+
+def test_a_worker_logs_in_with_sasl_and_records_what_retention_took_while_it_was_away(
+    stack, kafka, tmp_path
+):
+    login = kafka.secured("SASL_PLAINTEXT")
+    stack.environment |= {f"REJOINDER_{name.upper()}": value for name, value in login.items()}
+    records = dump_discussions(30, threads=1)
+
+    def publish(part):
+        stack.run("replay", write_dump(tmp_path / "RC.ndjson", part), "--kafka", login["kafka"])
+
+    publish(records[:11])
+    (worker,) = stack.start_workers(1)
+    worker.wait_for(lambda: len(comments_in(stack.db)) == 10)
+    assert worker.stop() == 0
+    publish(records[11:21])
+    with Broker(stack.settings) as broker:
+        kafka.expire(broker)
+
+    worker.start()  # and no message follows the lost ones
+    (gap,) = worker.wait_for(lambda: select(stack.db, "SELECT cause FROM gaps"))
+    assert "retention overtook" in gap["cause"]
+    publish(records[21:])
+    worker.wait_for(lambda: len(select(stack.db, "SELECT name FROM posts")) == 21)
+    assert len(select(stack.db, "SELECT cause FROM gaps")) == 1
+
+
+def test_a_store_restored_from_a_backup_is_refilled_with_no_new_message(stack, tmp_path):
+    dump = write_dump(tmp_path / "RC.ndjson", dump_discussions(20))
+    stack.run("replay", dump, "--kafka", stack.kafka.address)
+    (worker,) = stack.start_workers(1)
+    with Broker(stack.settings) as broker:
+        worker.wait_for(lambda: broker.backlog() == 0)
+    worker.stop()
+    restored = stack.postgres.new_database()
+    stack.run("migrate", "--db", restored)
+    stack.start("worker", "--db", restored).wait_for(lambda: len(comments_in(restored)) == 20)
 
 
 def test_poison_costs_only_itself_and_a_dump_can_feed_the_stack(stack, run, tmp_path):
@@ -194,6 +231,7 @@ def test_a_dump_waits_for_the_workers_so_that_retention_cannot_overtake_them(
                 stack.start_workers(1)
 
     with Broker(stack.settings) as broker:
+        broker.ensure_topics()
         producer = PostProducer(broker, PSEUDONYMS.fingerprint)
         producer.replay(sources, Selection(), None, on_progress)
     assert published_at_each_wait[0] < producer.stats.comments == 300

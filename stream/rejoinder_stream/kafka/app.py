@@ -1,4 +1,4 @@
-"""The Faust app: an agent that tags the posts topic, and a timer for what no message brings."""
+"""The Faust app: an agent that tags the posts topic, and timers for what no message brings."""
 
 import asyncio
 import logging
@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 import faust
-from faust.types import EventT
+from faust.types import TP, EventT
 
 from rejoinder.settings import Settings
 from rejoinder_stream.kafka.broker import Broker, ConsumerRecord
@@ -22,6 +22,7 @@ def create_app(
     broker: Broker,
     commit_batch: Callable[[Sequence[ConsumerRecord]], Awaitable[bool]],
     sweep: Callable[[], Awaitable[object]],
+    catch_up: Callable[[set[int]], Awaitable[object]],
 ) -> faust.App:
     """Builds the app on the running event loop.
 
@@ -62,7 +63,19 @@ def create_app(
     async def sweeper(_: faust.App) -> None:
         await sweep()
 
-    app.on_partitions_assigned.connect(_log_assignment)  # type: ignore[arg-type]
+    partitions: set[int] = set()
+
+    async def note_assignment(_: faust.App, assigned: set[TP], **__: Any) -> None:
+        nonlocal partitions
+        partitions = {each.partition for each in assigned}
+        log.info("This worker has partitions %s.", sorted(partitions))
+
+    app.on_partitions_assigned.connect(note_assignment)  # type: ignore[arg-type]
+
+    @app.timer(settings.kafka_session_seconds)  # type: ignore[untyped-decorator]
+    async def offset_checker(_: faust.App) -> None:
+        await catch_up(partitions)
+
     return app
 
 
@@ -82,7 +95,3 @@ def _record(event: EventT[Any]) -> ConsumerRecord:
     return ConsumerRecord(
         message.partition, message.offset, message.timestamp, message.key, message.value
     )
-
-
-async def _log_assignment(_: Any, assigned: Any, **__: Any) -> None:
-    log.info("This worker has partitions %s.", sorted(each.partition for each in assigned))

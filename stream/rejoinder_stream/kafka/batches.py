@@ -1,6 +1,7 @@
 """A batch of Kafka messages into the store, with any that the consumer skipped."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 
 from rejoinder.domain.post import ANY_SUBREDDIT, Checkpoint, Gap, Post, Rejection
@@ -20,40 +21,63 @@ class BatchHandler:
         self._topic = broker.posts_topic
         self._live = live
         self._fingerprint: str | None = None
+        self._was_busy = False
 
     def handle(self, batch: Sequence[ConsumerRecord]) -> None:
         """Stores and tags the batch, which may then be acknowledged. If it raises, call again."""
+        self._was_busy = True
         for run in unbroken_runs(batch):
             firsts = {message.partition: message for message in reversed(run)}
-            with self._live.store.transaction() as transaction:
-                keys = {partition: offset_key(self._topic, partition) for partition in firsts}
-                positions = transaction.checkpoints.positions(keys.values())
-            for partition, first in firsts.items():
-                if skipped := range(positions[keys[partition]], first.offset):
-                    self._recover(skipped, first)
+            for partition, position in self._positions(firsts).items():
+                if skipped := range(position, firsts[partition].offset):
+                    self._recover(partition, skipped, firsts[partition].timestamp)
             self._commit(run)
 
-    def _recover(self, skipped: range, following: ConsumerRecord) -> None:
-        """Read what was skipped, and record a gap for what retention has already taken."""
-        topic, partition = self._topic, following.partition
-        held = range(max(skipped.start, self._broker.offsets(topic)[partition].start), skipped.stop)
-        if held.start > skipped.start:
-            oldest = self._broker.read(topic, partition, held[:1]) if held else []
-            self._note_gap([*oldest, following][0])
-        for start in range(0, len(held), BATCH_SIZE):
-            self._commit(self._broker.read(topic, partition, held[start : start + BATCH_SIZE]))
+    def catch_up(self, partitions: Collection[int]) -> None:
+        """Recovers what the consumer is past, in partitions where no next message shows the jump.
 
-    def _note_gap(self, oldest_held: ConsumerRecord) -> None:
-        key = time_key(self._topic, oldest_held.partition)
+        It does nothing if a batch came since the last call, as more may wait in Faust's buffer.
+        """
+        was_busy, self._was_busy = self._was_busy, False
+        if was_busy or not partitions:
+            return
+        passed = self._broker.committed()
+        for partition, position in self._positions(passed.keys() & partitions).items():
+            if skipped := range(position, passed[partition].stop):
+                self._recover(partition, skipped, time.time())
+
+    def _positions(self, partitions: Collection[int]) -> dict[int, int]:
+        keys = {partition: offset_key(self._topic, partition) for partition in partitions}
+        with self._live.store.transaction() as transaction:
+            positions = transaction.checkpoints.positions(keys.values())
+        return {partition: positions[key] for partition, key in keys.items()}
+
+    def _recover(self, partition: int, skipped: range, ended_at: float) -> None:
+        """Reads what was skipped, and records a gap for what retention has already taken."""
+        oldest = self._broker.offsets(self._topic)[partition].start
+        held = skipped[max(oldest - skipped.start, 0) :]
+        if held.start > skipped.start:
+            first = self._broker.read(self._topic, partition, held[:1]) if held else []
+            self._note_gap(partition, held.start, first[0].timestamp if first else ended_at)
+        for start in range(0, len(held), BATCH_SIZE):
+            self._commit(
+                self._broker.read(self._topic, partition, held[start : start + BATCH_SIZE])
+            )
+
+    def _note_gap(self, partition: int, next_offset: int, ended_at: float) -> None:
+        key = time_key(self._topic, partition)
         with self._live.store.transaction() as transaction:
             last_read = transaction.checkpoints.positions([key])[key]
             gap = Gap(
                 ANY_SUBREDDIT,
                 datetime.fromtimestamp(last_read, UTC) if last_read else None,
-                datetime.fromtimestamp(int(oldest_held.timestamp), UTC),
-                f"Kafka's retention overtook partition {oldest_held.partition}",
+                datetime.fromtimestamp(int(ended_at), UTC),
+                f"Kafka's retention overtook partition {partition}",
             )
             transaction.health.note_gaps([gap])
+            transaction.checkpoints.move(
+                [Checkpoint(offset_key(self._topic, partition), next_offset)]
+            )
 
     def _commit(self, run: Sequence[ConsumerRecord]) -> None:
         # 1. Decode.

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+import ssl
 from collections.abc import Coroutine, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import Any, Self, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.conn import collect_hosts, create_conn
 
 from rejoinder.errors import OutageError, RejoinderError
 from rejoinder.settings import Settings
@@ -20,6 +22,17 @@ T = TypeVar("T")
 _ADDRESS = re.compile(r"[\w.\[\]:-]+:\d{1,5}")
 _TIMEOUT_SECONDS = 10
 _LARGEST_MESSAGE_BYTES = 4 * 1024 * 1024  # before compression
+
+# What waiting will not mend, with the remedy.
+_REFUSALS = {
+    errors.SaslAuthenticationFailed: "Check REJOINDER_KAFKA_USERNAME and _PASSWORD.",
+    errors.UnsupportedSaslMechanismError: "Set REJOINDER_KAFKA_SASL_MECHANISM to one that it has.",
+    errors.IllegalSaslStateError: "This port has no SASL: unset REJOINDER_KAFKA_USERNAME.",
+    ssl.SSLCertVerificationError: "Give its authority's certificate in REJOINDER_KAFKA_CA_FILE.",
+    errors.TopicAuthorizationFailedError: "Give this user rights to Rejoinder's topics.",
+    errors.GroupAuthorizationFailedError: "Give this user rights to the workers' group.",
+    errors.MessageSizeTooLargeError: "Raise the topic's max.message.bytes to Kafka's default.",
+}
 
 log = logging.getLogger(__name__)
 
@@ -82,9 +95,17 @@ class Broker:
         """What each partition still holds."""
         return self._call(self._offsets(topic))
 
+    def committed(self) -> dict[int, range]:
+        """For each partition of posts, from its oldest message to the group's committed offset."""
+        held = self.offsets(self.posts_topic)
+        done = self._call(self._committed(held))
+        return {n: range(held[n].start, max(held[n].start, done[n])) for n in held}
+
     def backlog(self) -> int:
-        """How many posts the workers have not yet acknowledged."""
-        return self._call(self._backlog())
+        """Counts the posts that the workers have not yet acknowledged."""
+        held = self.offsets(self.posts_topic)
+        done = self._call(self._committed(held))
+        return sum(unread(held[n], done[n]) for n in held)
 
     def read(self, topic: str, partition: int, offsets: range) -> list[ConsumerRecord]:
         return self._call(self._read(TopicPartition(topic, partition), offsets))
@@ -106,11 +127,35 @@ class Broker:
     def _outages(self) -> Iterator[None]:
         try:
             yield
-        except (errors.KafkaError, OSError) as error:
+        except errors.UnknownTopicOrPartitionError:
             raise OutageError(
-                f"Kafka at {','.join(self.addresses)} is not available ({type(error).__name__}). "
+                f"Kafka lacks the topics {self._settings.kafka_prefix}.*. Start a worker, "
+                "which creates them, or check REJOINDER_KAFKA_PREFIX."
+            ) from None
+        except (errors.KafkaError, OSError) as error:
+            cause: Exception = error
+            if isinstance(error, errors.KafkaConnectionError):
+                cause = asyncio.run(self._connection_fault()) or error
+            kafka, kind = f"Kafka at {','.join(self.addresses)}", type(cause)
+            if remedy := _REFUSALS.get(kind):
+                raise RejoinderError(
+                    f"{kafka} cannot be used ({kind.__name__}). {remedy}"
+                ) from None
+            raise OutageError(
+                f"{kafka} is not available ({kind.__name__}). "
                 "Check that it is up, and the REJOINDER_KAFKA_* settings for TLS and SASL."
             ) from None
+
+    async def _connection_fault(self) -> Exception | None:
+        """Connects once more, since aiokafka's clients report a wrong password as an outage."""
+        ((host, port, _),) = collect_hosts(self.addresses[0])
+        options = self.security.client_options()
+        try:
+            connection = await create_conn(host, port, request_timeout_ms=3000, **options)
+        except (errors.KafkaError, OSError) as error:
+            return error
+        connection.close()
+        return None
 
     async def _ensure_topics(self) -> None:
         settings = self._settings
@@ -187,15 +232,16 @@ class Broker:
             await consumer.stop()
         return {each.partition: range(first[each], end[each]) for each in partitions}
 
-    async def _backlog(self) -> int:
-        held = await self._offsets(self.posts_topic)
+    async def _committed(self, partitions: Iterable[int]) -> dict[int, int]:
         consumer = AIOKafkaConsumer(group_id=self.group, enable_auto_commit=False, **self._options)
         try:
             await consumer.start()
-            done = {n: await consumer.committed(TopicPartition(self.posts_topic, n)) for n in held}
+            return {
+                n: await consumer.committed(TopicPartition(self.posts_topic, n)) or 0
+                for n in partitions
+            }
         finally:
             await consumer.stop()
-        return sum(unread(held[n], done[n] or 0) for n in held)
 
     async def _read(self, partition: TopicPartition, offsets: range) -> list[ConsumerRecord]:
         found = []

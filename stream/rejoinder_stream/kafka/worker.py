@@ -13,7 +13,7 @@ from functools import partial
 
 import faust
 
-from rejoinder.errors import RejoinderError
+from rejoinder.errors import OutageError, RejoinderError
 from rejoinder.settings import Settings
 from rejoinder_stream.kafka.app import create_app
 from rejoinder_stream.kafka.batches import BatchHandler
@@ -63,7 +63,7 @@ class Worker:
 
     async def _serve(self) -> None:
         sweep = partial(self._in_thread, self._live.sweep)
-        app = create_app(self._settings, self._broker, self._commit_batch, sweep)
+        app = create_app(self._settings, self._broker, self._commit_batch, sweep, self._catch_up)
         for stop in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(stop, self._ended.set)
         tasks = [asyncio.create_task(job(app)) for job in (self._run_app, self._watch_group)]
@@ -89,6 +89,13 @@ class Worker:
     async def _commit_batch(self, batch: Sequence[ConsumerRecord]) -> bool:
         handle = partial(self._batches.handle, batch)
         return await self._in_thread(partial(wait_out, handle, self._sleep, self._live.report))
+
+    async def _catch_up(self, partitions: set[int]) -> None:
+        def check() -> None:
+            with suppress(OutageError):  # the timer comes round again
+                self._batches.catch_up(partitions)
+
+        await self._in_thread(check)
 
     async def _watch_group(self, app: faust.App) -> None:
         """When joining the group fails, Faust waits for ever and says nothing."""
