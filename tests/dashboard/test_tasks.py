@@ -1,6 +1,7 @@
 """What a moderator and a researcher come to do, in Chromium, on both databases."""
 
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 from urllib.error import HTTPError
 from urllib.request import urlopen
@@ -103,6 +104,42 @@ def test_a_moderator_finds_reads_and_settles_an_alert(page, db, tmp_path):
         page.get_by_role("link", name="See why").press("Enter")
         expect(page.get_by_role("row", name="r/town")).to_contain_text("Quiet")
         expect(page.get_by_role("row", name="r/field")).to_contain_text("Banned.")
+
+
+def test_a_moderator_reads_abuse_in_its_chain_and_sets_the_threshold(page, tmp_path):
+    db = str(tmp_path / "store.db")
+    tagger = AsWritten()
+    tagger.card = replace(tagger.card, move_weights={"Answer": 0.8, "Sarcasm": -0.5})
+    quarrels = [
+        comment("first", "s1", "t1", body="0.1 Positive hate", minute=DAY + 1),
+        comment("worst", "s1", "t1", body="0.1 Sarcasm Answer threat", minute=DAY + 2),
+        comment("mild", "s3", "t3", body="0.2 Sarcasm !", minute=DAY + 3),
+    ]
+    feed(db, [*town(), *quarrels], tagger=tagger)
+    with serving(tmp_path, "dashboard", "--db", db) as server:
+        page.goto(server.url)
+        expect(page.locator(".rj-kind")).to_have_text(["Abuse: threat", "Heating up"])
+        page.get_by_role("link", name="Open", exact=True).first.click()
+        flagged = page.locator(".rj-post", has=page.locator(".rj-flag"))
+        expect(flagged.locator(".rj-body")).to_have_text("0.1 Sarcasm Answer threat")
+        expect(page.locator(".rj-post .rj-kind")).to_have_text(["Abuse: threat", "Abuse: hate"])
+        flagged.get_by_text("Responsiveness").click()
+        why = "It adds little. Raised by: answers a question. Lowered by: sarcastic."
+        expect(flagged.get_by_text(why)).to_be_visible()
+        page.get_by_role("button", name="Handled").click()
+        text(page, "Handled · ").to_be_visible()
+
+        page.goto(f"{server.url}/backtest?threshold=0.98")
+        judged = page.get_by_role("row", name="Abuse", exact=False).first.get_by_role("cell")
+        expect(judged).to_have_text(["Abuse", "1", "1", "0", "0", "0"])
+        page.get_by_role("button", name="Use 0.98 from now on").click()
+        text(page, "0.98 is in use").to_be_visible()
+
+        page.goto(f"{server.url}/trends?width=day")
+        text(page, "Of 79 comments checked").to_contain_text("attack: 0; hate: 1; threat: 1")
+        abuse = page.get_by_test_id("stVegaLiteChart").nth(2)
+        abuse.locator(".mark-symbol.role-mark path").last.click()
+        expect(page.locator(".rj-kind")).to_have_text(["Abuse: threat", "Abuse: hate"])
 
 
 def test_a_researcher_marks_compares_drills_down_and_audits(page, db, tmp_path):
