@@ -2,9 +2,15 @@
 
 from datetime import UTC, datetime
 
+from rejoinder.domain.post import UNKNOWN_TIME
+
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def when(moment: datetime) -> str:
+    return "an unknown date" if moment == UNKNOWN_TIME else f"{moment:%d %b %Y, %H:%M} UTC"
 
 
 def ago(moment: datetime | None) -> str:

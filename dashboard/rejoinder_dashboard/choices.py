@@ -64,7 +64,7 @@ def choose_scope(shown: "Shown", any_subreddit: bool = False) -> Search:
     """A subreddit and a period, in a row of controls."""
     names = [*[ANY] * any_subreddit, *shown.subreddits.index]
     with st.container(horizontal=True):
-        name = choose("Subreddit", "subreddit", names, lambda n: "All" if n == ANY else n)
+        name = choose("Community", "subreddit", names, lambda n: "All" if n == ANY else n)
         subreddits = () if name == ANY else (name,)
         period = choose("Period", "period", list(_PERIODS), _PERIODS.__getitem__)
         since = before = None

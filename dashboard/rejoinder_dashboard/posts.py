@@ -9,6 +9,7 @@ from rejoinder.domain.alerts import label
 from rejoinder.domain.model_card import ModelCard
 from rejoinder.domain.stance import IRRELEVANT, Position, Stance
 from rejoinder.domain.tags import TAGS
+from rejoinder.wording import when
 from rejoinder_dashboard.markup import link
 from rejoinder_dashboard.palette import (
     COLOURS,
@@ -46,7 +47,7 @@ def _post(node: Node, card: ModelCard, in_context: bool, flag: str | None) -> st
     rails = '<div class="rj-rail"></div>' * min(node.level, _DEEPEST_INDENT)
     byline = [
         escape(node.speaker),
-        f"{node.created_at:%d %b %Y, %H:%M} UTC",
+        when(node.created_at),
         *map(escape, node.notes),
     ]
     if node.level > _DEEPEST_INDENT:

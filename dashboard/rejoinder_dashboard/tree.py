@@ -67,7 +67,7 @@ def at_places(posts: pd.DataFrame, places: Sequence[Place]) -> list[Node]:
 
 def as_listed(comments: pd.DataFrame) -> list[Node]:
     """Comments of different threads, whose speakers are not told apart."""
-    return [_node(row, 0, f"r/{row['subreddit']}") for row in _rows(comments)]
+    return [_node(row, 0, row["subreddit"]) for row in _rows(comments)]
 
 
 def _rows(frame: pd.DataFrame) -> list[Row]:

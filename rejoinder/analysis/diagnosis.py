@@ -13,8 +13,8 @@ _GIVEN_UP = timedelta(hours=1)
 
 class Condition(StrEnum):
     ACTIVE = "Active"
-    QUIET = "Quiet: Reddit answers, and nobody has written for an hour"
-    STALE = "Stale: Reddit has not answered lately"
+    QUIET = "Quiet: its site answers, and nobody has written for an hour"
+    STALE = "Stale: its site has not answered lately"
     FAILING = "Failing"
     DROPPED = "No longer followed"
     ARCHIVE = "Read from files"
@@ -44,11 +44,11 @@ def in_words(subreddit: SubredditStatus, condition: Condition) -> str:
 
 
 def faults(status: Status, now: datetime) -> list[str]:
-    """Why the data may be behind Reddit. A store that was filled from files is never stale."""
+    """Why the data may be behind the forums. A store that was filled from files is never stale."""
     known = conditions(status, now)
     found = []
     if late := [name for name, c in known.items() if c in (Condition.STALE, Condition.FAILING)]:
-        found.append(f"Nothing is being collected from r/{', r/'.join(late)}.")
+        found.append(f"Nothing is being collected from {', '.join(late)}.")
     if not status.workers and set(known.values()) - {Condition.ARCHIVE}:
         found.append("Nothing is tagging: no worker or `watch` has reported in the last minute.")
     if any(worker.problem for worker in status.workers):

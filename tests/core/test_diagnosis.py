@@ -28,7 +28,7 @@ def test_a_quiet_subreddit_is_no_fault_and_one_that_was_dropped_stops_being_one(
     assert conditions(status, START) == {
         s.subreddit: Condition[s.subreddit.upper()] for s in fine + broken
     }
-    assert faults(status, START) == ["Nothing is being collected from r/stale, r/failing."]
+    assert faults(status, START) == ["Nothing is being collected from stale, failing."]
     assert faults(SimpleNamespace(subreddits=fine, workers=[WORKER]), START) == []
 
 

@@ -69,7 +69,7 @@ def test_markup_in_a_comment_title_or_name_stays_text(page, tmp_path):
             requested = []
             page.on("request", lambda request: requested.append(request.url))
             page.goto(f"{server.url}/trends")
-            expect(page.locator(".rj-heading")).to_have_text("r/<b>**town**")
+            expect(page.locator(".rj-heading")).to_have_text("<b>**town**")
             expect(page.locator(".rj-table a")).to_have_text(text)
             page.locator(".rj-table a").click()
             expect(page.locator(".rj-body")).to_have_text([text, text])
@@ -95,14 +95,14 @@ def test_the_demo_streams_three_communities_that_differ_and_draws_intervals(page
     with serving(tmp_path, "demo", "--no-browser", "--speed", 10**6, "--db", "demo.db") as server:
         server.wait_for(lambda: "The demo is complete" in server.output())
         page.goto(f"{server.url}/trends")
-        pick(page, "Subreddit", "DemoTownHall")
-        expect(page.locator(".rj-heading")).to_have_text("r/DemoTownHall")
+        pick(page, "Community", "DemoTownHall")
+        expect(page.locator(".rj-heading")).to_have_text("DemoTownHall")
         expect(page.get_by_text("Shading is a 95% interval")).to_be_visible()
         expect(page.get_by_text("Hollow points")).to_have_count(0)
         line = page.get_by_test_id("stVegaLiteChart").first.locator(".mark-line path").first
         assert line.bounding_box()["width"] > 500
         page.get_by_role("link", name="Thread", exact=True).click()
-        expect(page.get_by_text("r/DemoTownHall · 7 tagged comments")).to_be_visible()
+        expect(page.get_by_text("DemoTownHall · 7 tagged comments")).to_be_visible()
 
     hostility = "SELECT subreddit FROM hourly_trends GROUP BY 1 ORDER BY sum(hostile * comments)"
     ranked = [row["subreddit"] for row in select("demo.db", hostility)]

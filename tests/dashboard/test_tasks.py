@@ -98,12 +98,10 @@ def test_a_moderator_finds_reads_and_settles_an_alert(page, db, tmp_path):
             ]
             transaction.health.note_watches(watches)
             transaction.health.note_heartbeat(Heartbeat("worker", now, 0.5, None))
-        expect(page.locator(".rj-banner")).to_contain_text(
-            "Nothing is being collected from r/field."
-        )
+        expect(page.locator(".rj-banner")).to_contain_text("Nothing is being collected from field.")
         page.get_by_role("link", name="See why").press("Enter")
-        expect(page.get_by_role("row", name="r/town")).to_contain_text("Quiet")
-        expect(page.get_by_role("row", name="r/field")).to_contain_text("Banned.")
+        expect(page.get_by_role("row", name="town")).to_contain_text("Quiet")
+        expect(page.get_by_role("row", name="field")).to_contain_text("Banned.")
 
 
 def test_a_moderator_reads_abuse_in_its_chain_and_sets_the_threshold(page, tmp_path):

@@ -88,7 +88,7 @@ def test_a_branch_gets_one_alert_and_the_backtest_agrees(db, run):
     assert backtest("--threshold", 0.975, "--subreddit", "r/Town") == (["c"], 24, 5)
     assert backtest("--since", "2024-03-02") == ([], 0, 0)
     assert "400.0 per 1,000" in run("backtest", "--db", db).out
-    assert "has no r/nowhere" in run("backtest", "--db", db, "--subreddit", "nowhere").error
+    assert "has no community nowhere" in run("backtest", "--db", db, "--subreddit", "nowhere").error
 
 
 def test_an_alert_grows_by_each_risky_comment_in_whichever_order_they_come(db):

@@ -62,7 +62,7 @@ def alerts(
         )
         print_json([row | more for row, more in zip(rows, about, strict=True)])
     elif rows:
-        header = ("Kind", "Branch", "Subreddit", "State", "Risk", "Latest (UTC)", "Thread", "Link")
+        header = ("Kind", "Branch", "Community", "State", "Risk", "Latest (UTC)", "Thread", "Link")
         cells = ([label(a.abuse), *row.values()] for a, row in zip(found, rows, strict=True))
         print_table(header, cells)
     else:

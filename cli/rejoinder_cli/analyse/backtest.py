@@ -54,5 +54,5 @@ def backtest(
     print_table(JUDGED_HEADER, (judged.cells for judged in found.judged))
     if alerts:
         print(f"\nThe latest {counted(min(len(alerts), _SHOWN), 'alert')} (--json gives all):")
-        header = ("Opened (UTC)", "Subreddit", "Comment", "Kind", "Abuse", "Risk", "Marked", "Link")
+        header = ("Opened (UTC)", "Community", "Comment", "Kind", "Abuse", "Risk", "Marked", "Link")
         print_table(header, (list(alert.values()) for alert in alerts[-_SHOWN:]))

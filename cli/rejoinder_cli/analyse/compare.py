@@ -45,7 +45,7 @@ def compare(
             pd.concat(reader.rollup(name, s.since, before=s.before) for name in s.subreddits)
             for s in sides
         )
-    names = f"r/{sides[0].subreddits[0]}", f"r/{sides[1].subreddits[0]}"
+    names = sides[0].subreddits[0], sides[1].subreddits[0]
     if at := moment("--split", split):
         first, second = first[first["hour"] < at], second[second["hour"] >= at]
         names = f"Before {split}", f"From {split}"

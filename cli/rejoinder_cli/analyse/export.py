@@ -57,4 +57,4 @@ def export(
         job = Export(reader, search, model_version, pseudonyms, with_text=text)
         manifest = job.write(out, name, lambda n, done: show(f"{n:,} written", done))
     print(printable(f"Wrote {counted(job.comments, 'comment')} to {out}, and {manifest}."))
-    notices.print("It is not anonymous: a comment's id or text can be looked up on Reddit.")
+    notices.print("It is not anonymous: a comment's id or text can be looked up on its site.")

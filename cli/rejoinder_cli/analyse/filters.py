@@ -11,13 +11,19 @@ _NAMES_SHOWN = 10
 def search_in(
     reader: Reader, subreddits: list[str] | None, since: str | None, until: str | None
 ) -> Search:
-    """Its subreddits are spelled as the store has them."""
+    """Its subreddits are spelled as the store has them. A name that one site has needs no site."""
     known = list(reader.totals()["subreddit"])
     found: list[str] = []
     for name in subreddit_names(subreddits or []):
-        if not (spellings := [each for each in known if each.lower() == name]):
+        exact = [each for each in known if each.lower() == name]
+        spellings = exact or [each for each in known if each.lower().rpartition("@")[0] == name]
+        if len(spellings) > 1:
+            raise RejoinderError(f"Several sites have {name}. Give one: {', '.join(spellings)}.")
+        if not spellings:
             some = ", ".join(known[:_NAMES_SHOWN]) or "none yet"
-            raise RejoinderError(f"The store has no r/{name}. Give one that it has: {some}.")
+            raise RejoinderError(
+                f"The store has no community {name}. Give one that it has: {some}."
+            )
         found += spellings
     if subreddits and not found:
         raise RejoinderError("A subreddit's name is empty. Give one.")

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import streamlit as st
 
-from rejoinder.domain.alerts import Alert, State, label, one_for_each_branch, turning_point
+from rejoinder.domain.alerts import Alert, State, one_for_each_branch, turning_point
 from rejoinder.domain.post import COMMENT, bare_id
 from rejoinder.domain.tags import labels
 from rejoinder_dashboard import markup, posts
@@ -73,7 +73,7 @@ def page(shown: Shown) -> None:
 
 def _flags(alert: Alert, chain: list[Node], threshold: float) -> dict[str, str]:
     if alert.abuse:
-        return {bare_id(alert.comment): f"Flagged for this comment. {label(alert.abuse)}"}
+        return {bare_id(alert.comment): "The alert points at this comment"}
     comments = [node for node in chain if "comment" in node.place]
     turn = comments[turning_point([node.risk for node in comments], threshold)]
 

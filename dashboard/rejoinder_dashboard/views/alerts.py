@@ -9,7 +9,7 @@ from streamlit.navigation.page import StreamlitPage
 from rejoinder.domain.alerts import NEEDS_A_LOOK, QUIET, Alert, Kind, State, one_for_each_branch
 from rejoinder.domain.post import bare_id
 from rejoinder.domain.text import normalise
-from rejoinder.wording import counted
+from rejoinder.wording import counted, when
 from rejoinder_dashboard import markup, posts
 from rejoinder_dashboard.choices import ANY, choose, choose_start
 from rejoinder_dashboard.frame import Shown, live_page
@@ -40,7 +40,7 @@ def _draw(shown: Shown, detail: StreamlitPage) -> None:
     if view != "open":
         found.sort(key=lambda alert: alert.flagged_at, reverse=True)
 
-    detail_line = f"{counted(len(found), 'alert')} as of {clock:%d %b %Y, %H:%M} UTC"
+    detail_line = f"{counted(len(found), 'alert')} as of {when(clock)}"
     detail_line += f", among the latest {_LOADED:,}" * (len(latest) == _LOADED)
     title.html(markup.heading("Branches that need a look", detail_line))
     with st.container():
@@ -78,6 +78,6 @@ def describe(alert: Alert, state: State) -> str:
     flagged = counted(alert.flagged_comments, "abusive comment" if alert.abuse else "risky comment")
     risk = "" if alert.abuse else f"risk {alert.risk:.2f} · "
     return (
-        f"{state.capitalize()}{by} · r/{alert.subreddit} · {risk}{flagged}, "
-        f"the latest on {alert.flagged_at:%d %b %Y, %H:%M} UTC"
+        f"{state.capitalize()}{by} · {alert.subreddit} · {risk}{flagged}, "
+        f"the latest on {when(alert.flagged_at)}"
     )

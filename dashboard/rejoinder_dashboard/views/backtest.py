@@ -56,14 +56,14 @@ def page(shown: Shown) -> None:
         rows.append(
             (
                 Link("thread", place, titles[row["thread_id"]]),
-                f"r/{row['subreddit']}",
+                row["subreddit"],
                 opened,
                 label(row["abuse"]),
                 "" if row["risk"] is None else f"{row['risk']:.2f}",
                 found.marks.get((row["branch"], row["kind"]), "").capitalize(),
             )
         )
-    header = (f"The latest, up to {_LISTED}", "Subreddit", "Opened (UTC)", "Kind", "Risk", "Marked")
+    header = (f"The latest, up to {_LISTED}", "Community", "Opened (UTC)", "Kind", "Risk", "Marked")
     st.html(markup.table(header, rows))
 
 
@@ -80,7 +80,7 @@ def _choose_threshold(shown: Shown) -> float | None:
         "Threshold", 0.01, 1.0, max(in_use, 0.01), 0.01, key="threshold", bind="query-params"
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(f"{in_use:g} is in use, for every subreddit. The model's own is {own:g}.")
+        st.caption(f"{in_use:g} is in use, for every community. The model's own is {own:g}.")
         st.button(
             f"Use {tried:g} from now on", on_click=use, args=[tried], disabled=tried == in_use
         )

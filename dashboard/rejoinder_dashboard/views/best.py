@@ -42,7 +42,7 @@ def page(shown: Shown) -> None:
                 },
                 titles[row["thread_id"]],
             ),
-            f"r/{row['subreddit']}",
+            row["subreddit"],
             f"{row['comments']:,}",
             f"{row['converging']:,}",
             f"{row['responsiveness']:.2f}",
@@ -50,6 +50,6 @@ def page(shown: Shown) -> None:
         for row in best.to_dict("records")
     )
     st.html(
-        markup.table(("Branch of", "Subreddit", "Comments", "Come closer", "Responsiveness"), rows)
+        markup.table(("Branch of", "Community", "Comments", "Come closer", "Responsiveness"), rows)
     )
     st.caption(f"Coming closer: {shown.card.describe('Convergence')}")

@@ -26,7 +26,7 @@ _SCORES = {RESPONSIVENESS: "Responsiveness", STANDARDISED: "Responsiveness at eq
 
 @still_page
 def page(shown: Shown) -> None:
-    st.html(markup.heading("Compare", "Two periods of one subreddit, or two subreddits"))
+    st.html(markup.heading("Compare", "Two periods of one community, or two communities"))
     sides = _choose_sides(shown)
     with st.container(width=420):
         tag = choose(
@@ -69,7 +69,7 @@ def _choose_sides(shown: Shown) -> list[Search]:
         if key not in st.query_params and (elsewhere := st.session_state.get("subreddit")):
             st.session_state.setdefault(key, elsewhere)
         with column:
-            names.append(choose(f"{key.capitalize()} subreddit", key, list(shown.subreddits.index)))
+            names.append(choose(f"{key.capitalize()} community", key, list(shown.subreddits.index)))
     starts = [automatic_start(shown, name) for name in names]
     middle = _middle(shown, names[0], starts[0]) if names[0] == names[1] else None
     defaults = [(starts[0], middle), (middle or starts[1], None)]
@@ -87,13 +87,15 @@ def _choose_sides(shown: Shown) -> list[Search]:
     return sides
 
 
-def _middle(shown: Shown, subreddit: str, since: datetime | None) -> datetime:
+def _middle(shown: Shown, subreddit: str, since: datetime | None) -> datetime | None:
     """The latest marked date, or else the hour with half of the comments before it."""
     by_hour = shown.reader.rollup(subreddit, since, shown.version).groupby("hour")["comments"].sum()
+    if len(by_hour) < 2:
+        return None
     marked = [
         at
         for at in shown.reader.notes(subreddit)["at"]
         if by_hour.index[0] < at <= by_hour.index[-1]
     ]
     middle: datetime = marked[-1] if marked else (by_hour.cumsum() > by_hour.sum() / 2).idxmax()
-    return middle
+    return max(middle, by_hour.index[1])

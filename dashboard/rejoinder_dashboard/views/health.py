@@ -22,7 +22,7 @@ def page() -> None:
     known = conditions(status, now)
     subreddits = (
         (
-            f"r/{s.subreddit}",
+            s.subreddit,
             in_words(s, known[s.subreddit]),
             ago(s.last_comment_at),
             ago(s.polled_at),
@@ -31,10 +31,10 @@ def page() -> None:
         for s in status.subreddits
     )
     header: tuple[str, ...] = (
-        "Subreddit",
+        "Community",
         "Condition",
         "Last comment",
-        "Reddit last answered",
+        "Its site last answered",
         "Tagged",
     )
     st.html(markup.table(header, subreddits, wraps=True))
@@ -61,7 +61,7 @@ def page() -> None:
     st.html(markup.table(("Work", ""), queues.items(), wraps=True))
     gaps = [
         (
-            f"r/{g.subreddit}",
+            g.subreddit,
             f"{g.started_at:%d %b %Y %H:%M}" if g.started_at else "unknown",
             f"{g.ended_at:%d %b %Y %H:%M}",
             g.cause,

@@ -20,7 +20,7 @@ POSTS_A_PAGE = 200
 def page(shown: Shown) -> None:
     left, right = st.columns([1, 3])
     with left:
-        subreddit = choose("Subreddit", "subreddit", list(shown.subreddits.index))
+        subreddit = choose("Community", "subreddit", list(shown.subreddits.index))
     with right:
         thread_id, title = _choose_thread(shown, subreddit)
 
@@ -29,7 +29,7 @@ def page(shown: Shown) -> None:
     st.html(
         markup.heading(
             title,
-            f"r/{subreddit} · {tagged} · hover over a tag for its meaning",
+            f"{subreddit} · {tagged} · hover over a tag for its meaning",
         )
     )
 

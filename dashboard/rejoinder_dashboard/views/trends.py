@@ -37,7 +37,7 @@ def page(shown: Shown) -> None:
     reader, (subreddit,) = shown.reader, scope.subreddits
     rollup = reader.rollup(subreddit, scope.since, shown.version, scope.before)
     if rollup.empty:
-        st.info("No comment was written in this period. Choose another.")
+        st.info("No comment has a time in this period. Choose another, or see Thread or Search.")
         return
     # Notes come and go inside containers that stay, or all below them would be drawn anew.
     with st.container():
@@ -49,7 +49,7 @@ def page(shown: Shown) -> None:
                 )
         if carried := shown.subreddits["carried"][subreddit]:
             st.caption(
-                f"{counted(carried, 'comment')} of this subreddit had no text left for this model, "
+                f"{counted(carried, 'comment')} of this community had no text left for this model, "
                 "and kept an earlier model's tags. A step in a line may be the change of model."
             )
         if foreign := shown.comments.in_other_languages(scope):
@@ -66,7 +66,7 @@ def page(shown: Shown) -> None:
     size = f"{counted(rollup['comments'].sum(), 'comment')} in "
     size += counted(rollup["thread_id"].nunique(), "thread")
     dates = f"{rollup['hour'].min():%d %b %Y} to {rollup['hour'].max():%d %b %Y}, UTC"
-    title.html(markup.heading(f"r/{subreddit}", f"{size} · {dates}"))
+    title.html(markup.heading(subreddit, f"{size} · {dates}"))
     st.html(markup.figures(_figure(rollup, measure) for measure in _LABELS))
     _responsiveness(rollup, volume, timeline)
     _abuse(shown, rollup, timeline)
@@ -118,7 +118,7 @@ def _responsiveness(rollup: pd.DataFrame, volume: pd.DataFrame, timeline: Timeli
         st.markdown("**Do replies take up what they answer?**")
         st.caption(
             "Responsiveness runs from 0 (ignores its parent) to 1 (takes up its main point). "
-            "The dashed line holds the replies' length at this subreddit's usual mix. "
+            "The dashed line holds the replies' length at this community's usual mix. "
             "A low score is not a warning: jokes score low too."
         )
         if raw.empty:
@@ -202,7 +202,7 @@ def _movers(reader: Reader, subreddit: str, rollup: pd.DataFrame, timeline: Time
 
 
 def _removals(shown: Shown, timeline: Timeline) -> None:
-    st.markdown("**Removed by moderators or Reddit**")
+    st.markdown("**Removed by moderators or the site**")
     removed = shown.comments.removals(timeline.scope)
     if removed.empty:
         st.caption("No removal has been seen in this period.")

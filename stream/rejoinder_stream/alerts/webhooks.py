@@ -87,9 +87,9 @@ def _inert(text: str, most: int) -> str:
 
 def _lines(a: Announcement) -> tuple[str, str, str]:
     reasons = f": {', '.join(a.reasons)}" if a.reasons else ""
-    heading = f"{label(None)}: a branch in r/{a.subreddit} may be turning into a quarrel{reasons}"
+    heading = f"{label(None)}: a branch in {a.subreddit} may be turning into a quarrel{reasons}"
     if a.abuse:
-        heading = f"{label(a.abuse)}, in a comment in r/{a.subreddit}"
+        heading = f"{label(a.abuse)}, in a comment in {a.subreddit}"
     return _inert(heading, 250), _inert(a.title, _TITLE), f"“{_inert(a.excerpt, _EXCERPT)}”"
 
 
