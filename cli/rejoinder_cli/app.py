@@ -9,7 +9,7 @@ from typing import NoReturn
 import typer
 
 from rejoinder.errors import RejoinderError
-from rejoinder_cli.admin import dead_letters, migrate, purge, retag, status
+from rejoinder_cli.admin import dead_letters, drop_model, migrate, purge, retag, status
 from rejoinder_cli.analyse import alerts, backtest, compare, dashboard, export, labels, query
 from rejoinder_cli.collect import demo, ingest, replay, watch, worker
 from rejoinder_cli.models import evaluate, parse, tag, train, triton_repo
@@ -37,6 +37,7 @@ for command in (
     labels.labels,
     status.status,
     retag.retag,
+    drop_model.drop_model,
     purge.purge,
     ingest.ingest,
     worker.worker,

@@ -62,6 +62,7 @@ class Post:
     source_id: str = ""  # the id that the site gave it, for merging results back
     url: str | None = None  # its permalink. It outlives a deletion, so it should spell no title
     is_final: bool = False  # removed, and also deleted or purged. Sources never set it
+    former_author: str | None = None  # of a deleted account's text, so that a purge can find it
 
     @property
     def id(self) -> str:
@@ -256,7 +257,8 @@ def merge(one: Post, other: Post) -> Post:
     newest = replace(newest, url=newest.url or one.url or other.url)
     gone = [copy for copy in (one, other) if copy.is_deleted]
     if not gone:
-        return newest
+        authors = filter(None, (one.author, other.author, one.former_author, other.former_author))
+        return replace(newest, former_author=None if newest.author else max(authors, default=None))
     earlier, later = sorted((one, other), key=lambda copy: copy.retrieved_at)
     # A removal whose time is unknown may be the later news, so it stands.
     is_approved = earlier.may_return and 0 < earlier.retrieved_at < later.retrieved_at
@@ -267,6 +269,7 @@ def merge(one: Post, other: Post) -> Post:
         newest,
         body=None,
         author=None,
+        former_author=None,
         # Reddit goes on showing the title of a deleted submission, unless that was deleted too.
         title=None if any(copy.title is None for copy in gone) else newest.title,
         is_removed=is_removed,

@@ -66,7 +66,12 @@ class Export:
             if not self.comments:
                 raise RejoinderError("No tagged comment matches. Widen the filters.")
             described = msgspec.json.format(msgspec.json.encode(self._manifest(form)))
-            (draft / manifest.name if is_folder else manifest).write_bytes(described + b"\n")
+            drafted_manifest = (draft if is_folder else Path(folder)) / manifest.name
+            drafted_manifest.write_bytes(described + b"\n")
+            for path in Path(folder).rglob("*"):
+                path.chmod(0o700 if path.is_dir() else 0o600)
+            if not is_folder:
+                drafted_manifest.replace(manifest)
             draft.rename(out)
         return manifest
 

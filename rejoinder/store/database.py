@@ -16,7 +16,13 @@ from alembic.script import ScriptDirectory
 from sqlalchemy.dialects import postgresql, sqlite
 
 from rejoinder.errors import OutageError, RejoinderError
-from rejoinder.store.engines import Access, parse_url, postgresql_engine, sqlite_engine
+from rejoinder.store.engines import (
+    Access,
+    close_to_others,
+    parse_url,
+    postgresql_engine,
+    sqlite_engine,
+)
 from rejoinder.store.roles import renew_grants
 
 if TYPE_CHECKING:
@@ -29,9 +35,10 @@ _TIMED_OUT = ("interrupted", "canceling statement due to statement timeout")
 _REMEDIES = {
     "locked|lock timeout": "Another process is holding it. Let that end, then run again.",
     "disk|space": "Check that its disk has room, then run again: what was done is kept.",
+    "readonly|unable to open": "Check that you may write to it and to its folder.",
     "": "Check that it is up, then run again.",
 }
-_SECONDS_FOR_A_LOCK = 10
+_FIRST_PRIVATE_FORMAT = "0006"
 
 
 class Database:
@@ -50,6 +57,21 @@ class Database:
         with self._faults_in_words(), self._engine.begin() as connection:
             yield connection
 
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        """A transaction for a writer's long queries, which keeps no other writer waiting."""
+        with self._faults_in_words(), self._engine.connect() as connection:
+            yield connection.execution_options(only_reads=True)
+
+    @contextmanager
+    def outside_transactions(self) -> Iterator[sa.Connection]:
+        """A PostgreSQL connection for maintenance. Its settings end with it."""
+        with self._faults_in_words(), self._engine.connect() as server:
+            try:
+                yield server.execution_options(isolation_level="AUTOCOMMIT")
+            finally:
+                server.invalidate()
+
     def frame(self, query: sa.Select[*tuple[Any, ...]]) -> "pd.DataFrame":
         import pandas as pd  # writers start faster without it
 
@@ -57,32 +79,18 @@ class Database:
             rows = connection.execute(query)
             return pd.DataFrame(rows.all(), columns=list(rows.keys()))
 
-    def empty_log(self, seconds: float = 0) -> bool:
-        """Erased text lingers in SQLite's log. False if a query kept it there for so long."""
+    def empty_log(self) -> bool:
+        """Empties SQLite's log, where erased text lingers. False if a query keeps it there."""
         if self._engine.name != "sqlite":
             return True
         with closing(self._engine.raw_connection()) as file:
-            file.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
+            file.execute("PRAGMA busy_timeout = 0")  # it would hold the write lock while it waited
             try:
                 return not file.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
             except sqlite3.OperationalError:
                 return False  # the next transaction will name the fault
             finally:
                 file.execute(f"PRAGMA busy_timeout = {self._access.busy_seconds * 1000:.0f}")
-
-    def forget_old_rows(self) -> None:
-        """PostgreSQL frees a dead row's space without wiping it, so the table is written anew."""
-        if not self.empty_log(_SECONDS_FOR_A_LOCK):
-            raise OutageError(
-                f"The text is erased, but a long query keeps a copy in {self.name}-wal. "
-                "Run this again once the query has ended."
-            )
-        if self._engine.name == "postgresql":
-            with self._faults_in_words(), self._engine.connect() as server:
-                server.execution_options(isolation_level="AUTOCOMMIT")
-                server.exec_driver_sql(f"SET lock_timeout = '{_SECONDS_FOR_A_LOCK}s'")
-                server.exec_driver_sql("VACUUM (FULL, ANALYZE) posts")
-                server.invalidate()
 
     def migrate(self) -> None:
         with self.transaction() as connection:
@@ -93,6 +101,8 @@ class Database:
             command.upgrade(config, "head")
             if before not in (None, self._known_revision(connection)):
                 renew_grants(connection)
+        if before and before < _FIRST_PRIVATE_FORMAT and self._engine.name == "sqlite":
+            close_to_others(Path(self.name))
 
     def require_any_schema(self) -> str:
         with self.transaction() as connection:

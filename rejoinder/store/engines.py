@@ -1,8 +1,10 @@
 """Connections to SQLite and PostgreSQL, set up to behave alike."""
 
+import os
 import re
 import sqlite3
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -86,14 +88,24 @@ def sqlite_engine(path: Path, access: Access) -> sa.Engine:
             f"No store can be made at {path}. Give --db a file in a folder that exists."
         )
 
+    if not read_only and not path.exists():
+        path.touch(0o600)  # SQLite gives its log the same permissions
+    is_archived = read_only and not os.access(path.resolve().parent, os.W_OK)
+
     def connect() -> sqlite3.Connection:
+        options = f"mode={'ro' if read_only else 'rwc'}"
+        # There SQLite cannot make the log's shared index. Where it is absent, so is any writer.
+        if is_alone := is_archived and not _beside(path, "shm").exists():
+            options += "&vfs=unix-none" if _beside(path, "wal").exists() else "&immutable=1"
         connection = sqlite3.connect(
-            f"{path.as_uri()}?mode={'ro' if read_only else 'rwc'}",
+            f"{path.as_uri()}?{options}",
             uri=True,
             timeout=access.busy_seconds,
             isolation_level=None,
             check_same_thread=False,
         )
+        if is_alone:
+            connection.execute("PRAGMA locking_mode=EXCLUSIVE")  # the index stays in memory
         if not read_only:
             for pragma in _WRITING_PRAGMAS:
                 connection.execute(f"PRAGMA {pragma}")
@@ -111,13 +123,26 @@ def sqlite_engine(path: Path, access: Access) -> sa.Engine:
             file.set_progress_handler(
                 lambda: time.monotonic() > end, _STEPS_BETWEEN_LOOKS_AT_THE_CLOCK
             )
-        connection.exec_driver_sql("BEGIN" if read_only else "BEGIN IMMEDIATE")
+        only_reads = read_only or connection.get_execution_options().get("only_reads")
+        connection.exec_driver_sql("BEGIN" if only_reads else "BEGIN IMMEDIATE")
 
-    engine = sa.create_engine(
-        "sqlite://", creator=connect, poolclass=sa.QueuePool, hide_parameters=True
-    )
+    # A writer may come later, so then each transaction looks again.
+    pool = sa.NullPool if is_archived else sa.QueuePool
+    engine = sa.create_engine("sqlite://", creator=connect, poolclass=pool, hide_parameters=True)
     sa.event.listen(engine, "begin", begin)
     return engine
+
+
+def close_to_others(path: Path) -> None:
+    """Takes away the access to a SQLite store that everyone was given by default."""
+    for file in (path := path.expanduser().resolve(), _beside(path, "wal"), _beside(path, "shm")):
+        with suppress(FileNotFoundError, PermissionError):
+            mode = file.stat().st_mode & 0o777
+            file.chmod(0o600 if mode == 0o644 else mode & 0o770)
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    return Path(f"{path.resolve()}-{suffix}")
 
 
 def _allow_reading(action: int, subject: str | None, *_: str | None) -> int:

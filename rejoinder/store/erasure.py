@@ -1,15 +1,22 @@
 """Purging: text and authors go for good, and results stay."""
 
+import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
 
 import sqlalchemy as sa
 
+from rejoinder.store.bulk import among
 from rejoinder.store.database import Database, lock
-from rejoinder.store.schema import lookups, posts, trees
+from rejoinder.store.schema import lookups, posts, trees, unwiped
 
 _POSTS_A_TRANSACTION = 1000
+_PAUSE_SECONDS = 0.02  # between batches, in which SQLite's other writers get their turn
+
+_has_text = posts.c.body.is_not(None) | posts.c.title.is_not(None)
+_may_return = posts.c.is_removed & ~posts.c.is_final
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,31 +26,93 @@ class Purge:
     before: datetime | None = None
     threads: Sequence[str] = ()
     authors: Sequence[str] = ()  # pseudonyms
+    site: str | None = None
+    # Whether to keep the threads with a post since `before`. A reply may answer any post of theirs.
+    spares_active: bool = False
 
 
-def erase(database: Database, purge: Purge, dry_run: bool) -> Iterator[int]:
-    """Yields the posts in each batch, as it is committed."""
-    chosen = [sa.or_(posts.c.body.is_not(None), posts.c.title.is_not(None))]
+@dataclass(slots=True)
+class Purged:
+    erased: int = 0
+    spared: int = 0
+    active_threads: set[str] = field(default_factory=set)  # that hold the spared posts
+
+
+class Erasure:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def run(self, purge: Purge, dry_run: bool) -> Purged:
+        """Erases the posts from every query. `wiping.wipe` then clears the files of them."""
+        purged, active = Purged(), self._active_threads(purge)
+        for rows in self._batches(purge):
+            spared = [row.thread_id for row in rows if row.thread_id in active and row.has_text]
+            purged.spared += len(spared)
+            purged.active_threads.update(spared)
+            rows = [row for row in rows if row.thread_id not in active]
+            purged.erased += sum(row.has_text for row in rows)
+            if rows and not dry_run:
+                self._erase([row.name for row in rows], {row.thread_id for row in rows})
+                time.sleep(_PAUSE_SECONDS)
+        return purged
+
+    def sites(self) -> list[str]:
+        return sorted(self._read(sa.select(posts.c.site).distinct()))
+
+    def threads_named(self, ids: Sequence[str], url: str | None) -> list[str]:
+        """Gives the ids that are stored, or else the thread of the post at that address."""
+        threads = sa.select(posts.c.thread_id).distinct()
+        found = self._read(threads.where(posts.c.thread_id.in_(ids)))
+        return found or (self._read(threads.where(posts.c.url == url)) if url else [])
+
+    def without_author(self, purge: Purge) -> int:
+        """Counts the texts within its other filters that no author's name can find."""
+        is_unclaimed = posts.c.author.is_(None) & posts.c.former_author.is_(None)
+        counted = sa.select(sa.func.count()).where(*_in_scope(purge), _has_text, is_unclaimed)
+        return int(self._read(counted)[0])
+
+    def _active_threads(self, purge: Purge) -> set[str]:
+        if not (purge.spares_active and purge.before):
+            return set()
+        # A post that is dated ahead must not keep its thread for ever.
+        is_recent = posts.c.created_at.between(purge.before, datetime.now(UTC))
+        return set(self._read(sa.select(posts.c.thread_id).distinct().where(is_recent)))
+
+    def _batches(self, purge: Purge) -> Iterator[Sequence[sa.Row[Any]]]:
+        chosen = sa.select(*posts.c["name", "thread_id"], _has_text.label("has_text"))
+        chosen = chosen.where(*_in_scope(purge), _has_text | _may_return)
+        if purge.authors:
+            author = sa.func.coalesce(posts.c.author, posts.c.former_author)
+            chosen = chosen.where(author.in_(purge.authors))
+        last = ""
+        while True:
+            batch = chosen.where(posts.c.name > last).order_by(posts.c.name)
+            with self._database.reading() as connection:
+                rows = connection.execute(batch.limit(_POSTS_A_TRANSACTION)).all()
+            if not rows:
+                return
+            yield rows
+            last = rows[-1].name
+
+    def _erase(self, names: list[str], threads: set[str]) -> None:
+        gone = dict.fromkeys(("body", "title", "author", "former_author"))
+        erased = posts.update().values(**gone, is_final=posts.c.is_removed)
+        with self._database.transaction() as connection:
+            lock(connection, list(threads))
+            for change in (erased, trees.delete(), lookups.delete()):
+                named = change.where(among(change.table.c.name, "names"))
+                connection.execute(named, {"names": names})
+            connection.execute(unwiped.insert())
+
+    def _read(self, query: sa.Select[Any]) -> list[Any]:
+        with self._database.reading() as connection:
+            return list(connection.scalars(query))
+
+
+def _in_scope(purge: Purge) -> Iterator[sa.ColumnElement[bool]]:
     if purge.before:
-        chosen.append(posts.c.created_at < purge.before)
+        yield posts.c.created_at < purge.before
     if purge.threads:
-        chosen.append(posts.c.thread_id.in_(purge.threads))
-    if purge.authors:
-        chosen.append(posts.c.author.in_(purge.authors))
-
-    batch = sa.select(posts.c.name, posts.c.thread_id).where(*chosen).order_by(posts.c.name)
-    names = [""]
-    while names:
-        with database.transaction() as connection:
-            after = batch.where(posts.c.name > names[-1]).limit(_POSTS_A_TRANSACTION)
-            rows = connection.execute(after).all()
-            names = [row.name for row in rows]
-            if not dry_run:
-                lock(connection, [row.thread_id for row in rows])
-                erased = posts.update().where(posts.c.name.in_(names))
-                connection.execute(erased.values(body=None, title=None, author=None))
-                for table in (trees, lookups):
-                    connection.execute(table.delete().where(table.c.name.in_(names)))
-        yield len(names)
-    if not dry_run:
-        database.forget_old_rows()
+        yield posts.c.thread_id.in_(purge.threads)
+    if purge.site:
+        yield posts.c.site == purge.site

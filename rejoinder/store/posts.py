@@ -74,11 +74,6 @@ class Posts:
     def named(self, names: Collection[str]) -> dict[str, StoredPost]:
         return self._load(_NAMED, names=names) if names else {}
 
-    def has_thread(self, thread_id: str) -> bool:
-        return bool(
-            self._connection.scalar(sa.select(sa.exists().where(posts.c.thread_id == thread_id)))
-        )
-
     def absent(self, names: set[str]) -> set[str]:
         return names - set(self._connection.scalars(_PRESENT, {"names": names}).all())
 

@@ -68,6 +68,7 @@ posts = sa.Table(
     sa.Column("source_id", sa.Text, nullable=False, server_default=""),
     sa.Column("url", sa.Text),
     sa.Column("is_final", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("former_author", sa.Text),
     sa.Index(
         "posts_in_other_languages",
         "subreddit",
@@ -193,6 +194,11 @@ checkpoints = sa.Table(
     metadata,
     sa.Column("source", sa.Text, primary_key=True),
     sa.Column("position", sa.BigInteger, nullable=False),
+)
+
+# A row for each batch that a purge has erased, until no copy of it is left in the store's files.
+unwiped = sa.Table(
+    "unwiped", metadata, sa.Column("id", sa.Integer, sa.Identity(), primary_key=True)
 )
 
 pseudonym_secret = sa.Table(

@@ -12,7 +12,7 @@ from rejoinder.store.posts import Posts
 from rejoinder.store.schema import model_versions, posts, taggings
 
 ACTIVE_VERSION = sa.select(model_versions.c.version).where(model_versions.c.is_active)
-_LOCK = ["model versions"]
+LOCK = ["model versions"]
 _TAGGING_VERSION = sa.select(model_versions.c.version).where(model_versions.c.is_tagging)
 
 
@@ -27,7 +27,7 @@ class Versions:
 
     def adopt(self, version: str) -> bool:
         """Make this the tagging model. If it takes over from another, every post falls due."""
-        lock(self._connection, _LOCK)
+        lock(self._connection, LOCK)
         previous = self._connection.scalar(_TAGGING_VERSION)
         if previous == version:
             return False
@@ -59,7 +59,7 @@ class Versions:
 
     def hold(self, version: str) -> None:
         """Keep this the tagging model until the transaction ends."""
-        lock(self._connection, _LOCK, shared=True)
+        lock(self._connection, LOCK, shared=True)
         if (tagging := self._connection.scalar(_TAGGING_VERSION)) != version:
             raise OutageError(
                 f"Another process has moved this store to model {tagging}. "

@@ -16,9 +16,10 @@ from rejoinder.store.checkpoints import Checkpoints
 from rejoinder.store.communities import Communities
 from rejoinder.store.database import Database, lock
 from rejoinder.store.engines import Access
-from rejoinder.store.erasure import Purge, erase
+from rejoinder.store.erasure import Erasure
 from rejoinder.store.health import Health
 from rejoinder.store.lookups import Lookups
+from rejoinder.store.old_models import drop_model
 from rejoinder.store.outbox import Outbox
 from rejoinder.store.posts import Posts
 from rejoinder.store.results import Results
@@ -27,6 +28,7 @@ from rejoinder.store.schema import pseudonym_secret, rejected
 from rejoinder.store.thresholds import Thresholds
 from rejoinder.store.unqualified import with_stored_ids
 from rejoinder.store.versions import Versions
+from rejoinder.store.wiping import Wipe, wipe
 
 
 class Transaction:
@@ -77,8 +79,14 @@ class Store:
         with self.transaction() as transaction:
             return transaction.checkpoints.positions([source])[source]
 
-    def purge(self, purge: Purge, dry_run: bool = False) -> Iterator[int]:
-        return erase(self._database, purge, dry_run)
+    def erasure(self) -> Erasure:
+        return Erasure(self._database)
+
+    def wipe(self, at_any_cost: bool) -> Wipe:
+        return wipe(self._database, at_any_cost)
+
+    def drop_model(self, version: str) -> Iterator[int]:
+        return drop_model(self._database, version)
 
     def allow(self, role: str, password: str) -> None:
         with self._database.transaction() as connection:

@@ -1,12 +1,16 @@
-from datetime import UTC, datetime
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 import psycopg
+import pytest
 
 import rejoinder
+from rejoinder.domain.post import Site
 from rejoinder.store.writer import Store
 from rejoinder_stream.pipeline.pipeline import Pipeline
 from tests.invented import (
     PSEUDONYMS,
+    AsWritten,
     ContextHashTagger,
     all_views,
     comment,
@@ -26,6 +30,11 @@ POSTS = [
 ]
 
 
+@pytest.fixture(autouse=True)
+def _little_patience(monkeypatch):
+    monkeypatch.setattr("rejoinder.store.wiping._PATIENCE_SECONDS", 0.6)
+
+
 def with_text(db):
     return {name for name, row in comments_in(db).items() if row["body"] or row["author"]}
 
@@ -33,12 +42,12 @@ def with_text(db):
 def test_text_goes_for_good_by_author_thread_or_age_and_the_trends_stay(db, run):
     feed(db, POSTS)
     before = all_views(db)["hourly_trends"]
-    assert "would erase 2 posts" in run("purge", "--db", db, "--older-than", 30, "--dry-run").out
+    assert "would erase 5 posts" in run("purge", "--db", db, "--older-than", 0, "--dry-run").out
     assert "0 posts" in run("purge", "--db", db, "--author", "ann", "--thread", "t").out
     for options, left in [
         (["--author", "/u/ann/"], {"old", "other", "kept"}),
         (["--thread", "https://www.reddit.com/r/town/comments/t/a_title/"], {"old", "kept"}),
-        (["--older-than", 30], {"kept"}),
+        (["--older-than", 30, "--active-too"], {"kept"}),
     ]:
         assert run("purge", "--db", db, *options).status == 0
         assert with_text(db) == left
@@ -52,11 +61,72 @@ def test_text_goes_for_good_by_author_thread_or_age_and_the_trends_stay(db, run)
     ]
 
 
+def test_an_age_keeps_active_threads_so_that_their_new_replies_are_scored(db, run):
+    ahead = comment("ahead", thread="over", created_at=NOW + timedelta(days=30))
+    feed(db, [*POSTS, submission("over"), comment("past", thread="over"), ahead])
+    said = run("purge", "--db", db, "--older-than", 2).out
+    assert ("authors of 2 posts" in said, "2 older posts in 1 active thread" in said) == (
+        True,
+        True,
+    )
+    assert with_text(db) == {"old", "anns", "other", "kept", "ahead"}
+
+    late = [comment("late", "old", created_at=NOW), comment("top", created_at=NOW)]
+    feed(db, late)
+    assert all(
+        comments_in(db)[name][column] is not None
+        for name in ("late", "top")
+        for column in ("responsiveness", "stance", "risk")
+    )
+
+
+def test_abuse_below_a_purged_post_still_raises_an_alert(db, run):
+    feed(db, [submission(), comment("a", body="0.5")], tagger=AsWritten())
+    run("purge", "--db", db, "--older-than", 2)
+    feed(db, [comment("b", "a", body="0.1 threat", created_at=NOW)], tagger=AsWritten())
+    assert select(db, "SELECT comment_id FROM branch_alerts") == [{"comment_id": "b"}]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_name_finds_the_text_of_an_account_that_has_since_been_deleted(db, run, order):
+    anns = POSTS[2]
+    copies = [[anns], [replace(anns, author=None, retrieved_at=9)]][::order]
+    feed(db, [comment("nobodys", author=None)], *copies)
+    assert (comments_in(db)["anns"]["author"], with_text(db)) == (None, {"anns", "nobodys"})
+    said = run("purge", "--db", db, "--author", "ann").out
+    assert (with_text(db), "author of 1 other post was never known" in said) == ({"nobodys"}, True)
+    assert anns.author not in str(select(db, "SELECT * FROM posts"))
+
+
+def test_an_approval_does_not_bring_back_a_post_that_was_purged_while_removed(db, run):
+    removed = comment("a", body=None, author=None, is_removed=True, retrieved_at=2)
+    feed(db, [comment("a", retrieved_at=1)], [removed])
+    run("purge", "--db", db, "--thread", "s")
+    feed(db, [comment("a", retrieved_at=3)])
+    assert with_text(db) == set()
+
+
+def test_a_purge_keeps_to_one_site(db, run):
+    def posts_of(site):
+        for number, name in enumerate(("ann", "bob", "cy")):
+            url, author = f"https://{site}/{number}", PSEUDONYMS.of(name, site)
+            yield Site(site).comment(
+                f"c{number}", None, str(number), None, NOW, body="Hi", author=author, url=url
+            )
+
+    feed(db, [*posts_of("bikes.example"), *posts_of("cooking.example")])
+    assert "--site: bikes.example, cooking" in run("purge", "--db", db, "--author", "ann").error
+    for options in (["--author", "@Ann"], ["--thread", "1"]):
+        assert "of 1 post on" in run("purge", "--db", db, "--site", "Bikes.example", *options).out
+    run("purge", "--db", db, "--thread", "https://cooking.example/2")
+    assert with_text(db) == {"c2@bikes.example", "c0@cooking.example", "c1@cooking.example"}
+
+
 def test_the_text_is_in_no_file_even_while_the_store_is_open(run, tmp_path):
     with Store("rejoinder.db"):
         feed("rejoinder.db", POSTS)
         assert any(b"regrettable" in file.read_bytes() for file in tmp_path.iterdir())
-        run("purge", "--older-than", 30)
+        run("purge", "--thread", "s")
         assert not any(b"regrettable" in file.read_bytes() for file in tmp_path.iterdir())
 
 
@@ -79,21 +149,77 @@ def test_a_deletion_leaves_no_copy_in_sqlites_files_even_behind_a_long_query(tmp
         assert not is_on_disk(b"words of kept")
 
 
-def test_a_purge_leaves_no_copy_in_postgresqls_tables_or_statistics(postgres, run):
-    db = postgres.new_database()
+def test_a_purge_behind_a_sqlite_query_says_so_and_finishes_when_run_again(run, tmp_path):
+    with Store("rejoinder.db"):
+        feed("rejoinder.db", POSTS)
+        with rejoinder.open("rejoinder.db") as reader, reader.stream("SELECT * FROM posts"):
+            assert "still hold copies" in run("purge", "--thread", "s").error
+        assert "are wiped" in run("purge", "--thread", "s").out
+        assert not any(b"regrettable" in file.read_bytes() for file in tmp_path.iterdir())
+
+
+def is_in_a_table(db):
+    with psycopg.connect(db, autocommit=True) as server:
+        server.execute("CHECKPOINT")
+        return server.execute("""
+            SELECT bool_or(position('words of kept' IN pg_read_binary_file(path || name)) > 0)
+            FROM pg_database, format('base/%s/', oid) AS path, pg_ls_dir(path) AS name
+            WHERE datname = current_database()""").fetchone()[0]
+
+
+def file_of_posts(db):
+    return select(db, "SELECT pg_relation_filenode('posts')")
+
+
+@pytest.fixture
+def server_db(postgres, monkeypatch):
+    monkeypatch.setenv("REJOINDER_DB", db := postgres.new_database())
     feed(db, POSTS)
+    with psycopg.connect(db, autocommit=True) as server:
+        server.execute("ANALYZE")
+    assert is_in_a_table(db)
+    return db
 
-    def is_in_a_table():
-        with psycopg.connect(db, autocommit=True) as server:
-            server.execute("ANALYZE").execute("CHECKPOINT")
-            return server.execute("""
-                SELECT bool_or(position('words of kept' IN pg_read_binary_file(path || name)) > 0)
-                FROM pg_database, format('base/%s/', oid) AS path, pg_ls_dir(path) AS name
-                WHERE datname = current_database()""").fetchone()[0]
 
-    assert is_in_a_table()
-    assert run("purge", "--db", db, "--thread", "s").status == 0
-    assert not is_in_a_table()
+@pytest.mark.parametrize("table", ["posts", "tags"])
+def test_a_purge_of_postgresql_claims_no_more_than_an_open_query_allows(server_db, run, table):
+    before = file_of_posts(server_db)
+    with rejoinder.open(server_db) as reader, reader.stream(f"SELECT * FROM {table}"):
+        held = run("purge", "--thread", "s")
+    assert ("still hold copies" in held.error, "wiped" in held.out) == (True, False)
+    assert (with_text(server_db), file_of_posts(server_db)) == ({"other"}, before)
+
+    assert "are wiped" in run("purge", "--thread", "s").out
+    assert not is_in_a_table(server_db)
+
+
+def test_a_purge_that_erases_nothing_leaves_postgresqls_table_alone(server_db, run):
+    run("purge", "--thread", "s")
+    before = file_of_posts(server_db)
+    with rejoinder.open(server_db) as reader, reader.stream("SELECT * FROM posts"):
+        assert run("purge", "--thread", "s").out == "Erased the text and authors of 0 posts.\n"
+    assert file_of_posts(server_db) == before
+
+
+def test_a_large_table_is_only_locked_when_that_is_asked_for(server_db, run, monkeypatch):
+    monkeypatch.setattr("rejoinder.store.wiping._LARGEST_QUICK_TABLE", 1)
+    before, daily = file_of_posts(server_db), run("purge", "--thread", "s")
+    assert (daily.status, "still hold copies" in daily.out) == (0, True)
+    assert file_of_posts(server_db) == before
+    assert "are wiped" in run("purge", "--wipe").out
+    assert not is_in_a_table(server_db)
+
+
+def test_a_purge_by_a_role_that_cannot_rewrite_the_table_says_so(server_db, run):
+    role, server = server_db.rpartition("/")[2], server_db.partition("@")[2]
+    with psycopg.connect(server_db, autocommit=True) as owner:
+        owner.execute(f"CREATE ROLE {role} LOGIN PASSWORD 'invented'")
+        owner.execute(f"GRANT ALL ON SCHEMA public TO {role}")
+        owner.execute(
+            f"GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO {role}"
+        )
+    db = f"postgresql://{role}:invented@{server}"
+    assert "as the tables' owner" in run("purge", "--db", db, "--thread", "s").error
 
 
 def test_a_purge_that_would_miss_is_refused(run, tmp_path):

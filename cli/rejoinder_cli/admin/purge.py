@@ -1,12 +1,19 @@
 import re
 from datetime import UTC, datetime, timedelta
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from rejoinder.domain.post import REDDIT, Site, bare_id, is_web_address, site_name
 from rejoinder.errors import RejoinderError
 from rejoinder.wording import counted
 from rejoinder_cli.options import Db
+from rejoinder_cli.terminal import printable
+
+if TYPE_CHECKING:
+    from rejoinder.settings import Settings
+    from rejoinder.store.erasure import Erasure, Purge
+    from rejoinder.store.writer import Store
 
 _PSEUDONYM = re.compile(r"u_[0-9a-f]{16}")
 
@@ -15,14 +22,35 @@ def purge(
     db: Db = None,
     older_than: Annotated[
         float | None,
-        Option(min=0, max=36_500, metavar="DAYS", help="Posts written more than so many days ago."),
+        Option(
+            min=0,
+            max=36_500,
+            metavar="DAYS",
+            help="Posts written more than so many days ago. "
+            "Without --thread or --author, it keeps the threads that have a newer post.",
+        ),
     ] = None,
+    active_too: Annotated[
+        bool, Option("--active-too", help="Erase the old posts of those threads too.")
+    ] = False,
     thread: Annotated[
         list[str] | None, Option(help="A thread's id or address. Can be repeated.")
     ] = None,
     author: Annotated[
-        list[str] | None, Option(help="A Reddit name, or its pseudonym. Can be repeated.")
+        list[str] | None, Option(help="A user's name, or its pseudonym. Can be repeated.")
     ] = None,
+    site: Annotated[
+        str | None,
+        Option(help="Only this site's posts. Default for a name: the store's one site, or Reddit."),
+    ] = None,
+    wipe: Annotated[
+        bool,
+        Option(
+            "--wipe",
+            help="Clear the files of erased text, however long PostgreSQL is locked for it. "
+            "It needs no filter.",
+        ),
+    ] = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Count the posts, and erase nothing.")
     ] = False,
@@ -31,30 +59,98 @@ def purge(
 
     With several kinds of filter, only the posts that match them all are erased.
     """
-    from rejoinder.domain.post import bare_id
-    from rejoinder.pseudonyms import Pseudonyms
     from rejoinder.settings import load_settings
     from rejoinder.store.database import require_store
     from rejoinder.store.erasure import Purge
     from rejoinder.store.writer import Store
 
-    if older_than is None and not thread and not author:
+    is_chosen = older_than is not None or thread or author
+    if not (is_chosen or (wipe and not site)):
         raise RejoinderError("Nothing is chosen. Give --older-than, --thread or --author.")
     settings = load_settings(db=db)
     require_store(settings.db)
     with Store(settings.db) as store:
-        authors = [name for name in author or [] if _PSEUDONYM.fullmatch(name)]
-        if names := [name for name in author or [] if name not in authors]:
-            pseudonyms = Pseudonyms.from_settings(settings)
-            store.require_secret(pseudonyms.fingerprint)  # another secret would match nobody
-            authors += [pseudonyms.of(name.strip("/ ").rpartition("/")[2]) for name in names]
-        before = None if older_than is None else datetime.now(UTC) - timedelta(days=older_than)
-        threads = [
-            bare_id(name.rpartition("/comments/")[2].strip().partition("/")[0])
-            for name in thread or []
-        ]
-        with store.transaction() as transaction:
-            if unknown := [name for name in threads if not transaction.posts.has_thread(name)]:
-                raise RejoinderError(f"The store has no thread {unknown[0]!r}. Check its id.")
-        posts = counted(sum(store.purge(Purge(before, threads, authors), dry_run)), "post")
-    print(f"This would erase {posts}." if dry_run else f"Erased the text and authors of {posts}.")
+        if is_chosen:
+            erasure = store.erasure()
+            has_names = not all(_PSEUDONYM.fullmatch(name) for name in author or [])
+            site = _site(erasure, site) if site is not None or has_names else None
+            chosen = Purge(
+                None if older_than is None else datetime.now(UTC) - timedelta(days=older_than),
+                [found for name in thread or [] for found in _threads(erasure, name, site)],
+                [found for name in author or [] for found in _authors(store, settings, name, site)],
+                site,
+                spares_active=not (active_too or thread or author),
+            )
+            _erase(erasure, chosen, dry_run)
+        if not dry_run:
+            _wipe(store, wipe)
+
+
+def _site(erasure: "Erasure", given: str | None) -> str:
+    sites = erasure.sites() or [REDDIT]
+    site = site_name(given) if given is not None else sites[0] if len(sites) == 1 else REDDIT
+    if site not in sites:
+        raise RejoinderError(f"The store has no post of {site}. Give --site: {', '.join(sites)}.")
+    return site
+
+
+def _threads(erasure: "Erasure", typed: str, site: str | None) -> list[str]:
+    typed = typed.strip()
+    id_ = bare_id(typed.rpartition("/comments/")[2].partition("/")[0])
+    ids = [typed, id_, *([Site(site).thread_id(typed)] if site else [])]
+    if found := erasure.threads_named(ids, typed if is_web_address(typed) else None):
+        return found
+    raise RejoinderError(f"The store has no thread {typed!r}. Check its id, or give its --site.")
+
+
+def _authors(store: "Store", settings: "Settings", typed: str, site: str | None) -> set[str]:
+    from rejoinder.pseudonyms import Pseudonyms
+
+    if _PSEUDONYM.fullmatch(typed):
+        return {typed}
+    pseudonyms = Pseudonyms.from_settings(settings)
+    store.require_secret(pseudonyms.fingerprint)  # another secret would match nobody
+    names = typed, typed.strip("/ ").rpartition("/")[2].removeprefix("@")
+    # Before 0.4.0, every site's authors got Reddit's pseudonyms.
+    return {pseudonyms.of(name, each) for name in names for each in (site or REDDIT, REDDIT)}
+
+
+def _erase(erasure: "Erasure", chosen: "Purge", dry_run: bool) -> None:
+    purged = erasure.run(chosen, dry_run)
+    posts = counted(purged.erased, "post") + (f" on {chosen.site}" if chosen.site else "")
+    verb = "This would erase" if dry_run else "Erased the text and authors of"
+    print(printable(f"{verb} {posts}."))
+    if purged.spared:
+        print(
+            f"Kept {counted(purged.spared, 'older post')} in "
+            f"{counted(len(purged.active_threads), 'active thread')}, so that new replies there "
+            "can be scored. --active-too erases them."
+        )
+    if chosen.authors and (unclaimed := erasure.without_author(chosen)):
+        print(
+            f"The author of {counted(unclaimed, 'other post')} was never known, as when an account "
+            "was deleted first. Only --thread or --older-than can find such a post."
+        )
+
+
+def _wipe(store: "Store", at_any_cost: bool) -> None:
+    from rejoinder.store.wiping import Wipe
+
+    left = "No query can see erased text, but the store's files still hold copies of it"
+    match store.wipe(at_any_cost):
+        case Wipe.DONE:
+            print("The store's files are wiped of erased text.")
+        case Wipe.TOO_SLOW:
+            print(
+                f"{left}, until new posts overwrite them. `rejoinder purge --wipe` clears them "
+                "now, and locks the store meanwhile."
+            )
+        case Wipe.HELD:
+            raise RejoinderError(
+                f"{left}, for an open query or transaction. Run this again once it has ended."
+            )
+        case Wipe.KEPT:
+            raise RejoinderError(
+                f"{left}. Run this again as the tables' owner, once no long transaction or "
+                "replica of the server needs old rows."
+            )

@@ -90,7 +90,8 @@ def _check_post(post: Post) -> None:
     """By the rules of the sources, since anyone with access can write to a topic."""
     values = {name: getattr(post, name) for name in Post.__dataclass_fields__}
     fields = Fields(values)
-    for key in ("name", "thread_id", "subreddit", "parent", "author", "site", "source_id"):
+    ids = ("name", "thread_id", "subreddit", "parent", "site", "source_id")
+    for key in (*ids, "author", "former_author"):
         if (name := values[key]) is not None and not _is_name(name):
             raise UnreadableError(f"{key} is not a name or an id")
     if post.url is not None and not is_web_address(post.url):
