@@ -58,7 +58,10 @@ class Settings(BaseSettings):
     )
 
     alert_threshold: float | None = Field(
-        None, gt=0, le=1, description="The risk that opens an alert. Default: the model's own."
+        None,
+        gt=0,
+        le=1,
+        description="Stored as the risk that opens an alert, when its value is new.",
     )
     webhook_url: Secret[HttpUrl] | None = Field(None, description="Where live alerts are posted.")
     webhook_format: Literal["slack", "discord", "json"] | None = Field(

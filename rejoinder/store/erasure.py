@@ -78,7 +78,7 @@ class Erasure:
         is_recent = posts.c.created_at.between(purge.before, datetime.now(UTC))
         return set(self._read(sa.select(posts.c.thread_id).distinct().where(is_recent)))
 
-    def _batches(self, purge: Purge) -> Iterator[Sequence[sa.Row[Any]]]:
+    def _batches(self, purge: Purge) -> Iterator[Sequence[sa.Row[*tuple[Any, ...]]]]:
         chosen = sa.select(*posts.c["name", "thread_id"], _has_text.label("has_text"))
         chosen = chosen.where(*_in_scope(purge), _has_text | _may_return)
         if purge.authors:

@@ -7,6 +7,7 @@ import pytest
 
 import rejoinder
 from rejoinder.domain.alerts import State, one_for_each_branch, turning_point
+from rejoinder.domain.post import Site
 from rejoinder.store.feedback import Feedback
 from rejoinder.store.writer import Store
 from rejoinder_stream.alerts.dispatcher import WebhookDispatcher
@@ -290,11 +291,14 @@ def test_only_live_and_fresh_alerts_are_sent_and_each_branch_once(db, receiver):
     assert [(m["comment_id"], m["excerpt"]) for m in receiver.taken[1:]] == [("b", "[deleted]")]
 
 
-def test_following_all_of_reddit_sends_every_subreddits_alerts(db, receiver):
-    follow(db, "all")
-    say(db, just_now("a"))
+@pytest.mark.parametrize(("whole", "sent"), [("all", "town"), ("x.example", "town@x.example")])
+def test_following_a_whole_site_sends_the_alerts_of_all_its_communities(db, receiver, whole, sent):
+    follow(db, whole)
+    on_reddit = just_now("a")
+    elsewhere = Site("x.example").comment("a", None, "s", "town", on_reddit.created_at, body=RISKY)
+    say(db, on_reddit, elsewhere)
     deliver(db, receiver.url)
-    assert [message["subreddit"] for message in receiver.taken] == ["town"]
+    assert [message["subreddit"] for message in receiver.taken] == [sent]
 
 
 def test_graver_news_and_abuse_after_a_verdict_do_not_wait_for_the_cooldown(db, receiver):

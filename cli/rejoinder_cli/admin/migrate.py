@@ -18,5 +18,5 @@ def migrate(db: Db = None) -> None:
             print(f"The role {READER} can read it.")
         if settings.feedback_password:
             store.allow(DASHBOARD, settings.feedback_password.get_secret_value())
-            print(f"The role {DASHBOARD} can read it, and write verdicts, notes and ratings.")
+            print(f"The role {DASHBOARD} can read it, and write what the dashboard's users enter.")
     print("The store is up to date.")

@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
+import pandas as pd
 import streamlit as st
 
 from rejoinder import trends
 from rejoinder.analysis.backtest import JUDGED_HEADER
 from rejoinder.domain.alerts import label
-from rejoinder.domain.post import bare_id
+from rejoinder.domain.post import UNKNOWN_TIME, bare_id
+from rejoinder.search import Search
+from rejoinder.wording import when
 from rejoinder_dashboard import markup
 from rejoinder_dashboard.charts.timeline import Timeline, bars
 from rejoinder_dashboard.choices import as_parameters, choose_scope
@@ -36,34 +39,25 @@ def page(shown: Shown) -> None:
     if found.alerts.empty:
         return
 
-    days = trends.counts(found.alerts, "day")
-    urls = [
-        markup.address(
-            "backtest",
-            as_parameters(replace(scope, since=start, before=end))
-            | ({"threshold": f"{threshold:g}"} if threshold else {}),
-        )
-        for start, end in zip(days["start"], days["end"], strict=True)
-    ]
-    st.altair_chart(bars(days, Timeline.of(days, "day", scope), urls, labels=True), width="stretch")
+    if len(dated := found.alerts[found.alerts["created_at"] != UNKNOWN_TIME]):
+        _by_day(dated, scope, threshold)
     latest = found.alerts.tail(_LISTED)[::-1].to_dict("records")
     titles = titles_of(shown.reader, [row["thread_id"] for row in latest])
     rows = []
     for row in latest:
         place = {"subreddit": row["subreddit"], "thread": row["thread_id"]}
         place |= {"branch": bare_id(row["branch"]), "comment": bare_id(row["name"])}
-        opened = f"{row['created_at']:%d %b %Y, %H:%M}"
         rows.append(
             (
                 Link("thread", place, titles[row["thread_id"]]),
                 row["subreddit"],
-                opened,
+                when(row["created_at"]),
                 label(row["abuse"]),
                 "" if row["risk"] is None else f"{row['risk']:.2f}",
                 found.marks.get((row["branch"], row["kind"]), "").capitalize(),
             )
         )
-    header = (f"The latest, up to {_LISTED}", "Community", "Opened (UTC)", "Kind", "Risk", "Marked")
+    header = (f"The latest, up to {_LISTED}", "Community", "Opened", "Kind", "Risk", "Marked")
     st.html(markup.table(header, rows))
 
 
@@ -86,3 +80,16 @@ def _choose_threshold(shown: Shown) -> float | None:
         )
         st.button("Use the model's own", on_click=use, args=[None], disabled=own == in_use)
     return tried
+
+
+def _by_day(alerts: pd.DataFrame, scope: Search, threshold: float | None) -> None:
+    days = trends.counts(alerts, "day")
+    urls = [
+        markup.address(
+            "backtest",
+            as_parameters(replace(scope, since=start, before=end))
+            | ({"threshold": f"{threshold:g}"} if threshold else {}),
+        )
+        for start, end in zip(days["start"], days["end"], strict=True)
+    ]
+    st.altair_chart(bars(days, Timeline.of(days, "day", scope), urls, labels=True), width="stretch")
