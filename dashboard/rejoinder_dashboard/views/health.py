@@ -55,6 +55,7 @@ def page() -> None:
     queues = {
         "Posts to tag": f"{status.due:,}",
         "Of those, waiting for a missing parent": f"{status.waiting_orphans:,}",
+        "Posts due a check for edits and deletion": f"{sum(r.posts for r in status.rechecks):,}",
         "Records rejected": f"{status.rejected:,}",
         "Alerts to send": f"{status.unsent_alerts:,}. {status.webhook_problem or ''}".strip(". "),
     }
