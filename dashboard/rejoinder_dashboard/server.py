@@ -11,6 +11,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from rejoinder.errors import RejoinderError
+from rejoinder.settings import Settings
 from rejoinder_dashboard.login import Login
 
 LOOPBACK = "127.0.0.1"
@@ -42,15 +43,15 @@ def require_free_port(port: int, host: str = LOOPBACK) -> None:
 
 
 def serve(
-    db: str,
+    settings: Settings,
     port: int,
     open_browser: bool = False,
     host: str = LOOPBACK,
     names: Sequence[str] = (),
-    password: str | None = None,
 ) -> None:
-    """Blocks until Ctrl-C."""
-    os.environ["REJOINDER_DB"] = db  # not an argument, where others could read a password
+    """Serves the dashboard until Ctrl-C, behind its password if one is set."""
+    password = settings.dashboard_password and settings.dashboard_password.get_secret_value()
+    os.environ["REJOINDER_DB"] = settings.db  # others could read an argument
     options = _OPTIONS | {
         "server.address": host,
         # Naming the hosts stops a web page from reaching this one by rebinding its own name.

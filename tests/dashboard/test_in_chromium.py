@@ -1,7 +1,10 @@
 import re
 import socket
 from datetime import timedelta
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
+import pytest
 from playwright.sync_api import expect
 
 from rejoinder.domain.post import Gap
@@ -91,9 +94,17 @@ def test_a_branch_5000_deep_is_shown_a_page_at_a_time(page, tmp_path):
         expect(page.locator(".rj-post").last).to_contain_text("4,999 levels deep")
 
 
-def test_the_demo_streams_three_communities_that_differ_and_draws_intervals(page, tmp_path):
+def test_the_demo_streams_three_communities_that_differ_behind_the_password(
+    browser, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("REJOINDER_DASHBOARD_PASSWORD", password := "an invented password")
+    login = {"username": "", "password": password}
+    page = browser.new_page(http_credentials=login, viewport={"width": 1280, "height": 1500})
+    page.set_default_timeout(60_000)
     with serving(tmp_path, "demo", "--no-browser", "--speed", 10**6, "--db", "demo.db") as server:
         server.wait_for(lambda: "The demo is complete" in server.output())
+        with pytest.raises(HTTPError, match="401"):
+            urlopen(f"{server.url}/trends")
         page.goto(f"{server.url}/trends")
         pick(page, "Community", "DemoTownHall")
         expect(page.locator(".rj-heading")).to_have_text("DemoTownHall")

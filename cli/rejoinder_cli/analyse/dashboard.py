@@ -27,8 +27,7 @@ def dashboard(
     from rejoinder_dashboard.server import LOOPBACK, require_free_port, serve
 
     settings = load_settings(db=db)
-    password = settings.dashboard_password and settings.dashboard_password.get_secret_value()
-    if host not in (LOOPBACK, "localhost") and not (password or behind_proxy):
+    if host not in (LOOPBACK, "localhost") and not (settings.dashboard_password or behind_proxy):
         raise RejoinderError(
             f"Without a login, anyone could use the dashboard on {host}. Set "
             "REJOINDER_DASHBOARD_PASSWORD, or put it behind a proxy that has a login "
@@ -36,4 +35,4 @@ def dashboard(
         )
     rejoinder.open(settings.db).close()  # a wrong --db is better told here than in a browser
     require_free_port(port, host)
-    serve(settings.db, port, host=host, names=behind_proxy or (), password=password or None)
+    serve(settings, port, host=host, names=behind_proxy or ())

@@ -48,11 +48,8 @@ def demo(
             stop = threading.Event()
             feed = threading.Thread(target=_feed, args=(pipeline, pseudonyms, speed, stop))
             feed.start()
-            password = (
-                settings.dashboard_password and settings.dashboard_password.get_secret_value()
-            )
             try:
-                serve(settings.db, port, open_browser=browser, password=password or None)
+                serve(settings, port, open_browser=browser)
             finally:
                 stop.set()
                 feed.join()
