@@ -11,3 +11,7 @@ class OutageError(RejoinderError):
 
 class OtherSecretError(RejoinderError):
     """Authors were pseudonymised with a secret that is not the store's."""
+
+
+class ModelChangedError(OutageError):
+    """Another process has moved the store to another model. Posts can still be recorded."""

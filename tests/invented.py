@@ -16,12 +16,14 @@ from rejoinder.domain.tagging import Rhetoric, Tagging, ancestors
 from rejoinder.domain.tags import HOSTILE, TAG_NAMES
 from rejoinder.domain.text import normalise
 from rejoinder.pseudonyms import Pseudonyms
+from rejoinder.store.versions import ModelOrigin
 from rejoinder.store.writer import Store
 from rejoinder_stream.pipeline.pipeline import Pipeline
 
 SECRET = "an invented secret for tests"
 PSEUDONYMS = Pseudonyms(SECRET)
 START = datetime(2024, 3, 1, 12, tzinfo=UTC)
+RETAG = ModelOrigin(is_replacement=True)
 VIEWS = {
     "tagged_comments": "comment_id",
     "comment_tags": "comment_id, tag",
@@ -186,12 +188,11 @@ class AsWritten(ContextHashTagger):
 def feed(db, *batches, tagger=None, **options):
     """One run of the pipeline over these batches of posts, to the end of input."""
     with Store(db) as store:
-        pipeline = Pipeline(store, tagger or ContextHashTagger(), **options)
+        pipeline = Pipeline(store, tagger or ContextHashTagger(), **{"origin": RETAG} | options)
         for batch in batches:
             pipeline.record(batch)
             pipeline.tag_due()
-        pipeline.release_orphans()
-        pipeline.tag_due()
+        pipeline.finish()
     return pipeline.stats
 
 

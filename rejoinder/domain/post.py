@@ -211,9 +211,11 @@ def site_name(text: str) -> str:
 
 
 def reddit_url(subreddit: str, thread: str, comment: str | None) -> str:
-    parts = (subreddit, "comments", thread, *(("_", comment) if comment else ()))
-    path = "/".join(part if part.isalnum() else quote(part, safe="") for part in parts)
-    return f"https://www.{REDDIT}/r/{path}/{'?context=3' if comment else ''}"
+    if not f"{subreddit}{thread}{comment}".replace("_", "").isalnum():  # quoting is slow
+        subreddit, thread = quote(subreddit, safe=""), quote(thread, safe="")
+        comment = comment and quote(comment, safe="")
+    address = f"https://www.{REDDIT}/r/{subreddit}/comments/{thread}/"
+    return f"{address}_/{comment}/?context=3" if comment else address
 
 
 def is_web_address(text: str) -> bool:

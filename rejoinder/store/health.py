@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from rejoinder.domain.post import ANY_SUBREDDIT, REDDIT, Gap
 from rejoinder.store import schema
 from rejoinder.store.bulk import upsert
-from rejoinder.store.posts import is_orphan
+from rejoinder.store.queue import is_orphan
 from rejoinder.store.schema import outbox, posts
 from rejoinder.store.versions import ACTIVE_VERSION
 
@@ -108,7 +108,7 @@ class Health:
             model_version=self._connection.scalar(ACTIVE_VERSION),
             subreddits=self._subreddits(),
             workers=[Heartbeat(**row) for row in self._connection.execute(alive).mappings()],
-            due=self._count(posts, posts.c.due.is_not(None)),
+            due=self._count(posts, sa.and_(schema.IS_DUE)),
             waiting_orphans=self._count(posts, is_orphan(now)),
             lookups_due=self._count(schema.lookups, schema.lookups.c.due_at <= now),
             rejected=self._count(schema.rejected),

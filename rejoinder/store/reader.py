@@ -22,6 +22,7 @@ from rejoinder.store.communities import spelled
 from rejoinder.store.database import Database, cause_of
 from rejoinder.store.engines import Access
 from rejoinder.store.health import Health, Status
+from rejoinder.store.queue import Queue
 from rejoinder.store.schema import (
     model_versions,
     notes,
@@ -179,7 +180,8 @@ class Reader:
             sa.select(posts.c.body, trees.c.rhetoric)
             .join_from(posts, trees)
             .where(posts.c.name == COMMENT + comment_id, of_version(trees, version))
-            .where(posts.c.body.is_not(None), posts.c.due.is_distinct_from(0))
+            .where(posts.c.body.is_not(None), posts.c.change_distance.is_distinct_from(0))
+            .where(posts.c.failure.is_(None))
         )
         with self._database.transaction() as connection:
             row = connection.execute(found).first()
@@ -197,6 +199,11 @@ class Reader:
     def status(self) -> Status:
         with self._database.transaction() as connection:
             return Health(connection).status()
+
+    def set_aside(self) -> dict[str, int]:
+        """How many posts the model fails on, for each cause."""
+        with self._database.transaction() as connection:
+            return Queue(connection).failures()
 
     def positions(self, sources: Collection[str]) -> dict[str, int]:
         """How far each source has been read."""

@@ -68,6 +68,7 @@ _COLUMNS = (
 )
 _NAMED = sa.select(*taggings.c[_COLUMNS]).where(among(taggings.c.name, "names"))
 _OWN = _NAMED.where(taggings.c.model_version == sa.bindparam("version"))
+_OWN_TAGS = _OWN.with_only_columns(*taggings.c["name", "tag_bits"])
 _OTHERS = (
     _NAMED.join_from(taggings, model_versions)
     .where(taggings.c.model_version != sa.bindparam("version"))
@@ -82,6 +83,9 @@ class Results:
 
     def of(self, names: Collection[str]) -> dict[str, Result]:
         return {row[0]: _result(row) for row in self._rows(_OWN, names)}
+
+    def tags_of(self, names: Collection[str]) -> dict[str, frozenset[str]]:
+        return {row.name: from_bits(row.tag_bits) for row in self._rows(_OWN_TAGS, names)}
 
     def of_other_models(self, names: Collection[str]) -> dict[str, Result]:
         """The latest for each, marked with the model that gave it."""

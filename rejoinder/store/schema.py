@@ -24,7 +24,7 @@ class UtcTime(sa.TypeDecorator[datetime]):
         return value and value.astimezone(UTC)
 
     def process_result_value(self, value: datetime | None, _: sa.Dialect) -> datetime | None:
-        return value and value.replace(tzinfo=value.tzinfo or UTC).astimezone(UTC)
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
 
     @staticmethod
     def spell(value: datetime) -> str:
@@ -33,9 +33,11 @@ class UtcTime(sa.TypeDecorator[datetime]):
 
 metadata = sa.MetaData()
 
-_IS_DUE = sa.text("due IS NOT NULL")
+_IS_SET_ASIDE = sa.text("failure IS NOT NULL")
 _IS_FOREIGN = sa.text("unknown_language IS NOT NULL")
-IS_REMOVED = sa.text("is_removed")  # as the index spells it, or SQLite would not use that
+# As the indexes spell them, or SQLite would not use those.
+IS_DUE = sa.text("is_due")
+IS_REMOVED = sa.text("is_removed")
 
 posts = sa.Table(
     "posts",
@@ -55,8 +57,15 @@ posts = sa.Table(
     sa.Column("link", sa.Text),
     # 0 at top level; null while an ancestor is missing.
     sa.Column("depth", sa.Integer),
-    # How many levels up the nearest unprocessed change is. 0 is this post; null is up to date.
-    sa.Column("due", sa.Integer),
+    # Whether the pipeline has work to do on it: its tags, its stance, or only its place.
+    sa.Column("is_due", sa.Boolean, nullable=False, server_default=sa.false()),
+    # How many levels up the nearest unprocessed change of text or tags is. 0 is this post.
+    sa.Column("change_distance", sa.Integer),
+    # Until when a process has claimed it, and how many claims on it have ended in no commit.
+    sa.Column("leased_until", UtcTime),
+    sa.Column("attempts", sa.Integer, nullable=False, server_default="0"),
+    # Why it is set aside: the model fails on it, so it is passed over as if it had no text.
+    sa.Column("failure", sa.Text),
     # Set while a due post waits for its parent to arrive or to be tagged.
     sa.Column("waiting_since", UtcTime),
     # The top-level comment above it, or else the missing comment at which its branch breaks off.
@@ -89,7 +98,10 @@ posts = sa.Table(
     sa.Index("posts_by_thread", "thread_id"),
     sa.Index("posts_by_subreddit", "subreddit", "created_at"),
     sa.Index(
-        "posts_due", "waiting_since", "thread_id", sqlite_where=_IS_DUE, postgresql_where=_IS_DUE
+        "posts_due", "waiting_since", "thread_id", sqlite_where=IS_DUE, postgresql_where=IS_DUE
+    ),
+    sa.Index(
+        "posts_set_aside", "failure", sqlite_where=_IS_SET_ASIDE, postgresql_where=_IS_SET_ASIDE
     ),
 )
 
@@ -108,8 +120,9 @@ model_versions = sa.Table(
     sa.Column("version", sa.Text, primary_key=True),
     sa.Column("added_at", UtcTime, nullable=False),
     sa.Column("is_active", sa.Boolean, nullable=False),  # the one that the views show
-    sa.Column("is_tagging", sa.Boolean, nullable=False),  # the one that `posts.due` refers to
+    sa.Column("is_tagging", sa.Boolean, nullable=False),  # the one that posts are due for
     sa.Column("card", sa.Text),  # `ModelCard` as JSON
+    sa.Column("shipped_with", sa.Text),  # a release of Rejoinder; null for a user's own model
 )
 
 tags = sa.Table(

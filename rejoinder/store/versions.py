@@ -1,19 +1,39 @@
 """Which model the views show, and which one is tagging."""
 
+import re
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import msgspec
 import sqlalchemy as sa
 
 from rejoinder.domain.model_card import ModelCard
-from rejoinder.errors import OutageError
+from rejoinder.errors import ModelChangedError, RejoinderError
 from rejoinder.store.database import insert, lock
-from rejoinder.store.posts import Posts
-from rejoinder.store.schema import model_versions, posts, taggings
+from rejoinder.store.queue import Queue
+from rejoinder.store.schema import IS_DUE, model_versions, posts, taggings
 
 ACTIVE_VERSION = sa.select(model_versions.c.version).where(model_versions.c.is_active)
 LOCK = ["model versions"]
 _TAGGING_VERSION = sa.select(model_versions.c.version).where(model_versions.c.is_tagging)
+
+
+@dataclass(frozen=True, slots=True)
+class ModelOrigin:
+    """Where a process's model comes from, which decides whether it may take a store over."""
+
+    shipped_with: str | None = None  # the release, for the weights that come with Rejoinder
+    is_replacement: bool = False  # the user has asked for the store to be moved to it
+
+    def may_replace(self, shipped_with: str | None) -> bool:
+        """Whether it may take over from a model of that release, as an upgrade does."""
+        if self.is_replacement or not (self.shipped_with and shipped_with):
+            return self.is_replacement
+        return _numbers(self.shipped_with) >= _numbers(shipped_with)
+
+
+def _numbers(release: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", release)[:3]]
 
 
 def of_version(table: sa.Table, version: str | None) -> sa.ColumnElement[bool]:
@@ -25,12 +45,18 @@ class Versions:
     def __init__(self, connection: sa.Connection) -> None:
         self._connection = connection
 
-    def adopt(self, version: str) -> bool:
-        """Make this the tagging model. If it takes over from another, every post falls due."""
+    def adopt(self, version: str, origin: ModelOrigin) -> bool:
+        """Make this the tagging model, and say whether it takes over: then every post is due."""
         lock(self._connection, LOCK)
-        previous = self._connection.scalar(_TAGGING_VERSION)
-        if previous == version:
-            return False
+        tagging = _TAGGING_VERSION.add_columns(model_versions.c.shipped_with)
+        previous, shipped_with = self._connection.execute(tagging).first() or (None, None)
+        takes_over = previous not in (None, version)
+        if takes_over and not origin.may_replace(shipped_with):
+            raise RejoinderError(
+                f"This store is tagged by model {previous}, and this command has model {version}. "
+                "Give it the store's model with --model, use another --db, "
+                "or move the store to this one with `rejoinder retag`."
+            )
         self._connection.execute(
             insert(self._connection, model_versions).on_conflict_do_nothing(),
             {
@@ -40,10 +66,12 @@ class Versions:
                 "is_tagging": True,
             },
         )
+        own = model_versions.update().where(model_versions.c.version == version)
+        self._connection.execute(own.values(shipped_with=origin.shipped_with))
         self._point("is_tagging", version)
-        if previous is not None:
-            Posts(self._connection).make_all_due()
-        return previous is not None
+        if takes_over:
+            Queue(self._connection).make_all_due()
+        return takes_over
 
     def describe(self, version: str, card: ModelCard) -> None:
         described = model_versions.update().where(model_versions.c.version == version)
@@ -61,9 +89,9 @@ class Versions:
         """Keep this the tagging model until the transaction ends."""
         lock(self._connection, LOCK, shared=True)
         if (tagging := self._connection.scalar(_TAGGING_VERSION)) != version:
-            raise OutageError(
+            raise ModelChangedError(
                 f"Another process has moved this store to model {tagging}. "
-                f"Use that model too, or stop that process and restart this one."
+                "Restart this one with that model, or go back with `rejoinder retag`."
             )
 
     def activate_when_caught_up(self) -> None:
@@ -71,7 +99,7 @@ class Versions:
         active = self._connection.scalar(ACTIVE_VERSION)
         tagging = self._connection.scalar(_TAGGING_VERSION)
         behind = sa.exists().where(
-            posts.c.due.is_not(None),
+            IS_DUE,
             taggings.c.name == posts.c.name,
             taggings.c.model_version == active,
         )

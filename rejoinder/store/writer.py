@@ -1,6 +1,7 @@
 """The store, opened for writing."""
 
 import os
+import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -18,10 +19,12 @@ from rejoinder.store.database import Database, lock
 from rejoinder.store.engines import Access
 from rejoinder.store.erasure import Erasure
 from rejoinder.store.health import Health
+from rejoinder.store.leases import Leases
 from rejoinder.store.lookups import Lookups
 from rejoinder.store.old_models import drop_model
 from rejoinder.store.outbox import Outbox
 from rejoinder.store.posts import Posts
+from rejoinder.store.queue import Queue
 from rejoinder.store.results import Results
 from rejoinder.store.roles import grant
 from rejoinder.store.schema import pseudonym_secret, rejected
@@ -38,6 +41,8 @@ class Transaction:
         self._connection = connection
         self.has_erased = False  # set it, and no copy of the text stays in SQLite's log
         self.posts = Posts(connection)
+        self.queue = Queue(connection)
+        self.leases = Leases(connection)
         self.communities = Communities(connection)
         self.versions = Versions(connection)
         self.checkpoints = Checkpoints(connection)
@@ -52,6 +57,13 @@ class Transaction:
 
     def with_stored_ids(self, copies: Sequence[Post]) -> Sequence[Post]:
         return with_stored_ids(self._connection, copies)
+
+    def write_mark(self) -> object:
+        """A value that comes again only if nothing has been written since. It is cheap to ask."""
+        file = self._connection.connection.driver_connection
+        if not isinstance(file, sqlite3.Connection):
+            return object()  # PostgreSQL cannot tell
+        return file, file.total_changes, file.execute("PRAGMA data_version").fetchone()
 
     def results(self, version: str) -> Results:
         return Results(self._connection, version)

@@ -31,7 +31,7 @@ from tests.invented import (
 )
 from tests.services.processes import free_port
 
-RENAMED = {"risky_comments": "flagged_comments", "risky_at": "flagged_at"}
+RENAMED = {"risky_comments": "flagged_comments", "risky_at": "flagged_at", "due": "change_distance"}
 
 
 @pytest.mark.filterwarnings("ignore:.*expression-based index")

@@ -46,7 +46,8 @@ class Town:
         self.wait_until_tagged()
 
     def wait_until_tagged(self):
-        sql = "SELECT count(*), (SELECT count(due) FROM posts) AS due FROM tagged_comments"
+        due = "SELECT count(*) FROM posts WHERE is_due"
+        sql = f"SELECT count(*), ({due}) AS due FROM tagged_comments"
         settled = [{"count": len(self.posted) - 12, "due": 0}]
         try:
             wait_until(lambda: select(self._stack.db, sql) == settled, 60)

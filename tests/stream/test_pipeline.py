@@ -10,10 +10,12 @@ from rejoinder.domain.post import Checkpoint, Rejection
 from rejoinder.errors import OutageError
 from rejoinder.store.checkpoints import Checkpoints
 from rejoinder.store.posts import Posts
+from rejoinder.store.queue import Queue
 from rejoinder.store.results import Results
 from rejoinder.store.writer import Store
 from rejoinder_stream.pipeline.pipeline import Pipeline
 from tests.invented import (
+    RETAG,
     ContextHashTagger,
     alerts_in,
     all_views,
@@ -72,7 +74,7 @@ def test_order_duplicates_batching_and_restarts_do_not_change_the_rows(
     assert all_views(disordered) == all_views(ordered)
     assert alerts_in(disordered) == alerts_in(ordered)
     assert set(comments_in(ordered)) == {post.id for post in posts if post.is_comment and post.body}
-    assert select(disordered, "SELECT name FROM posts WHERE due IS NOT NULL") == []
+    assert select(disordered, "SELECT name FROM posts WHERE is_due") == []
 
 
 def test_a_second_run_tags_nothing(db):
@@ -232,7 +234,7 @@ def test_a_branch_5000_deep(tmp_path, step):
         (Checkpoints, "move"),
         (ContextHashTagger, "tag"),
         (Results, "save"),
-        (Posts, "settle"),
+        (Queue, "settle"),
     ],
 )
 def test_a_step_that_fails_leaves_no_trace_and_can_be_repeated(new_db, monkeypatch, owner, step):
@@ -242,7 +244,7 @@ def test_a_step_that_fails_leaves_no_trace_and_can_be_repeated(new_db, monkeypat
 
     def fails_after_working(*arguments):
         works(*arguments)
-        raise ConnectionError
+        raise OutageError
 
     def attempt(pipeline):
         if not pipeline.store.position_in("file"):
@@ -255,7 +257,7 @@ def test_a_step_that_fails_leaves_no_trace_and_can_be_repeated(new_db, monkeypat
         pipeline = Pipeline(store, ContextHashTagger())
         with monkeypatch.context() as patch:
             patch.setattr(owner, step, fails_after_working)
-            with pytest.raises(ConnectionError):
+            with pytest.raises(OutageError):
                 attempt(pipeline)
         attempt(pipeline)
     assert all_views(faulty) == all_views(clean)
@@ -279,7 +281,7 @@ def test_a_new_model_shows_only_once_it_has_been_over_everything(new_db):
     feed(fresh, branch(4), tagger=ContextHashTagger("second"))
     before = all_views(db)
     with Store(db) as store:
-        pipeline = Pipeline(store, ContextHashTagger("second"), batch_size=2)
+        pipeline = Pipeline(store, ContextHashTagger("second"), batch_size=2, origin=RETAG)
         pipeline.tag_batch()
         assert all_views(db) == before
         pipeline.tag_due()

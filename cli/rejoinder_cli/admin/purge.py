@@ -97,7 +97,8 @@ def _site(erasure: "Erasure", given: str | None) -> str:
 def _threads(erasure: "Erasure", typed: str, site: str | None) -> list[str]:
     typed = typed.strip()
     id_ = bare_id(typed.rpartition("/comments/")[2].partition("/")[0])
-    ids = [typed, id_, *([Site(site).thread_id(typed)] if site else [])]
+    sites = [site] if site else erasure.sites()
+    ids = [typed, id_, *([Site(sites[0]).thread_id(typed)] if len(sites) == 1 else [])]
     if found := erasure.threads_named(ids, typed if is_web_address(typed) else None):
         return found
     raise RejoinderError(f"The store has no thread {typed!r}. Check its id, or give its --site.")

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from rejoinder.store.health import Status
 
 _GAPS_SHOWN = 5
+_CAUSES_SHOWN = 5
 
 
 def status(db: Db = None, kafka: Kafka = None, as_json: Json = False) -> None:
@@ -21,7 +22,7 @@ def status(db: Db = None, kafka: Kafka = None, as_json: Json = False) -> None:
     settings = load_settings(db=db, kafka=kafka)
     lag, outage = None, None
     with rejoinder.open(settings.db) as reader:
-        found = reader.status()
+        found, set_aside = reader.status(), reader.set_aside()
         if settings.kafka:
             from rejoinder_stream.kafka import offsets
             from rejoinder_stream.kafka.broker import Broker
@@ -32,14 +33,14 @@ def status(db: Db = None, kafka: Kafka = None, as_json: Json = False) -> None:
             except OutageError as error:
                 outage = error
     if as_json:
-        print_json(asdict(found) | {"kafka_lag": lag})
+        print_json(asdict(found) | {"kafka_lag": lag, "set_aside": set_aside})
     else:
-        _show(found, lag)
+        _show(found, lag, set_aside)
     if outage:
         raise outage
 
 
-def _show(found: "Status", lag: int | None) -> None:
+def _show(found: "Status", lag: int | None, set_aside: dict[str, int]) -> None:
     from rejoinder.analysis.diagnosis import conditions, faults, in_words
 
     now = datetime.now(UTC)
@@ -56,6 +57,11 @@ def _show(found: "Status", lag: int | None) -> None:
     behind = (f"{r.posts:,} on {r.site}, the oldest due {ago(r.due_since)}" for r in found.rechecks)
     print(printable(f"Checks for edits and deletion: {'; '.join(behind) or 'up to date'}"))
     print(f"Rejected: {found.rejected:,}")
+    if set_aside:
+        posts = counted(sum(set_aside.values()), "post")
+        print(f"Set aside: {posts} on which the model fails. `rejoinder retag` tries again.")
+    for cause, count in list(set_aside.items())[:_CAUSES_SHOWN]:
+        print(printable(f"  {count:,}: {cause}"))
     print(
         printable(f"Alerts to send: {found.unsent_alerts:,}. {found.webhook_problem or ''}".strip())
     )

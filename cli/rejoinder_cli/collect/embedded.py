@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version as release_of
 
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.settings import Settings
+from rejoinder.store.versions import ModelOrigin
 from rejoinder.store.writer import Store
 from rejoinder_inference.bundle import load_bundle
 from rejoinder_inference.local_tagger import LocalTagger
@@ -12,9 +14,15 @@ from rejoinder_stream.pipeline.pipeline import Pipeline
 
 
 @contextmanager
-def embedded_pipeline(settings: Settings, pseudonyms: Pseudonyms | None) -> Iterator[Pipeline]:
+def embedded_pipeline(
+    settings: Settings, pseudonyms: Pseudonyms | None, replaces_model: bool = False
+) -> Iterator[Pipeline]:
+    """Open the store for the settings' model. A store of another model is refused at once."""
     tagger = LocalTagger(load_bundle(settings.model))
+    origin = ModelOrigin(None if settings.model else release_of("rejoinder"), replaces_model)
     with Store(settings.db) as store:
         if pseudonyms:
             store.require_secret(pseudonyms.fingerprint)
-        yield Pipeline(store, tagger, alert_threshold=settings.alert_threshold)
+        pipeline = Pipeline(store, tagger, alert_threshold=settings.alert_threshold, origin=origin)
+        pipeline.adopt_model()
+        yield pipeline

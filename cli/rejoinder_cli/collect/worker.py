@@ -16,6 +16,7 @@ def worker(
 ) -> None:
     """Tag the posts in Kafka through Triton. Run several to share the partitions."""
     from rejoinder.settings import load_settings
+    from rejoinder.store.versions import ModelOrigin
     from rejoinder_cli.collect.service import expose_metrics, shared_store, until_stopped
     from rejoinder_inference.triton.client import TritonTagger
     from rejoinder_stream.alerts.dispatcher import delivering
@@ -30,6 +31,8 @@ def worker(
         wait_out(broker.ensure_topics)
         expose_metrics(metrics_port, settings, broker)
         tagger = TritonTagger(settings.triton)
-        pipeline = Pipeline(store, tagger, settings.batch_size, settings.alert_threshold)
+        # To deploy a model on Triton is to choose it for the stack's store.
+        origin = ModelOrigin(is_replacement=True)
+        pipeline = Pipeline(store, tagger, settings.batch_size, settings.alert_threshold, origin)
         with delivering(store, settings):
             Worker(settings, broker, LivePipeline(pipeline, settings)).run()

@@ -8,35 +8,31 @@ from rejoinder.domain.post import SUBMISSION, Post
 from rejoinder.domain.stance import Position
 from rejoinder.domain.tagging import Rhetoric, Tagging, Turn, turn_of
 from rejoinder.store.posts import StoredPost
+from rejoinder.store.queue import Change
 from rejoinder.store.results import Result
+from rejoinder_stream.pipeline.snapshot import Snapshot
 
 
 class Settled(NamedTuple):
     stored: StoredPost
-    replies_due: int | None  # the distance at which its replies fall due, if they do
+    change: Change | None  # what makes its replies due, if anything does
     earlier_branch: str | None
 
 
 class Branches:
     """Due posts and their ancestors, as turns for a tagger."""
 
-    def __init__(
-        self,
-        due: Mapping[str, StoredPost],
-        ancestors: Mapping[str, StoredPost],
-        submissions: Mapping[str, StoredPost],
-        earlier: Mapping[str, Result],
-        inherited: Mapping[str, Result],
-        context_size: int,
-    ) -> None:
-        """`earlier` holds this model's results, and `inherited` other models' for the rest."""
-        self._known = {**ancestors, **due}
+    def __init__(self, snapshot: Snapshot, context_size: int) -> None:
+        due = {name: _as_readable(stored) for name, stored in snapshot.due.items()}
+        self._known = {n: _as_readable(stored) for n, stored in snapshot.ancestors.items()} | due
         # What cannot be read again keeps another model's result, or a retag would flatter a trend.
-        self.carried = {name: r for name, r in inherited.items() if self._is_unreadable(name, r)}
-        self._due = {**due, **{name: due[name]._replace(due=1) for name in self.carried}}
+        self.carried = {n: r for n, r in snapshot.inherited.items() if self._is_unreadable(n, r)}
+        # Its own text is then no news, though its replies must still be tagged by this model.
+        self._due = due | {name: due[name]._replace(change_distance=1) for name in self.carried}
         self._known |= self._due
-        self._submissions = {_thread_of(each.post): each.post for each in submissions.values()}
-        self._earlier = {**self.carried, **earlier}
+        self._submissions = {_thread_of(s.post): s.post for s in snapshot.submissions.values()}
+        self._earlier = {**self.carried, **snapshot.earlier}
+        self._tags_above = snapshot.ancestors_tags
         self._context_size = context_size
         links = {name: stored.link for name, stored in self._known.items()}
         self._order = [name for path in _upward_paths(links) for name in reversed(path)]
@@ -77,23 +73,24 @@ class Branches:
             above = settled.get(stored.link or "")
             parent = above.stored if above else self._known.get(stored.link or "")
             depth, branch = _depth(stored, parent), _branch(stored, parent)
-            from_above = above.replies_due if above else None
+            from_above = above.change.distance if above and above.change else None
 
-            distance = min(d for d in (stored.due, from_above) if d is not None)
+            distances = [d for d in (stored.change_distance, from_above) if d is not None]
             tagging = taggings[self._to_tag[name]] if name in self._to_tag else None
             if tagging and (name not in self._earlier or tagging.tags != self._earlier[name].tags):
-                distance = 0
-            replies_due = None
-            if stored.post.text and distance < self._context_size:
-                replies_due = distance + 1
+                distances = [0]
+            change = None
+            if stored.post.text and distances and min(distances) < self._context_size:
+                change = Change(min(distances) + 1)
             elif (depth, branch) != (stored.depth, stored.branch):
-                replies_due = self._context_size + 1  # too far to retag: only their place moves
+                change = Change(distance=None)
 
             # A reply that came along for its depth alone may turn out to need tagging after all.
-            due = from_above if not tagging and self._is_within_reach(stored, from_above) else None
+            is_due = not tagging and self._is_within_reach(stored, from_above)
             language = tagging.unknown_language if tagging else stored.unknown_language
-            now = StoredPost(stored.post, stored.link, depth, due, branch, language)
-            settled[name] = Settled(now, replies_due, stored.branch)
+            distance = from_above if is_due else None
+            now = StoredPost(stored.post, stored.link, depth, branch, language, is_due, distance)
+            settled[name] = Settled(now, change, stored.branch)
         return list(settled.values())
 
     def _result(self, name: str, tagging: Tagging) -> Result | None:
@@ -106,12 +103,14 @@ class Branches:
     def _turn(self, stored: StoredPost) -> Turn:
         post = stored.post
         parent = self._places.get(stored.link or "")
-        earlier = self._earlier.get(post.name)
-        # Without its parent, only an edit of its own is worth tagging a reply again for.
-        keeps_tags = stored.due != 0 and self._has_lost_its_parent(post.name)
         submission = self._submissions.get(_thread_of(post))
-        if post.name in self._due and self._is_within_reach(stored, stored.due) and not keeps_tags:
+        if post.name not in self._due:
+            return turn_of(post, submission, parent, self._tags_above.get(post.name, frozenset()))
+        # Without its parent, only an edit of its own is worth tagging a reply again for.
+        keeps_tags = stored.change_distance != 0 and self._has_lost_its_parent(post.name)
+        if self._is_within_reach(stored, stored.change_distance) and not keeps_tags:
             return turn_of(post, submission, parent)
+        earlier = self._earlier.get(post.name)
         return turn_of(post, submission, parent, earlier.tags if earlier else frozenset())
 
     def _lacks_position(self, name: str) -> bool:
@@ -141,6 +140,13 @@ class Branches:
         return is_speech and distance is not None and distance <= self._context_size
 
 
+def _as_readable(stored: StoredPost) -> StoredPost:
+    """A post that is set aside counts as having no text, so that its replies are still tagged."""
+    if stored.failure is None:
+        return stored
+    return stored._replace(post=replace(stored.post, title=None, body=None))
+
+
 def _depth(stored: StoredPost, parent: StoredPost | None) -> int | None:
     if (stored.link or "").startswith(SUBMISSION):
         return 0
@@ -155,8 +161,9 @@ def _branch(stored: StoredPost, parent: StoredPost | None) -> str | None:
     return (parent and parent.branch) or stored.link
 
 
-def find_strays(due: Mapping[str, StoredPost], ancestors: Mapping[str, StoredPost]) -> list[str]:
-    """Replies whose parent's id belongs to a post elsewhere, as when two forums count from 1."""
+def find_strays(snapshot: Snapshot) -> list[str]:
+    """Find the due replies whose parent's id belongs to a post in another thread."""
+    due, ancestors = snapshot.due, snapshot.ancestors
     return [
         name
         for name, stored in due.items()

@@ -10,13 +10,14 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from rejoinder.domain.post import Checkpoint, Post, Rejection
-from rejoinder.errors import OutageError
+from rejoinder.errors import ModelChangedError, OutageError
 from rejoinder.settings import Settings
 from rejoinder.store.health import Heartbeat
 from rejoinder_stream import metrics
 from rejoinder_stream.pipeline.pipeline import Pipeline
 
 _SWEEP_SECONDS = 2.0
+_BACKLOG_SECONDS = 1.0
 _WEBHOOK_CHECK_SECONDS = 0.2
 _LATENCIES_KEPT = 1000
 
@@ -44,7 +45,8 @@ class LivePipeline:
     ) -> None:
         """When this returns, the posts are committed and all but the orphans are tagged."""
         self._pipeline.record(posts, rejections, checkpoints)
-        self._pipeline.tag_due({post.thread_id for post in posts})
+        with suppress(ModelChangedError):  # collecting goes on, and the sweep reports it
+            self._pipeline.tag_due({post.thread_id for post in posts})
         for moment in arrived_at or [post.retrieved_at for post in posts]:
             self._latencies.append(max(time.time() - moment, 0))
             metrics.LATENCY.observe(self._latencies[-1])
@@ -60,7 +62,7 @@ class LivePipeline:
             if is_time:
                 self._pipeline.release_orphans(self._orphan_wait)
             # One batch at a time, so that a backlog does not hold up new comments.
-            self._has_backlog = self._pipeline.tag_batch()
+            self._has_backlog = self._pipeline.tag_batch(seconds=_BACKLOG_SECONDS)
         except OutageError as error:
             if str(error) != self._problem:
                 log.warning("%s Trying again.", error)
@@ -71,8 +73,7 @@ class LivePipeline:
 
     def finish(self) -> None:
         """Tag all that is left when the input has ended, and let its alerts reach the webhook."""
-        self._pipeline.release_orphans()
-        self._pipeline.tag_due()
+        self._pipeline.finish()
         while self._settings.webhook_url:
             with self.store.transaction() as transaction:
                 transaction.outbox.fill(timedelta(minutes=self._settings.webhook_cooldown_minutes))

@@ -1,25 +1,32 @@
-"""The pipeline: record posts, then tag what is due.
+"""The pipeline: record posts, then claim, annotate and commit those that are due.
 
-Each step is one transaction, and the store holds all the state. So a step can be repeated, and a
-process can be killed at any point, without a comment being lost or counted twice.
+The store holds all the state, and the model runs outside any transaction. So a slow model blocks
+no other writer, and a process can be killed at any point without a comment being lost or counted
+twice.
 """
 
 import logging
-from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
-from rejoinder.domain.post import SUBMISSION, Checkpoint, Post, Rejection
-from rejoinder.domain.tagging import Tagger
-from rejoinder.store.posts import StoredPost
+from rejoinder.domain.post import Checkpoint, Post, Rejection
+from rejoinder.domain.tagging import Tagger, Tagging
+from rejoinder.errors import RejoinderError
+from rejoinder.store.versions import ModelOrigin
 from rejoinder.store.writer import Store, Transaction
-from rejoinder_stream.alerts.rules import refresh_alerts
-from rejoinder_stream.pipeline.branches import Branches, Settled, find_loops, find_strays
-from rejoinder_stream.pipeline.revisions import apply_copies
-from rejoinder_stream.pipeline.stats import RunStats
+from rejoinder_stream.pipeline.annotate import BatchError, annotate, renewing
+from rejoinder_stream.pipeline.branches import Branches, find_strays
+from rejoinder_stream.pipeline.commit import commit
+from rejoinder_stream.pipeline.record import record
+from rejoinder_stream.pipeline.snapshot import Snapshot
+from rejoinder_stream.pipeline.stats import SET_ASIDE, RunStats
 
 BATCH_SIZE = 256
+
+_SMALLEST_TIMED_BATCH = 16
+_SECONDS_BETWEEN_LOOKS = 0.2  # at posts that another process has leased
 
 log = logging.getLogger(__name__)
 
@@ -31,13 +38,17 @@ class Pipeline:
         tagger: Tagger,
         batch_size: int = BATCH_SIZE,
         alert_threshold: float | None = None,
+        origin: ModelOrigin | None = None,
     ) -> None:
+        """Without an `origin`, the tagger is a user's own, and may take no store from another."""
         self.store = store
         self.stats = RunStats()
         self._tagger = tagger
         self._batch_size = batch_size
         self._alert_threshold = alert_threshold
+        self._origin = origin or ModelOrigin()
         self._adopted: str | None = None
+        self._posts_a_second = 0.0
 
     def record(
         self,
@@ -45,101 +56,81 @@ class Pipeline:
         rejections: Sequence[Rejection] = (),
         checkpoints: Sequence[Checkpoint] = (),
     ) -> None:
+        """Store these posts and the source's new position, in one transaction."""
         with self.store.transaction() as transaction:
-            # 1. Keep other writers out of these threads.
-            posts = transaction.with_stored_ids(posts)
-            transaction.lock_threads({post.thread_id for post in posts})
-            posts = _in_stored_spelling(transaction, posts)
-            # 2. Keep the newest revision of each post. A new or edited one is saved as due.
-            stored = transaction.posts.named({post.name for post in posts})
-            changes = apply_copies(posts, stored)
-            new = {name: each for name, each in changes.posts.items() if name not in stored}
-            transaction.posts.revise([each for n, each in changes.posts.items() if n in stored])
-            transaction.posts.add(new.values())
-            transaction.has_erased = changes.has_erased
-            # 3. Where a new post closes a loop, its oldest member loses its parent.
-            for loop in find_loops(transaction.posts.links_above(new)):
-                members = [member.post for member in transaction.posts.named(loop).values()]
-                transaction.posts.cut_link(min(members, key=lambda p: (p.created_at, p.name)).name)
-            # 4. A title is the claim, so the comments that were tagged without it lack a stance.
-            if changes.retitled:
-                transaction.posts.ask_for_positions(changes.retitled)
-            # 5. Account for what could not be read, and only then move on in the source.
+            changes = record(transaction, posts)
             rejections = [*rejections, *changes.rejections]
             transaction.reject(rejections)
             transaction.checkpoints.move(checkpoints)
-
         self.stats.count_read(posts, rejections)
         self.stats.skipped += changes.skipped
 
     def expect(self, posts: Sequence[Post], before: Sequence[Post]) -> None:
-        """These will be recorded after those `before`. The tagger may start on the new ones."""
+        """Let the tagger start on the new ones of these posts, which follow those `before`."""
         coming = {post.name for post in (*before, *posts)}
         parents = {post.parent for post in posts if post.parent and post.is_reply} - coming
         with self.store.transaction() as transaction:
             absent = transaction.posts.absent({post.name for post in posts} | parents)
         missing = absent & parents  # their replies will wait
         new = (post for post in posts if post.name in absent and post.parent not in missing)
-        self._tagger.expect(post.body for post in new if post.is_comment and post.body)
+        with suppress(Exception):  # it is only a hint: tagging meets the same fault, and handles it
+            self._tagger.expect(post.body for post in new if post.is_comment and post.body)
 
-    def tag_due(self, threads: Collection[str] | None = None) -> None:
-        """Tag all that is due and not waiting for a parent, in these threads or in all."""
+    def tag_due(
+        self, threads: Collection[str] | None = None, on_batch: Callable[[], object] = lambda: None
+    ) -> None:
+        """Tag all that is due, in these threads or in all, unless it waits or is leased."""
+        on_batch()
         while self.tag_batch(threads):
-            pass
+            on_batch()
 
-    def tag_batch(self, among: Collection[str] | None = None) -> bool:
-        """Tag one batch. False when there was nothing to do."""
-        version = self._adopt_model()
-        with self.store.transaction() as transaction:
-            # 1. Find threads with work, and keep other writers and other models out of them.
-            transaction.versions.hold(version)
-            threads = transaction.posts.threads_with_ready(among, self._batch_size)
-            if not threads:
-                transaction.versions.activate_when_caught_up()
-                return False
-            transaction.lock_threads(threads)
-            # 2. Rebuild the branches: due posts, root first, under the ancestors that they answer.
-            due = transaction.posts.ready(threads, self._batch_size)
-            if not due:
-                return True  # another writer got there first; there may be more elsewhere
-            ancestors = self._ancestors(transaction, due)
-            if strays := find_strays(due, ancestors):
-                for name in strays:
-                    transaction.posts.cut_link(name)
-                return True
-            submissions = transaction.posts.named({SUBMISSION + thread for thread in threads})
-            stored = transaction.results(version)
-            earlier = stored.of([*due, *ancestors])
-            inherited = stored.of_other_models(due.keys() - earlier.keys())
-            branches = Branches(
-                due, ancestors, submissions, earlier, inherited, self._tagger.context_size
-            )
-            # 3. Tag and score them, and write the results with the rollup.
-            taggings = self._tagger.tag(branches.turns)
-            results = branches.results(taggings)
-            changed = branches.carried | branches.positions(taggings) | results
-            stored.save([(due[name].post, result) for name, result in changed.items()], earlier)
-            stored.save_trees(branches.rhetoric(taggings))
-            # 4. Pass each change on to the replies, as far as it reaches.
-            settled = branches.settle(taggings)
-            _settle(transaction, settled)
-            # 5. Open, renew or end the alerts on their branches.
-            refresh_alerts(transaction, version, settled, results, earlier, inherited)
+    def tag_batch(self, among: Collection[str] | None = None, seconds: float | None = None) -> bool:
+        """Claim, annotate and commit one batch, and say whether there was one to claim.
 
-        marked = {name for name, stored in due.items() if stored.unknown_language}
-        self.stats.count_tagged(results, earlier.keys() | inherited.keys(), marked)
+        With `seconds`, the batch is cut to what the model has lately done in that time.
+        """
+        size = self._batch_size
+        if seconds is not None:
+            size = min(size, max(round(self._posts_a_second * seconds), _SMALLEST_TIMED_BATCH))
+        if (snapshot := self._claim(among, size)) is None:
+            return False
+        try:
+            if strays := find_strays(snapshot):
+                self._cut_loose(snapshot, strays)
+            else:
+                branches = Branches(snapshot, self._tagger.context_size)
+                self._commit(snapshot, branches, self._annotate(snapshot, branches))
+        except BatchError as error:
+            self._fail(snapshot, str(error))
+        except BaseException:
+            # If the store is what failed, the leases lapse by themselves.
+            with suppress(RejoinderError), self._in_threads(snapshot.threads) as transaction:
+                transaction.leases.give_back(snapshot.due)
+            raise
         return True
+
+    def finish(self, on_batch: Callable[[], object] = lambda: None) -> None:
+        """Tag all that is left once the input has ended, when no missing parent is on its way."""
+        self.release_orphans()
+        # Their holder may be an earlier run that was killed, so see them through.
+        leased: set[str] | None = None
+        while True:
+            self.tag_due(on_batch=on_batch)
+            with self.store.transaction() as transaction:
+                leased = transaction.leases.held(leased)
+            if not leased:
+                break
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+        self.tag_due(on_batch=on_batch)
 
     def release_orphans(self, waited: timedelta = timedelta(0)) -> None:
         """Stop waiting for parents that have been missing this long."""
         since_before = datetime.now(UTC) - waited
         with self.store.transaction() as transaction:
-            threads = transaction.posts.threads_with_orphans(since_before)
-        for start in range(0, len(threads), self._batch_size):
-            some = threads[start : start + self._batch_size]
-            with self.store.transaction() as transaction:
-                transaction.lock_threads(some)
-                transaction.posts.release_orphans(some, since_before)
+            threads = transaction.queue.threads_with_orphans(since_before)
+        for some in self._in_batches(threads):
+            with self._in_threads(some) as transaction:
+                transaction.queue.release_orphans(some, since_before)
 
     def release_top_level(self, posts: Sequence[Post]) -> None:
         """Stop waiting for these comments' submissions."""
@@ -147,13 +138,22 @@ class Pipeline:
             posts = transaction.with_stored_ids(posts)
             top_level = [post for post in posts if post.is_comment and not post.is_reply]
             transaction.lock_threads({post.thread_id for post in top_level})
-            transaction.posts.release({post.name for post in top_level})
+            transaction.queue.stop_waiting({post.name for post in top_level})
 
-    def _adopt_model(self) -> str:
+    def retry_set_aside(self) -> None:
+        """Make every post that was set aside due again."""
+        with self.store.transaction() as transaction:
+            threads = transaction.queue.threads_with_failures()
+        for some in self._in_batches(threads):
+            with self._in_threads(some) as transaction:
+                transaction.queue.retry(some)
+
+    def adopt_model(self) -> str:
+        """Make the tagger's model the store's, if it may be, and return its version."""
         version = self._tagger.version
         if version != self._adopted:
             with self.store.transaction() as transaction:
-                if transaction.versions.adopt(version):
+                if transaction.versions.adopt(version, self._origin):
                     log.warning(
                         "Another model tagged this store, so model %s is going over it all. "
                         "The views show the earlier results until that is done.",
@@ -164,40 +164,60 @@ class Pipeline:
             if self._tagger.card.alert_threshold is None:
                 log.warning(
                     "Model %s has no forecaster, so no alert will say that a branch is heating up. "
-                    ""
                     "Add one with `rejoinder train forecaster`.",
                     version,
                 )
             self._adopted = version
         return version
 
-    def _ancestors(
-        self, transaction: Transaction, due: dict[str, StoredPost]
-    ) -> dict[str, StoredPost]:
-        found: dict[str, StoredPost] = {}
-        level = due
-        for _ in range(max(self._tagger.context_size, 1)):
-            links = {stored.link for stored in level.values() if stored.link}
-            level = transaction.posts.named(links - due.keys() - found.keys())
-            found |= level
-        return found
+    def _claim(self, among: Collection[str] | None, size: int) -> Snapshot | None:
+        version = self.adopt_model()
+        with self.store.transaction() as transaction:
+            transaction.versions.hold(version)
+            if due := transaction.leases.claim(among, size):
+                return Snapshot.read(transaction, version, due, self._tagger.context_size)
+            transaction.versions.activate_when_caught_up()
+            return None
 
+    def _annotate(self, snapshot: Snapshot, branches: Branches) -> dict[int, Tagging]:
+        started = time.perf_counter()
+        with renewing(self.store, snapshot.due):
+            taggings = annotate(self._tagger, branches.turns)
+        if taggings:
+            self._posts_a_second = len(taggings) / (time.perf_counter() - started)
+        return taggings
 
-def _in_stored_spelling(transaction: Transaction, posts: Sequence[Post]) -> list[Post]:
-    spelled = transaction.communities.register(post.subreddit for post in posts)
-    return [
-        post
-        if (name := spelled[post.subreddit]) == post.subreddit
-        else replace(post, subreddit=name)
-        for post in posts
-    ]
+    def _commit(self, snapshot: Snapshot, branches: Branches, taggings: dict[int, Tagging]) -> None:
+        with self.store.transaction() as transaction:
+            transaction.versions.hold(snapshot.version)
+            transaction.lock_threads(snapshot.threads)
+            if outdated := snapshot.outdated(transaction, self._tagger.context_size):
+                transaction.leases.give_back(outdated)
+            results = commit(transaction, snapshot, branches, taggings, outdated)
+        marked = {name for name, stored in snapshot.due.items() if stored.unknown_language}
+        self.stats.count_tagged(results, {*snapshot.earlier, *snapshot.inherited}, marked)
 
+    def _cut_loose(self, snapshot: Snapshot, strays: Sequence[str]) -> None:
+        with self._in_threads(snapshot.threads) as transaction:
+            for name in strays:
+                transaction.posts.cut_link(name)
+            transaction.leases.give_back(snapshot.due)
 
-def _settle(transaction: Transaction, settled: list[Settled]) -> None:
-    parents: dict[int | None, list[str]] = defaultdict(list)
-    for each in settled:
-        parents[each.replies_due].append(each.stored.post.name)
-    for due, names in parents.items():
-        transaction.posts.wake_replies(names, due)
-    # Last, because replies in this batch have already taken their parents' changes in.
-    transaction.posts.settle(each.stored for each in settled)
+    def _fail(self, snapshot: Snapshot, cause: str) -> None:
+        with self._in_threads(snapshot.threads) as transaction:
+            set_aside = transaction.leases.fail(snapshot.due, cause)
+        if not any(stored.attempts for stored in snapshot.due.values()):
+            log.warning("The model failed on a batch (%s). Trying its posts apart.", cause)
+        for name in set_aside:
+            post = snapshot.due[name].post
+            log.warning("The model fails on %s (%s), so it is set aside.", post.id, cause)
+            self.stats.skipped[SET_ASIDE] += post.is_comment
+
+    @contextmanager
+    def _in_threads(self, threads: Collection[str]) -> Iterator[Transaction]:
+        with self.store.transaction() as transaction:
+            transaction.lock_threads(threads)
+            yield transaction
+
+    def _in_batches(self, threads: Sequence[str]) -> Iterator[Sequence[str]]:
+        return (threads[i : i + self._batch_size] for i in range(0, len(threads), self._batch_size))

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 
 from rejoinder.domain.post import Checkpoint, Post, Rejection
 from rejoinder_stream.pipeline.pipeline import BATCH_SIZE, Pipeline
@@ -86,11 +87,7 @@ def replay(
     pace: Pace | None = None,
     on_progress: Callable[[str, float], None] = lambda task, progress: None,
 ) -> None:
-    def tag_due(task: str, progress: float) -> None:
-        on_progress(task, progress)
-        while pipeline.tag_batch():
-            on_progress(task, progress)
-
+    """Record and tag all that the sources hold, from where an earlier run stopped."""
     for source in sources:
         # Other filters keep other posts, so each selection has its own place in a source.
         key = f"{source.identity} {selection.identity}"
@@ -103,8 +100,8 @@ def replay(
             if not pipeline.stats.submissions:
                 # Submissions are read first, so there are none to wait for.
                 pipeline.release_top_level(batch.posts)
-            tag_due(source.name, batch.progress)
+            # Its own threads only: a live comment would wait for the whole of a long batch.
+            threads = {post.thread_id for post in batch.posts}
+            pipeline.tag_due(threads, partial(on_progress, source.name, batch.progress))
 
-    # The input has ended, so no missing parent is on its way.
-    pipeline.release_orphans()
-    tag_due("Finishing", 1.0)
+    pipeline.finish(partial(on_progress, "Finishing", 1.0))

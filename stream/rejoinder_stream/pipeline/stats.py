@@ -12,6 +12,7 @@ NO_TEXT = "deleted or empty"
 ALREADY_STORED = "already stored"
 FILTERED_OUT = "outside the filters"
 READ_EARLIER = "read in an earlier run"
+SET_ASIDE = "set aside, since the model fails on it; `rejoinder status` says why"
 UNKNOWN_LANGUAGE = "in a language that the model does not know"
 
 

@@ -1,11 +1,13 @@
-"""What arriving copies of posts change in the store."""
+"""Stores arriving copies of posts: the newest revision of each, due if it is new or edited."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rejoinder.domain.post import SECOND_HAND, Post, Rejection, merge, parse_name
 from rejoinder.store.posts import StoredPost
+from rejoinder.store.writer import Transaction
+from rejoinder_stream.pipeline.branches import find_loops
 from rejoinder_stream.pipeline.stats import ALREADY_STORED, NO_TEXT
 
 
@@ -18,7 +20,35 @@ class Changes:
     has_erased: bool = False
 
 
-def apply_copies(copies: Iterable[Post], stored: Mapping[str, StoredPost]) -> Changes:
+def record(transaction: Transaction, copies: Sequence[Post]) -> Changes:
+    """Merge these copies into the store, and return what that changed."""
+    # 1. Name them as the store does, and keep other writers out of their threads.
+    copies = transaction.with_stored_ids(copies)
+    transaction.lock_threads({copy.thread_id for copy in copies})
+    spelled = transaction.communities.register(copy.subreddit for copy in copies)
+    copies = [_in(spelled[copy.subreddit], copy) for copy in copies]
+    # 2. Keep the newest revision of each post.
+    stored = transaction.posts.named({copy.name for copy in copies})
+    changes = _apply_copies(copies, stored)
+    new = {name: each for name, each in changes.posts.items() if name not in stored}
+    transaction.posts.revise([each for name, each in changes.posts.items() if name in stored])
+    transaction.posts.add(new.values())
+    transaction.has_erased = changes.has_erased
+    # 3. Where a new post closes a loop, its oldest member loses its parent.
+    for loop in find_loops(transaction.posts.links_above(new)):
+        members = [member.post for member in transaction.posts.named(loop).values()]
+        transaction.posts.cut_link(min(members, key=lambda p: (p.created_at, p.name)).name)
+    # 4. A title is the claim, so the comments that were tagged without it lack a stance.
+    if changes.retitled:
+        transaction.queue.ask_for_stances(changes.retitled)
+    return changes
+
+
+def _in(subreddit: str, post: Post) -> Post:
+    return post if post.subreddit == subreddit else replace(post, subreddit=subreddit)
+
+
+def _apply_copies(copies: Iterable[Post], stored: Mapping[str, StoredPost]) -> Changes:
     changes = Changes()
     comments_read: Counter[str] = Counter()
     for copy in copies:
@@ -66,7 +96,9 @@ def _revise(current: StoredPost, copy: Post) -> StoredPost:
     post = replace(merge(known, copy), subreddit=known.subreddit, created_at=known.created_at)
     # A deletion leaves scores as they were given, so that moderation cannot flatter a trend.
     is_edited = not post.is_deleted and _what_is_tagged(post) != _what_is_tagged(current.post)
-    return current._replace(post=post, due=0 if is_edited else current.due)
+    if is_edited:
+        return current._replace(post=post, is_due=True, change_distance=0, failure=None, attempts=0)
+    return current._replace(post=post)
 
 
 def _predates_sites(known: Post, copy: Post) -> bool:
