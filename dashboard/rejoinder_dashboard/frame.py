@@ -17,8 +17,8 @@ from rejoinder.settings import load_settings
 from rejoinder.store.comments import Comments
 from rejoinder.store.feedback import Feedback
 from rejoinder.store.reader import Reader
-from rejoinder_dashboard import markup
-from rejoinder_dashboard.choices import choose
+from rejoinder_dashboard.components import markup
+from rejoinder_dashboard.scope import choose
 
 REFRESH_SECONDS = 3
 QUERY_SECONDS = 30

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -9,6 +11,29 @@ from rejoinder.domain.alerts import Kind, State
 from rejoinder.wording import counted
 
 JUDGED_HEADER = ("Kind", "Alerts", "Handled", "Mistaken", "Not judged", "Handled, but missed")
+
+
+class Mark(NamedTuple):
+    state: State
+    seen_until: datetime
+
+
+Marks = Mapping[tuple[str, str], Mark]  # the latest on each past alert, by its branch and kind
+
+
+def with_marks(alerts: pd.DataFrame, marks: Marks) -> pd.DataFrame:
+    """Adds the column `marked`. A mark follows its comment when a new model changes the kind."""
+    keys = list(zip(alerts["branch"], alerts["kind"], strict=True))
+    spare = {branch: marks[branch, kind] for branch, kind in marks.keys() - set(keys)}
+
+    def marked(key: tuple[str, str], created_at: datetime) -> State | None:
+        if key in marks:
+            return marks[key].state
+        mark = spare.get(key[0])
+        return mark.state if mark and created_at <= mark.seen_until else None
+
+    states = list(map(marked, keys, alerts["created_at"]))
+    return alerts.assign(marked=pd.Series(states, alerts.index, dtype=object))
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +58,8 @@ class Backtest:
     threshold: float | None  # None for a model without a forecaster
     comments: int  # that have a risk, or were checked for abuse
     days: float  # with such comments, the first and last only as far as they are covered
-    alerts: pd.DataFrame
-    marks: Mapping[tuple[str, Kind], State]  # the latest on each past alert, by branch and kind
+    alerts: pd.DataFrame  # from `with_marks`
+    marks: Marks
 
     @property
     def alerts_a_day(self) -> float:
@@ -59,10 +84,8 @@ class Backtest:
         )
 
     def _judged(self, kind: Kind) -> Judged:
-        opened = set(self.alerts["branch"][self.alerts["kind"] == kind])
-        handled, mistaken = (
-            {branch for (branch, of), mark in self.marks.items() if (of, mark) == (kind, state)}
-            for state in (State.HANDLED, State.MISTAKEN)
-        )
+        states = list(self.alerts["marked"][self.alerts["kind"] == kind])
+        handled = {b for (b, of), m in self.marks.items() if (of, m.state) == (kind, State.HANDLED)}
         missed = handled - set(self.alerts["branch"])
-        return Judged(kind, len(opened), len(opened & handled), len(opened & mistaken), len(missed))
+        counts = states.count(State.HANDLED), states.count(State.MISTAKEN)
+        return Judged(kind, len(states), *counts, len(missed))

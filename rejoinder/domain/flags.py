@@ -5,9 +5,11 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from rejoinder.domain.abuse import AbuseKind
-from rejoinder.domain.alerts import QUIET, Alert, Kind, gravity
+from rejoinder.domain.alerts import Alert, Kind, gravity
 
 _TICK = timedelta(seconds=1)  # the finest time that the store keeps
+# After this, a graver comment gives way: it may have been dealt with, and left unmarked.
+_LULL = timedelta(hours=1)
 
 
 class Flag(NamedTuple):
@@ -54,7 +56,7 @@ def alert_for(
         news_at = max([*(f.at for f in fresh), *(a.news_at + _TICK for a in stored.values())])
 
     unread = flags
-    if old and (old.is_seen or old.flagged_at < flagged_at - QUIET):
+    if old and (old.is_seen or old.flagged_at < flagged_at - _LULL):
         unread = fresh or shown or flags
     elif old and old.verdict:
         unread = fresh + shown or flags

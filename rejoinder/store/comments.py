@@ -14,7 +14,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from rejoinder.analysis.audit import Rating
-from rejoinder.analysis.backtest import Backtest
+from rejoinder.analysis.backtest import Backtest, Mark, with_marks
 from rejoinder.domain.alerts import Kind, State
 from rejoinder.domain.post import SUBMISSION, Post, bare_id
 from rejoinder.domain.scores import Factors
@@ -208,16 +208,18 @@ class Comments:
             search, sa.func.count(), sa.func.count(day.distinct()), *ends
         ).where(taggings.c.risk.is_not(None) | taggings.c.abuse_score.is_not(None))
         is_here = self._matching(search, posts.c.name).where(posts.c.branch == verdicts.c.branch)
-        given = sa.select(*verdicts.c["branch", "kind", "state"]).where(is_here.exists())
+        given = sa.select(*verdicts.c["branch", "kind", "state", "seen_until"]).where(
+            is_here.exists()
+        )
         with self._database.transaction() as connection:
             comments, dates, first, last = connection.execute(totals).one()
-            marks = connection.execute(given.order_by(verdicts.c.id))
-            latest = {(branch, Kind(kind)): State(state) for branch, kind, state in marks}
+            rows = connection.execute(given.order_by(verdicts.c.id))
+            marks = {(row.branch, row.kind): Mark(State(row.state), row.seen_until) for row in rows}
         empty_dates = (last.date() - first.date()).days + 1 - dates if comments else 0
         days = max((last - first) / timedelta(days=1) - empty_dates if comments else 0, 1 / 24)
         alerts = found.drop_duplicates(["branch", "kind"], ignore_index=True)
         alerts = alerts.astype(object).where(alerts.notna(), None)
-        return Backtest(threshold, comments, days, alerts, latest)
+        return Backtest(threshold, comments, days, with_marks(alerts, marks), marks)
 
     def next_to_rate(self, search: Search, rater: str) -> str | None:
         """A random comment's id. All raters meet them in one order, so that their work overlaps."""

@@ -187,6 +187,12 @@ def test_no_verdict_hides_abuse_that_the_moderator_was_not_shown(db, run, first)
     assert set(listed(run, db)) == {(s, "abuse", "attack", f"{s}2") for s in verdicts}
 
 
+def test_an_unmarked_threat_gives_way_to_abuse_that_comes_hours_later(db, run):
+    say(db, comment("a", body=THREAT))
+    say(db, comment("b", "a", minute=120, body=ATTACK))
+    assert listed(run, db) == [("a", "abuse", "attack", "b")]
+
+
 def test_a_branch_whose_abuse_was_handled_can_heat_up(db, run):
     say(db, comment("a", body=ATTACK))
     judge(db, "a", State.HANDLED)
@@ -226,6 +232,8 @@ def test_a_model_that_first_sees_the_abuse_does_not_reopen_what_was_handled(db, 
     judge(db, "a", State.HANDLED)
     feed(db, tagger=AsWritten("second"))
     assert listed(run, db) == [("b", "abuse", "attack", "b")]
+    found = json.loads(run("backtest", "--db", db, "--json").out)["alerts"]
+    assert [(a["kind"], a["marked"]) for a in found] == [("abuse", "handled"), ("abuse", None)]
 
 
 def test_the_backtest_shows_how_past_alerts_were_judged(db, run):

@@ -41,8 +41,8 @@ def backtest(
             "kind": row["kind"],
             "abuse": row["abuse"],
             "risk": row["risk"],
-            "marked": found.marks.get((row["branch"], row["kind"])),
-            "url": row["url"] if isinstance(row["url"], str) else None,
+            "marked": row["marked"],
+            "url": row["url"],
         }
         for row in found.alerts.to_dict("records")
     ]

@@ -8,8 +8,8 @@ import pandas as pd
 from rejoinder.domain.model_card import ModelCard
 from rejoinder.domain.tags import TAGS
 from rejoinder.search import Search
-from rejoinder_dashboard.choices import as_parameters
-from rejoinder_dashboard.markup import address
+from rejoinder_dashboard.components.markup import address
+from rejoinder_dashboard.scope import as_parameters
 
 
 def grid(moves: pd.DataFrame, scope: Search, card: ModelCard) -> alt.Chart:

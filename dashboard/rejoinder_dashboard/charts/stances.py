@@ -9,9 +9,9 @@ import pandas as pd
 from rejoinder.domain.stance import ON_TOPIC
 from rejoinder.search import Search
 from rejoinder_dashboard.charts.timeline import value_axis
-from rejoinder_dashboard.choices import as_parameters
-from rejoinder_dashboard.markup import address
+from rejoinder_dashboard.components.markup import address
 from rejoinder_dashboard.palette import STANCE_COLOURS, STANCE_LABELS
+from rejoinder_dashboard.scope import as_parameters
 
 COMMENTS_A_STRETCH, _MOST_STRETCHES = 10, 10
 _STACKED = ("for", "other", "against")

@@ -7,9 +7,9 @@ import altair as alt
 import pandas as pd
 
 from rejoinder.search import ABUSE_MEASURES, Search
-from rejoinder_dashboard.choices import as_parameters
-from rejoinder_dashboard.markup import address
+from rejoinder_dashboard.components.markup import address
 from rejoinder_dashboard.palette import COLOURS, NEUTRAL, tag_colour
+from rejoinder_dashboard.scope import as_parameters
 
 DATE_FORMATS = {
     "hour": "%d %b %Y %H:00",

@@ -7,9 +7,9 @@ import streamlit as st
 from rejoinder.domain.alerts import Alert, State, one_for_each_branch, turning_point
 from rejoinder.domain.post import COMMENT, bare_id
 from rejoinder.domain.tags import labels
-from rejoinder_dashboard import markup, posts
+from rejoinder_dashboard.components import markup, posts
+from rejoinder_dashboard.components.tree import Node, as_listed, at_places, reading_order
 from rejoinder_dashboard.frame import Shown, save, still_page
-from rejoinder_dashboard.tree import Node, as_listed, at_places, reading_order
 from rejoinder_dashboard.views.alerts import describe
 
 _CHAIN = 8

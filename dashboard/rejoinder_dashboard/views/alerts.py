@@ -10,9 +10,9 @@ from rejoinder.domain.alerts import NEEDS_A_LOOK, QUIET, Alert, Kind, State, one
 from rejoinder.domain.post import bare_id
 from rejoinder.domain.text import normalise
 from rejoinder.wording import counted, when
-from rejoinder_dashboard import markup, posts
-from rejoinder_dashboard.choices import ANY, choose, choose_start
+from rejoinder_dashboard.components import markup, posts
 from rejoinder_dashboard.frame import Shown, live_page
+from rejoinder_dashboard.scope import ANY, choose, choose_start
 
 _LOADED, _LISTED = 1000, 40
 _EXCERPT = 160

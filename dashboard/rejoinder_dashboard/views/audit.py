@@ -16,9 +16,9 @@ from rejoinder.domain.post import COMMENT
 from rejoinder.domain.tags import TAG_NAMES, TAGS
 from rejoinder.spreadsheets import write_csv
 from rejoinder.wording import counted
-from rejoinder_dashboard import markup, posts
-from rejoinder_dashboard.choices import choose, choose_scope, spell_tag
+from rejoinder_dashboard.components import markup, posts
 from rejoinder_dashboard.frame import Shown, save, still_page
+from rejoinder_dashboard.scope import choose, choose_scope, spell_tag
 
 _VIEWS = {"label": "Label a comment", "agreement": "Agreement"}
 _RESPONSIVENESS = {

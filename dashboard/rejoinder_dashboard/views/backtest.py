@@ -11,11 +11,11 @@ from rejoinder.domain.alerts import label
 from rejoinder.domain.post import UNKNOWN_TIME, bare_id
 from rejoinder.search import Search
 from rejoinder.wording import when
-from rejoinder_dashboard import markup
 from rejoinder_dashboard.charts.timeline import Timeline, bars
-from rejoinder_dashboard.choices import as_parameters, choose_scope
+from rejoinder_dashboard.components import markup
+from rejoinder_dashboard.components.markup import Link
 from rejoinder_dashboard.frame import Shown, save, still_page, titles_of
-from rejoinder_dashboard.markup import Link
+from rejoinder_dashboard.scope import as_parameters, choose_scope
 
 _LISTED = 100
 
@@ -54,7 +54,7 @@ def page(shown: Shown) -> None:
                 when(row["created_at"]),
                 label(row["abuse"]),
                 "" if row["risk"] is None else f"{row['risk']:.2f}",
-                found.marks.get((row["branch"], row["kind"]), "").capitalize(),
+                (row["marked"] or "").capitalize(),
             )
         )
     header = (f"The latest, up to {_LISTED}", "Community", "Opened", "Kind", "Risk", "Marked")

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from rejoinder.domain.post import bare_id
-from rejoinder_dashboard import markup
-from rejoinder_dashboard.choices import choose, choose_scope
+from rejoinder_dashboard.components import markup
+from rejoinder_dashboard.components.markup import Link
 from rejoinder_dashboard.frame import Shown, still_page, titles_of
-from rejoinder_dashboard.markup import Link
+from rejoinder_dashboard.scope import choose, choose_scope
 
 _LISTED = 30
 _WELL = 0.5

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from rejoinder_dashboard import markup, posts, rst_tree
+from rejoinder_dashboard.components import markup, posts, rst_tree
 from rejoinder_dashboard.frame import Shown, still_page
 
 

@@ -10,16 +10,16 @@ from rejoinder.domain.abuse import ABUSE_KINDS
 from rejoinder.domain.tags import TAG_NAMES
 from rejoinder.search import Search
 from rejoinder.trends import RESPONSIVENESS, STANDARDISED
-from rejoinder_dashboard import markup
-from rejoinder_dashboard.choices import (
+from rejoinder_dashboard.components import markup
+from rejoinder_dashboard.components.markup import Link
+from rejoinder_dashboard.frame import Shown, still_page
+from rejoinder_dashboard.scope import (
     as_parameters,
     automatic_start,
     choose,
     choose_moment,
     spell_tag,
 )
-from rejoinder_dashboard.frame import Shown, still_page
-from rejoinder_dashboard.markup import Link
 
 _SCORES = {RESPONSIVENESS: "Responsiveness", STANDARDISED: "Responsiveness at equal length"}
 

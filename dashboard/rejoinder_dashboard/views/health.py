@@ -6,7 +6,7 @@ import streamlit as st
 
 from rejoinder.analysis.diagnosis import conditions, in_words
 from rejoinder.wording import ago
-from rejoinder_dashboard import markup
+from rejoinder_dashboard.components import markup
 from rejoinder_dashboard.frame import errors_shown, reader, refreshing
 
 _GAPS_LISTED = 20

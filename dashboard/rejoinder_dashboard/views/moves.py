@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import streamlit as st
 
-from rejoinder_dashboard import markup
 from rejoinder_dashboard.charts.moves import grid
-from rejoinder_dashboard.choices import as_parameters, choose_scope, spell_tag
+from rejoinder_dashboard.components import markup
+from rejoinder_dashboard.components.markup import Link
 from rejoinder_dashboard.frame import Shown, still_page
-from rejoinder_dashboard.markup import Link
+from rejoinder_dashboard.scope import as_parameters, choose_scope, spell_tag
 
 _FEWEST_REPLIES = 5
 _LISTED = 12

@@ -7,11 +7,11 @@ import streamlit as st
 from rejoinder.domain.stance import STANCES
 from rejoinder.domain.tags import SIGNALS, TAG_NAMES
 from rejoinder.search import ABUSE_MEASURES
-from rejoinder_dashboard import markup, posts
-from rejoinder_dashboard.choices import ANY, choose, choose_scope, spell_tag
+from rejoinder_dashboard.components import markup, posts
+from rejoinder_dashboard.components.tree import as_listed
 from rejoinder_dashboard.frame import Shown, still_page
 from rejoinder_dashboard.palette import STANCE_LABELS
-from rejoinder_dashboard.tree import as_listed
+from rejoinder_dashboard.scope import ANY, choose, choose_scope, spell_tag
 
 _A_PAGE = 50
 _TAGS = (*ABUSE_MEASURES, *(signal.name for signal in SIGNALS), *TAG_NAMES)

@@ -7,11 +7,11 @@ from rejoinder.domain.post import COMMENT
 from rejoinder.domain.stance import ON_TOPIC
 from rejoinder.search import Search
 from rejoinder.wording import counted
-from rejoinder_dashboard import markup, posts
 from rejoinder_dashboard.charts.stances import COMMENTS_A_STRETCH, stances
-from rejoinder_dashboard.choices import automatic_start, choose, choose_start
+from rejoinder_dashboard.components import markup, posts
+from rejoinder_dashboard.components.tree import at_places, reading_order
 from rejoinder_dashboard.frame import Shown, live_page, titles_of
-from rejoinder_dashboard.tree import at_places, reading_order
+from rejoinder_dashboard.scope import automatic_start, choose, choose_start
 
 POSTS_A_PAGE = 200
 

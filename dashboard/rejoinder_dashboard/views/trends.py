@@ -13,13 +13,13 @@ from rejoinder.search import ABUSE
 from rejoinder.store.reader import Reader
 from rejoinder.trends import MIN_EFFECTIVE_THREADS, RESPONSIVENESS, STANDARDISED
 from rejoinder.wording import counted
-from rejoinder_dashboard import markup
 from rejoinder_dashboard.charts import timeline as charts
 from rejoinder_dashboard.charts.timeline import Timeline
-from rejoinder_dashboard.choices import choose, choose_scope, spell_tag
+from rejoinder_dashboard.components import markup
+from rejoinder_dashboard.components.markup import Link
 from rejoinder_dashboard.frame import Shown, live_page, save, titles_of
-from rejoinder_dashboard.markup import Link
 from rejoinder_dashboard.palette import COLOURS
+from rejoinder_dashboard.scope import choose, choose_scope, spell_tag
 
 _LABELS = {RESPONSIVENESS: "Responsiveness", ABUSE: "Abuse"}
 _LABELS |= {signal.name: signal.label for signal in SIGNALS}

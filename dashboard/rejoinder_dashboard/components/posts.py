@@ -10,7 +10,9 @@ from rejoinder.domain.model_card import ModelCard
 from rejoinder.domain.stance import IRRELEVANT, Position, Stance
 from rejoinder.domain.tags import TAGS
 from rejoinder.wording import when
-from rejoinder_dashboard.markup import link
+from rejoinder_dashboard.components.markup import link
+from rejoinder_dashboard.components.responsiveness import reasons
+from rejoinder_dashboard.components.tree import Node
 from rejoinder_dashboard.palette import (
     COLOURS,
     HEATING_UP,
@@ -18,8 +20,6 @@ from rejoinder_dashboard.palette import (
     STANCE_LABELS,
     tag_colour,
 )
-from rejoinder_dashboard.responsiveness import reasons
-from rejoinder_dashboard.tree import Node
 
 _DEEPEST_INDENT = 10
 _QUOTE = re.compile(r"^&gt;(?!!) ?(.+)\n*", re.MULTILINE)

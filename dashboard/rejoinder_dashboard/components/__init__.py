@@ -1,0 +1,1 @@
+"""Stored text and results as HTML."""
