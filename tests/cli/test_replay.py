@@ -108,6 +108,22 @@ def test_filters_keep_whole_days_and_the_submission_as_context(run, tmp_path):
     assert len(comments_in("rejoinder.db")) == 5
 
 
+@pytest.mark.parametrize(
+    ("records", "options", "cause"),
+    [
+        ([dump_submission()], [], "only submissions"),
+        ([dump_comment("a")], ["--subreddit", "city"], "No comment passed the filters"),
+        ([dump_comment(name, "absent") for name in "abc"], [], "Almost no comment's parent"),
+        ([dump_submission(), dump_comment("a", words="Hi")], ["--column", "text=words"], None),
+    ],
+)
+def test_a_run_that_finds_no_comment_or_almost_no_parent_says_why(
+    run, tmp_path, records, options, cause
+):
+    outcome = run("replay", write_dump(tmp_path / "RC.ndjson", records), *options)
+    assert cause in outcome.err if cause else (outcome.status, outcome.err) == (0, "")
+
+
 def test_no_name_reaches_the_store(run, tmp_path):
     run("replay", write_dump(tmp_path / "RC.ndjson", [dump_comment("a", author="Wilhelmina")]))
     assert comments_in("rejoinder.db")["a"]["author"].startswith("u_")
@@ -119,7 +135,8 @@ def test_no_name_reaches_the_store(run, tmp_path):
     [
         (["absent.zst"], "absent.zst does not exist"),
         (["letter.txt"], "letter.txt cannot be read"),
-        (["."], "holds no dump"),
+        (["."], "holds no comments"),
+        (["letter.txt", "--column", "raw"], "is not ROLE=NAME"),
         (["letter.txt", "--since", "01/02/2024"], "is not an ISO date"),
     ],
 )

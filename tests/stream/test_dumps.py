@@ -2,12 +2,13 @@ import bz2
 import gzip
 import json
 import lzma
+import zipfile
 from datetime import UTC, datetime
 
 import pytest
 from backports import zstd
 
-from rejoinder.domain.post import Rejection
+from rejoinder.domain.post import UNKNOWN_TIME, Rejection
 from rejoinder.errors import RejoinderError
 from rejoinder_stream.sources.files.discovery import find_sources
 from rejoinder_stream.sources.files.dumps import CUT_OFF, DAMAGED, MAX_RECORD_CHARACTERS
@@ -130,7 +131,7 @@ def without(key):
                 dump_comment("x", created_utc=time),
                 "created_utc is neither an ISO time nor one since 1970",
             )
-            for time in ("soon", float("nan"), 1e400, 5e9, True, {})
+            for time in ("soon", float("nan"), 1e400, 5e9, 2024, True, {})
         ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -167,6 +168,7 @@ MINUTE_PAST_NOON = datetime(2024, 3, 1, 12, 1, tzinfo=UTC)
         ({"author": "Talbot"}, {"is_notice": False}),
         ({"author": "AutoModerator"}, {"is_notice": True}),
         ({"author": "DeltaBot"}, {"is_notice": True}),
+        ({"_meta": {"was_deleted_later": True, "removal_type": "moderator"}}, {"is_removed": True}),
         ({"distinguished": "moderator"}, {"is_notice": True}),
         ({"edited": False, "retrieved_utc": 7}, {"edited_at": 0, "retrieved_at": 7}),
         ({"edited": True}, {"edited_at": 1}),
@@ -195,11 +197,18 @@ def test_a_folder_is_read_submissions_first_and_strays_are_named(tmp_path, caplo
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("notes.txt", b"Dear diary\n", "line 1: not valid JSON"),
+        ("notes.txt", b"Dear diary\n", "neither JSON nor a table"),
+        ("notes.json", b"Dear diary\n", "line 1: not valid JSON"),
         ("empty.ndjson", b"", "it is empty"),
         ("page.zst", b"<html>404</html>", "damaged"),
         ("page.gz", b"<html>404</html>", "damaged"),
-        ("other.jsonl", b'{"id": 1, "level": "info"}\n', "body is missing"),
+        (
+            "other.jsonl",
+            b'{"id": 1, "level": "info"}\n',
+            "no column for: text. Its columns are: id, level",
+        ),
+        ("old.xls", b"", "save it as .xlsx"),
+        ("page.xlsx", b"<html>404</html>", "damaged"),
     ],
 )
 def test_a_file_that_is_no_dump_is_refused_with_its_cause(tmp_path, name, content, cause):
@@ -233,3 +242,66 @@ def test_a_convokit_corpus_takes_titles_from_its_conversations(tmp_path, is_curr
         comment("a", body="> Why?", author=ada, **when),
         comment("b", "a", body=None, author=None, **when),
     ]
+
+
+def corpus(folder, root, about, meta=lambda name: {}, timestamp=None):
+    said = [(root, None), ("b", root)]
+    utterances = [
+        {"id": name, "root": root, "reply-to": parent, "text": "Hi", "meta": meta(name)}
+        | {"timestamp": timestamp}
+        for name, parent in said
+    ]
+    write_dump(folder / "utterances.jsonl", utterances)
+    (folder / "conversations.json").write_text(json.dumps({root: {"meta": about}}))
+    return read(folder)
+
+
+@pytest.mark.parametrize(
+    ("meta", "thread"),
+    [
+        (lambda name: {"permalink": f"/r/town/comments/s/a_bridge/{name}/"}, "s"),
+        (lambda name: {"top_level_comment": "a", "subreddit": "town"}, "a"),
+        (lambda name: {"subreddit": "town"}, "a"),
+    ],
+    ids=["by its link", "by top_level_comment", "with no title"],
+)
+def test_a_conversation_may_start_with_a_comment(tmp_path, meta, thread):
+    first, second = corpus(tmp_path, "a", {}, meta)
+    assert (first.name, first.parent, second.parent) == ("t1_a", f"t3_{thread}", "t1_a")
+
+
+@pytest.mark.parametrize("timestamp", [None, 0, 3])
+def test_a_corpus_needs_no_times(tmp_path, timestamp):
+    opening, reply = corpus(tmp_path, "t3_s", {"op-title": "A bridge"}, timestamp=timestamp)
+    assert (opening.title, reply.parent, reply.created_at) == ("A bridge", "t3_s", UNKNOWN_TIME)
+
+
+def test_a_zip_is_read_as_a_folder(tmp_path):
+    (tmp_path / "town").mkdir()
+    expected = corpus(tmp_path / "town", "s", {"title": "A bridge"})
+    with zipfile.ZipFile("town.corpus.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in (tmp_path / "town").iterdir():
+            archive.write(file, file.name)
+    assert read(tmp_path / "town.corpus.zip") == expected
+    with zipfile.ZipFile("dumps.zip", "w") as archive:
+        archive.writestr("inner/RC.gz", gzip.compress(ndjson([dump_comment("a")])))
+        archive.writestr("__MACOSX/._RC.gz", b"\0")
+    assert [post.name for post in read(tmp_path / "dumps.zip")] == ["t1_a"]
+    (tmp_path / "cut.zip").write_bytes((tmp_path / "dumps.zip").read_bytes()[:99])
+    with pytest.raises(RejoinderError, match="damaged"):
+        read(tmp_path / "cut.zip")
+
+
+def test_a_text_file_in_a_folder_is_read_by_what_it_holds(tmp_path, caplog):
+    write_dump(tmp_path / "comments.txt", [dump_comment("a")])
+    (tmp_path / "more.txt").write_text(
+        "id\tparent\tlink_id\ttitle\ttime\tuser\ttext\nb\ta\ts\t\t\t\tHi"
+    )
+    (tmp_path / "notes.txt").write_text("Dear reader, hello.\nYours, Ann")
+    assert [post.name for post in read(tmp_path)] == ["t1_a", "t1_b"]
+    assert caplog.messages == []
+
+
+def test_replies_nested_far_down_a_dump_are_not_lost_in_silence(tmp_path):
+    records = [*dump_discussions(1000), dump_submission(comments=[dump_comment("a")])]
+    assert "holds its replies" in read(write_dump(tmp_path / "RC.ndjson", records))[-1].cause

@@ -1,17 +1,19 @@
 """Whatever a file holds, the store can take what is read from it."""
 
 import json
-from contextlib import suppress
 from pathlib import Path
 
-from hypothesis import given
+import pytest
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rejoinder.domain.post import Post
 from rejoinder.errors import RejoinderError
 from rejoinder_stream.kafka import messages
 from rejoinder_stream.sources.files.discovery import find_sources
 from tests.invented import PSEUDONYMS, dump_comment, ndjson
-from tests.stream.test_tables import TABLE
+from tests.stream.test_nested import SHAPES
+from tests.stream.test_tables import IMPLIED, TABLE
 
 ODD = [
     "",
@@ -42,34 +44,54 @@ UTTERANCE = {
     "meta": {},
 }
 KEYS = [*dump_comment("a"), *UTTERANCE, "title", "selftext", "edited", "_meta", "retrieved_on"]
+KEYS += ["comments", "replies", "data", "post", "permalink", "path", "post_number", "site"]
 SOUND = {
     "RC.ndjson": ndjson([dump_comment("a"), dump_comment("b", "a")]),
     "RC.json": json.dumps([dump_comment("a"), dump_comment("b", "a")], indent=1).encode(),
     "forum.csv": TABLE.encode(),
+    **{f"implied{n}.csv": table.encode() for n, table in enumerate(IMPLIED.values())},
+    **{f"nested{n}.json": json.dumps(shape).encode() for n, shape in enumerate(SHAPES.values())},
 }
 SPLICES = st.binary(max_size=4) | st.sampled_from([bytes([c]) for c in b'",;\n\r\0[]{}\\/.-9'])
 
 
-def check(name, content):
+def posts_in(name, content):
+    """A refused file has none."""
     Path(name).write_bytes(content)
-    with suppress(RejoinderError):
-        for source in find_sources([Path(name)], PSEUDONYMS):
-            for entry in source.read():
-                # The workers' check of what a store can hold.
-                decoded = messages.decode(messages.encode(entry.record, "secret")[1])
-                assert (decoded.post or decoded.rejection) == entry.record
+    try:
+        sources = find_sources([Path(name)], PSEUDONYMS)
+    except RejoinderError:
+        return []
+    records = [entry.record for source in sources for entry in source.read()]
+    for record in records:
+        # The workers' check of what a store can hold.
+        decoded = messages.decode(messages.encode(record, "secret")[1])
+        assert (decoded.post or decoded.rejection) == record
+    return [record for record in records if isinstance(record, Post)]
 
 
 @given(st.dictionaries(st.sampled_from(KEYS), VALUES, max_size=3))
-def test_any_values_in_a_record(changes):
+def test_any_values_in_a_record_cost_at_most_that_record(changes):
     for name, record in (("RC.ndjson", dump_comment("a")), ("utterances.jsonl", UTTERANCE)):
-        check(name, ndjson([record, record | changes]))
+        assert posts_in(name, ndjson([record, record | changes]))[0].id.startswith("a")
+    # A table is understood as a whole, so one record may have it refused.
+    nested = [{"title": "A bridge", "comments": [{"id": "a", "text": "x"} | changes]} | changes]
+    posts_in("saved.json", json.dumps(nested).encode())
 
 
-@given(st.lists(st.tuples(st.integers(0, 400), st.integers(0, 9), SPLICES), max_size=4))
-def test_any_damage_to_a_file(splices):
-    for name, content in SOUND.items():
-        for place, cut, added in splices:
-            start = place % (len(content) + 1)
-            content = content[:start] + added + content[start + cut :]
-        check(name, content)
+@pytest.mark.parametrize("name", SOUND)
+def test_the_files_that_are_damaged_below_are_read_when_whole(name):
+    assert len(posts_in(name, SOUND[name])) >= 2
+
+
+@settings(max_examples=400)
+@given(
+    st.sampled_from(list(SOUND)),
+    st.lists(st.tuples(st.integers(0, 900), st.integers(0, 9), SPLICES), min_size=1, max_size=4),
+)
+def test_any_damage_to_a_file_gives_storable_posts_or_a_refusal(name, splices):
+    content = SOUND[name]
+    for place, cut, added in splices:
+        start = place % (len(content) + 1)
+        content = content[:start] + added + content[start + cut :]
+    posts_in(name, content)

@@ -90,7 +90,7 @@ def test_a_comments_id_does_not_depend_on_what_else_its_table_holds():
         ("subreddit", "a,,s,Bikes", None, "reddit.com", "Bikes"),
         ("forum", "a,t3_s,s,Bikes", None, "reddit.com", "Bikes"),
         ("forum", "a,,s,r/Bikes", None, "reddit.com", "Bikes"),
-        ("permalink", "a,,s,/r/bikes/comments/s/_/a/", None, "reddit.com", "table"),
+        ("permalink", "a,,s,/r/bikes/comments/s/_/a/", None, "reddit.com", "bikes"),
         ("site", "a,,s,https://www.x.example/", None, "x.example", "x.example"),
         ("subreddit", "a,,s,Bikes", "https://X.example/", "x.example", "Bikes@x.example"),
         ("other", "a,,s,x", "bikes", "bikes", "bikes"),

@@ -1,4 +1,5 @@
 import gzip
+import io
 import os
 from datetime import UTC, datetime
 from pathlib import Path
@@ -6,9 +7,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from rejoinder.domain.post import Site
+from rejoinder.domain.post import UNKNOWN_TIME, Site
 from rejoinder.errors import RejoinderError
 from rejoinder_stream.sources.files.discovery import find_sources
+from rejoinder_stream.sources.files.tables.columns import given_columns
 from tests.invented import PSEUDONYMS, comments_in, feed, select
 
 TABLE = """id,parent,thread,author,text,time,title
@@ -37,10 +39,10 @@ POSTS = [
 ]
 
 
-def entries(content, name="forum.csv", after=0, saved_at=SAVED_AT):
+def entries(content, name="forum.csv", after=0, saved_at=SAVED_AT, columns=()):
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
     os.utime(name, (saved_at, saved_at))
-    (source,) = find_sources([Path(name)], PSEUDONYMS)
+    (source,) = find_sources([Path(name)], PSEUDONYMS, columns=given_columns(columns))
     return list(source.read(after))
 
 
@@ -64,6 +66,12 @@ SAVED = {
     "other names": TABLE.replace(
         "id,parent,thread,author,text", "Post ID,replyTo,TOPIC-ID,User,Body"
     ),
+    "on Windows": TABLE.encode("windows-1252"),
+    "prefixed names": TABLE.replace(
+        "id,parent,thread,author,text,time,title",
+        "msg.id,msg.parentId,topicId,msg.author,msg.body,msg.created,topicTitle",
+    ),
+    "names with u/": TABLE.replace("Ann", "u/Ann"),
     "decimal ids": TABLE.replace("9,8,", "9,8.0,"),
     "NULL for none": TABLE.replace("7,,", "7,NULL,"),
     "epoch": with_times(1710331200, 1710331260.5, 1709294520_000),
@@ -86,11 +94,15 @@ def test_a_table_reads_the_same_however_it_was_saved(how):
     assert read(SAVED[how]) == POSTS
 
 
-def test_a_table_may_be_packed_or_parquet():
+def test_a_table_may_be_packed_or_in_any_format_that_pandas_writes():
     assert read(gzip.compress(TABLE.encode()), "forum.CSV.gz") == POSTS
     read(TABLE)
     frame = pd.read_csv("forum.csv", parse_dates=["time"])
     assert read(frame.to_parquet(), "forum.parquet") == POSTS
+    frame.to_excel("saved.xlsx", startrow=2)
+    assert read(Path("saved.xlsx").read_bytes(), "forum.xlsx") == POSTS
+    for orient in ("columns", "records", "index", "table"):
+        assert read(frame.to_json(orient=orient, date_format="iso"), "forum.json") == POSTS
     frame["text"] = frame["text"].str.encode("utf-8")
     assert read(frame.to_parquet(), "forum.parquet") == POSTS
 
@@ -104,10 +116,14 @@ def test_a_table_may_be_packed_or_parquet():
         (with_times(*["1.71E+09"] * 3), "rounded the time"),
         (with_times(*["2024-03-13 12:00 EST"] * 3), "not one since 1970"),
         (TABLE.replace("title", "content"), "both text and content could be the text"),
-        (TABLE.replace("parent", "above"), "needs a column such as parent_id"),
+        (
+            TABLE.replace("parent", "above").replace("text", "words"),
+            "no column for: parent, text. Its columns are: id, above, thread, author, words, time",
+        ),
+        ("thread,title,body\n" + "7,A bridge,Yes\n" * 3, "no column for: id, parent"),
         (TABLE.encode("utf-16"), "UTF-8"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_an_ambiguous_table_is_refused_with_the_cause(content, cause):
     with pytest.raises(RejoinderError, match=cause):
@@ -117,7 +133,7 @@ def test_an_ambiguous_table_is_refused_with_the_cause(content, cause):
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        (b"5,7,7,Cy,caf\xe9,2024-03-13,", "not UTF-8"),
+        (b"5,7,7,Cy,Hello,17,", "not one since 1970"),
         (b"5,7,7,Cy,one, two,2024-03-13,x", "more cells than the header"),
         (b'5,7,7,Cy,"a" b,2024-03-13,', "quotation mark"),
         (b"5,7,,Cy,Hello,2024-03-13,", "thread is missing"),
@@ -176,10 +192,10 @@ def test_a_later_table_brings_its_edits_and_deletions():
     assert bodies == [{"body": "Edited"}, {"body": None}]
 
 
-def test_reddits_columns_bring_its_escapes_and_no_header_lets_a_name_through():
+def test_no_header_lets_a_name_through():
     header = "id,parent_id,link_id,created_utc,author,body,model_version,context_complete"
-    (post,) = read(f"{header}\na,t3_s,t3_s,1710331200,Ann,&gt; Hi,mine,1")
-    assert (post.body, post.author) == ("> Hi", PSEUDONYMS.of("Ann"))
+    (post,) = read(f"{header}\na,t3_s,t3_s,1710331200,Ann,Hi,mine,1")
+    assert post.author == PSEUDONYMS.of("Ann")
 
 
 def test_an_ambiguous_table_in_a_folder_is_counted_and_not_passed_over(tmp_path):
@@ -192,4 +208,174 @@ def test_an_ambiguous_table_in_a_folder_is_counted_and_not_passed_over(tmp_path)
 def test_a_table_without_titles_says_so_and_gives_no_stances(caplog):
     feed("run.db", read(TABLE.replace("title", "heading")))
     assert [row["stance"] for row in comments_in("run.db").values()] == [None, None]
-    assert caplog.messages == ["forum.csv has no column named title, so there will be no stances."]
+    (warning,) = caplog.messages
+    assert warning.startswith("forum.csv has no column for the title, so there will be no stances.")
+
+
+def test_columns_can_be_named():
+    table = TABLE.replace("id,parent,thread,author,text", "Nr,Über,Thema,Wer,Der Beitrag")
+    named = ["id=nr", "parent=Über", "thread=Thema", "author=Wer", "text=Der Beitrag"]
+    assert read(table, columns=named) == POSTS
+    assert read(TABLE, columns=["text=title"])[0].body == "A bridge"
+    for mistake, cause in (("body=text", "The roles are id"), ("text=words", "No table has")):
+        with pytest.raises(RejoinderError, match=cause):
+            read(TABLE, columns=[mistake])
+
+
+def test_a_table_may_do_without_parents_and_times_when_told():
+    (post,) = read("id,thread,text,time\n1,7,Hi,Last week", columns=["parent=", "time="])
+    assert (post.parent, post.created_at) == ("t3_7@forum", UNKNOWN_TIME)
+
+
+def test_an_empty_time_is_unknown():
+    assert {post.created_at for post in read(with_times("", "NA", "0"))} == {UNKNOWN_TIME}
+
+
+def shape(posts):
+    """Each comment's text with its parent's."""
+    by_name = {post.name: post for post in posts}
+    comments = [post for post in posts if post.is_comment]
+    assert len({post.name for post in comments}) == len(comments)
+    return {post.body: (above := by_name.get(post.parent)) and above.text for post in comments}
+
+
+ONE, TWO = (f"https://www.reddit.com/r/town/comments/{thread}/a_title/" for thread in ("s", "t"))
+LONG = "https://blog.example/" + "long-" * 40
+TWO_THREADS = {"A": "One", "B": "A", "C": "Two", "D": "C"}
+IMPLIED = {
+    "threads by parents, in any order": """\
+id,parent,title,text
+4,3,,B
+1,,One,
+3,1,,A
+2,,Two,
+6,5,,D
+5,2,,C""",
+    "threads by Reddit's prefixes": """\
+id,parent_id,post_title,body
+a,t3_s,One,A
+b,t1_a,One,B
+c,t3_t,Two,C
+d,t1_c,Two,D""",
+    "threads by titles": """\
+id,reply_to,video_title,text
+a,,One,A
+b,a,One,B
+c,,Two,C
+d,c,Two,D""",
+    "threads by addresses": f"""\
+id,parent,url,title,text
+1,,{LONG}1#c1,One,A
+2,1,{LONG}1#c2,One,B
+1,,{LONG}2#c1,Two,C
+2,1,{LONG}2#c2,Two,D""",
+    "ids by Reddit's links": f"""\
+permalink,parent_id,title,body
+{ONE}a/,t3_s,One,A
+{ONE}b/,t1_a,One,B
+{TWO}c/,t3_t,Two,C
+{TWO}d/,t1_c,Two,D""",
+    "parents by paths": f"""\
+url,comment_id,title,comment
+{ONE},1,One,A
+{ONE},1_1,One,B
+{TWO},1,Two,C
+{TWO},1_1,Two,D""",
+    "parents by ancestors": """\
+id,post_id,path,post_title,content
+5,1,0.5,One,A
+6,1,0.5.6,One,B
+7,2,0.7,Two,C
+8,2,0.7.8,Two,D""",
+    "parents by post numbers": """\
+id,topic_id,post_number,reply_to_post_number,title,raw
+1,2,1,,One,
+2,3,1,,Two,
+3,2,2,,,A
+4,3,2,1,,C
+5,2,3,2,,B
+6,3,3,2,,D""",
+    "both kinds of row": """\
+type,post_id,comment_id,parent_id,title,text
+post,s,,,One,
+comment,s,a,s,,A
+comment,s,b,a,,B
+post,t,,,Two,
+comment,t,c,,,C
+comment,t,d,c,,D""",
+    "both kinds of column": """\
+post_id,post_title,post_author,comment_id,comment_parent_id,comment_body
+s,One,Op,a,,A
+s,One,Op,b,a,B
+t,Two,Op,c,,C
+t,Two,Op,d,c,D""",
+}
+
+
+@pytest.mark.parametrize("how", IMPLIED)
+def test_what_a_table_only_implies_is_worked_out(how):
+    assert shape(read(IMPLIED[how])) == TWO_THREADS
+
+
+def test_a_loop_of_parents_is_one_thread():
+    assert len({post.thread_id for post in read("id,parent,text\n1,2,A\n2,1,B\n3,2,C")}) == 1
+
+
+COMMENTS = "id,post_id,parent_id,body\na,1,,A\nb,1,a,B\nc,2,,C\nd,2,c,D"
+
+
+@pytest.mark.parametrize(
+    "openings",
+    ["id,title\n1,One\n2,Two", "post_id,post_title,subreddit,selftext\n1,One,town,\n2,Two,town,"],
+)
+def test_titles_may_come_from_a_second_table_and_never_from_another_forums(tmp_path, openings):
+    Path("bikes_comments.csv").write_text(COMMENTS)
+    Path("bikes_posts.csv").write_text(openings)
+    Path("allotment_posts.csv").write_text("id,title\n1,Leeks")
+    posts = [e.record for source in find_sources([tmp_path], PSEUDONYMS) for e in source.read()]
+    assert shape(posts) == TWO_THREADS
+
+
+def test_a_workbook_may_hold_both_tables_and_other_sheets(caplog):
+    sheets = {"Notes": "Read me\nPlease", "Comments": COMMENTS, "Posts": "id,title\n1,One\n2,Two"}
+    with pd.ExcelWriter("forum.xlsx") as workbook:
+        for name, table in sheets.items():
+            pd.read_csv(io.StringIO(table)).to_excel(workbook, sheet_name=name, index=False)
+    sources = find_sources([Path("forum.xlsx")], PSEUDONYMS)
+    assert shape([entry.record for source in sources for entry in source.read()]) == TWO_THREADS
+    assert "Passing over forum.xlsx (Notes)" in caplog.text
+
+
+def test_parents_that_are_no_rows_id_are_pointed_out(caplog):
+    read("id,parent,thread,text\n91,,7,A\n92,1,7,B\n93,2,7,C")
+    assert "almost no parent is any row's id" in caplog.text
+
+
+def bodies(*texts, **others):
+    table = pd.DataFrame(
+        {"id": range(1, len(texts) + 1), "parent": "", "thread": "s", "text": texts}
+    )
+    return read(table.assign(**others).to_csv(index=False))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "&gt; It&#x27;s fine\n\nNo & never.",
+        "&gt; It&#39;s fine<p>No &amp; never.",
+        "<blockquote><p>It's fine</p></blockquote><p>No &amp; never.</p>",
+        '[quote="Ann, post:2, topic:7"]\nIt\'s fine\n[/quote]\nNo & never.',
+    ],
+)
+def test_a_quote_stays_a_quote_in_any_markup(text):
+    assert bodies(text)[0].body == "> It's fine\n\nNo & never."
+
+
+def test_tags_and_entities_that_people_typed_are_left_alone():
+    texts = ["Wrap it in <p> and </p>.", "> Why?\n\nBecause.", "For & you type &amp;"]
+    assert [post.body for post in bodies(*texts)] == texts
+
+
+def test_a_moderators_notice_is_known_in_a_table():
+    posts = bodies("Locked.", "Why?", distinguished=["moderator", None])
+    assert [post.is_notice for post in posts] == [True, False]

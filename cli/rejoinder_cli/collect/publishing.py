@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.settings import Settings
-from rejoinder_cli.collect.stats import closing_count
+from rejoinder_cli.collect.stats import closing_count, explain_shortfall
 from rejoinder_cli.terminal import progress_bar
 from rejoinder_stream.kafka.broker import Broker
 from rejoinder_stream.kafka.producer import PostProducer
@@ -25,3 +25,4 @@ def publish(
         producer = PostProducer(broker, pseudonyms.fingerprint)
         with closing_count(producer.stats, as_json, published=True), progress_bar() as show:
             producer.replay(sources, selection, pace, show)
+    explain_shortfall(producer.stats)

@@ -10,7 +10,8 @@ from rejoinder_cli.terminal import progress_bar
 
 def replay(
     paths: Annotated[
-        list[Path], Argument(help="Dumps, tables, ConvoKit corpora, or folders of them.")
+        list[Path],
+        Argument(help="Dumps, JSON, tables, ConvoKit corpora, or folders or zips of them."),
     ],
     db: Db = None,
     subreddit: Subreddit = None,
@@ -19,6 +20,13 @@ def replay(
         Option(
             help="The site that the files are from: reddit.com, a host or any name. "
             "Default: what each file says, or else its name."
+        ),
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        Option(
+            metavar="ROLE=NAME",
+            help="Name a table's column or a JSON key, as in text=raw. Can be repeated.",
         ),
     ] = None,
     since: Since = None,
@@ -30,12 +38,13 @@ def replay(
     kafka: PublishTo = None,
     as_json: Json = False,
 ) -> None:
-    """Tag dumps, CSV or Parquet tables, or ConvoKit corpora. Run it again to resume."""
+    """Tag the comments in saved files. Run it again to resume."""
     from rejoinder.pseudonyms import Pseudonyms
     from rejoinder.settings import load_settings
-    from rejoinder_cli.collect.stats import closing_count
+    from rejoinder_cli.collect.stats import closing_count, explain_shortfall
     from rejoinder_stream.pipeline.replay import Pace, replay
     from rejoinder_stream.sources.files.discovery import find_sources
+    from rejoinder_stream.sources.files.tables.columns import given_columns
     from rejoinder_stream.sources.source import Selection, given_site, subreddit_names
 
     names = frozenset(subreddit_names(subreddit or []))
@@ -43,7 +52,7 @@ def replay(
     selection = Selection(names, *period(since, until), site=given.name if given else None)
     settings = load_settings(db=db, model=model, kafka=kafka)
     pseudonyms = Pseudonyms.from_settings(settings)
-    sources = find_sources(paths, pseudonyms, given)
+    sources = find_sources(paths, pseudonyms, given, given_columns(column or []))
 
     pace = Pace(speed) if speed else None
     if kafka:
@@ -64,3 +73,4 @@ def replay(
             show(f"{task}: {pipeline.stats.tagged:,} tagged", done)
 
         replay(sources, pipeline, selection, pace, on_progress)
+    explain_shortfall(pipeline.stats)

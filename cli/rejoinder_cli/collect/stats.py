@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from rejoinder.wording import counted
 from rejoinder_cli.terminal import notices, print_json
-from rejoinder_stream.pipeline.stats import RunStats
+from rejoinder_stream.pipeline.stats import FILTERED_OUT, READ_EARLIER, RunStats
 
 
 @contextmanager
@@ -18,6 +18,25 @@ def closing_count(stats: RunStats, as_json: bool, published: bool = False) -> It
         notices.print(f"Stopped. The same command {again}.")
         raise
     _print(stats, as_json, published)
+
+
+def explain_shortfall(stats: RunStats) -> None:
+    """Says why a run of files found no comment, or found almost no parent."""
+    if not stats.comments and stats.skipped[FILTERED_OUT]:
+        notices.print(
+            "No comment passed the filters. Check --subreddit, --since and --until. "
+            "The last two keep no comment whose time is unknown."
+        )
+    elif not stats.comments and stats.submissions and not stats.skipped[READ_EARLIER]:
+        notices.print(
+            "No comment was found, only submissions. Comments usually come in a file of their "
+            "own. If these are comments, name their parents' column with --column parent=NAME."
+        )
+    elif stats.without_parent > max(0.8 * stats.tagged, 1):
+        notices.print(
+            "Almost no comment's parent was found. Give the file of submissions too, and whole "
+            "threads: a sample, a search or one user's history leaves the parents out."
+        )
 
 
 def _print(stats: RunStats, as_json: bool, published: bool) -> None:

@@ -5,16 +5,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from rejoinder.domain.text import storable
-from rejoinder.pseudonyms import Pseudonyms
 
 MAX_TEXT_CHARACTERS = 100_000  # Reddit allows 40,000
 
-FIRST_FORUM = 100_000_000  # 1973: a smaller number is in some other unit
+_FIRST_FORUM = 100_000_000  # 1973: a smaller number is in some other unit
 _LAST_EPOCH = 4_102_444_800  # the year 2100
 _NAME = re.compile(r"(?!t[13]_$)[^\s\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,128}")
-_DELETED = re.compile(r"\[\s*(deleted|removed)( by [\w ]+?)?\s*\]", re.IGNORECASE)
-_BOT_NAME = re.compile(r"AutoModerator|.*(-ModTeam|[a-z0-9]Bot|[-_][Bb]ot|[-_]BOT)")
-_BOT_FOOTER = "I am a bot, and this action was performed automatically"
 
 
 class UnreadableError(Exception):
@@ -49,7 +45,7 @@ class Fields:
 
     def name(self, *keys: str) -> str:
         value = self.required(*keys)
-        if type(value) not in (str, int) or not _NAME.fullmatch(name := str(value).strip()):
+        if type(value) not in (str, int) or not is_name(name := str(value).strip()):
             raise UnreadableError(f"{keys[0]} is not a name or an id")
         return name
 
@@ -64,7 +60,7 @@ class Fields:
 
     def time(self, *keys: str) -> datetime:
         value = self.required(*keys)
-        if not (seconds := _epoch(value) or _iso(value)):
+        if (seconds := _epoch(value) or _iso(value)) < _FIRST_FORUM:
             raise UnreadableError(f"{keys[0]} is neither an ISO time nor one since 1970")
         return datetime.fromtimestamp(seconds, UTC)
 
@@ -80,7 +76,7 @@ def _epoch(value: Any) -> int:
     except (TypeError, ValueError, OverflowError):
         return 0
     if seconds >= _LAST_EPOCH:  # in milli-, micro- or nanoseconds
-        plausible = range(FIRST_FORUM, _LAST_EPOCH)
+        plausible = range(_FIRST_FORUM, _LAST_EPOCH)
         return next((seconds // n for n in (10**3, 10**6, 10**9) if seconds // n in plausible), 0)
     return max(seconds, 0)
 
@@ -94,21 +90,5 @@ def _iso(value: Any) -> int:
     return seconds if 0 < seconds < _LAST_EPOCH else 0
 
 
-def unless_deleted(text: str) -> str | None:
-    return None if _DELETED.fullmatch(text) else text
-
-
-def says_removed(text: str) -> bool:
-    return unless_deleted(text) is None and "removed" in text.lower()
-
-
-def pseudonym(
-    author: str, body: str | None, pseudonyms: Pseudonyms, site: str, is_export: bool = False
-) -> str | None:
-    if body is None or not unless_deleted(author):
-        return None
-    return (pseudonyms.unless_one_already if is_export else pseudonyms.of)(author, site)
-
-
-def is_from_bot(author: str, body: str | None) -> bool:
-    return bool(_BOT_NAME.fullmatch(author) or _BOT_FOOTER in (body or ""))
+def is_name(text: str) -> bool:
+    return _NAME.fullmatch(text) is not None

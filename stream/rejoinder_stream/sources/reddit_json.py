@@ -8,16 +8,11 @@ from numpy import base_repr
 
 from rejoinder.domain.post import REDDIT, SUBMISSION, Post, Site, bare_id
 from rejoinder.pseudonyms import Pseudonyms
-from rejoinder_stream.sources.fields import (
-    Fields,
-    UnreadableError,
-    is_from_bot,
-    pseudonym,
-    says_removed,
-    unless_deleted,
-)
+from rejoinder_stream.sources.fields import Fields, UnreadableError
+from rejoinder_stream.sources.speech import post_content, unless_deleted
 
 _REDDIT = Site(REDDIT)
+_BY_ITS_AUTHOR = (None, "deleted", "author")  # any other cause is a removal
 
 
 def parse_post(
@@ -34,30 +29,29 @@ def parse_post(
         text = fields.text("body")
         thread_id = bare_id(_reference(fields, "link_id"))
         make = partial(site.comment, post_id, _parent(fields, thread_id), thread_id)
-        title, body = None, unless_deleted(decode(text))
+        title, is_gone = None, False
     else:
         make = partial(site.submission, post_id)
         title, text = unless_deleted(decode(fields.text("title"))), fields.text("selftext")
-        body = None if title is None else unless_deleted(decode(text))
+        is_gone = title is None
 
     # Arctic Shift keeps the text of a post that its second visit found deleted.
-    is_removed = body is None and says_removed(text)
-    retrieved_at = fields.epoch("retrieved_on", "retrieved_utc")
+    retrieved_at, cause = fields.epoch("retrieved_on", "retrieved_utc"), None
     if "_meta" in fields and (meta := fields.nested("_meta")).get("was_deleted_later") is True:
-        body, is_removed = None, is_removed or "removed" in str(meta.get("removal_type"))
+        is_gone, cause = True, meta.get("removal_type")
         retrieved_at = meta.epoch("retrieved_2nd_on")
-    author = fields.text("author")
-    return make(
-        fields.name("subreddit"),
-        fields.time("created_utc"),
-        author=pseudonym(author, body, pseudonyms, site.name),
-        title=title,
-        body=body,
-        is_notice=fields.get("distinguished") == "moderator" or is_from_bot(author, body),
-        is_removed=is_removed,
-        edited_at=fields.epoch("edited"),
-        retrieved_at=retrieved_at,
+    is_notice = fields.get("distinguished") in ("moderator", "admin")
+    content = post_content(
+        decode(text),
+        fields.text("author"),
+        pseudonyms,
+        site.name,
+        is_gone=is_gone,
+        is_notice=is_notice,
     )
+    content["is_removed"] |= cause not in _BY_ITS_AUTHOR
+    content |= {"title": title, "edited_at": fields.epoch("edited"), "retrieved_at": retrieved_at}
+    return make(fields.name("subreddit"), fields.time("created_utc"), **content)
 
 
 def _parent(fields: Fields, thread_id: str) -> str | None:

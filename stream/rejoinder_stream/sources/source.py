@@ -39,10 +39,12 @@ class Selection:
         # An earlier submission stays, as the context of the comments that are kept.
         is_early = post.is_comment and self.since is not None and post.created_at < self.since
         is_late = self.before is not None and post.created_at >= self.before
+        is_bounded = self.since is not None or self.before is not None
+        is_undated = post.is_comment and is_bounded and not post.has_time
         is_elsewhere = bool(self.subreddits) and self.subreddits.isdisjoint(
             (name := post.subreddit.lower(), name.removesuffix(f"@{post.site}"))
         )
-        return not (is_early or is_late or is_elsewhere)
+        return not (is_early or is_late or is_undated or is_elsewhere)
 
     @property
     def identity(self) -> str:

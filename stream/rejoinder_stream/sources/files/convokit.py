@@ -1,81 +1,115 @@
 """ConvoKit corpora. Only their JSON is read, never their pickles."""
 
 import json
+from datetime import datetime
 from functools import partial
 from pathlib import Path
-from xml.sax.saxutils import unescape
 
-from rejoinder.domain.post import REDDIT, SECOND_HAND, UNKNOWN_TIME, Post, Site, bare_id
+from rejoinder.domain.post import (
+    COMMENT,
+    REDDIT,
+    SECOND_HAND,
+    SUBMISSION,
+    UNKNOWN_TIME,
+    Post,
+    Site,
+    bare_id,
+)
 from rejoinder.errors import RejoinderError
 from rejoinder.pseudonyms import Pseudonyms
-from rejoinder_stream.sources.fields import (
-    Fields,
-    UnreadableError,
-    is_from_bot,
-    pseudonym,
-    says_removed,
-    unless_deleted,
-)
+from rejoinder_stream.sources.fields import Fields, UnreadableError
+from rejoinder_stream.sources.files.dumps import DAMAGE, FilePath
 from rejoinder_stream.sources.files.exports import as_exported
+from rejoinder_stream.sources.files.links import RedditLink, reddit_link
+from rejoinder_stream.sources.files.markup import as_markdown, unescaped
+from rejoinder_stream.sources.speech import post_content, unless_deleted
 
 UTTERANCES = "utterances.jsonl"
 
+_TITLES = ("title", "op-title", "op_title", "post_title", "thread_title", "submission_title")
+
 
 class UtteranceParser:
-    def __init__(self, folder: Path, pseudonyms: Pseudonyms, site: Site | None) -> None:
+    def __init__(self, folder: FilePath, pseudonyms: Pseudonyms, site: Site | None) -> None:
         titles = (path for path in folder.iterdir() if path.name.lower() == "conversations.json")
         self._conversations = _read_conversations(next(titles, None))
-        self._corpus_name = "_".join(folder.resolve().name.split())
+        name = folder.resolve().name if isinstance(folder, Path) else folder.name
+        self._corpus_name = "_".join(name.removesuffix(".zip").removesuffix(".corpus").split())
         self._pseudonyms = pseudonyms
         self._site = site
 
     def __call__(self, fields: Fields) -> Post:
-        post_id = fields.name("id")
-        thread_id = fields.name("conversation_id", "root")
-        conversation = self._conversations.nested(thread_id)
+        own, root = fields.name("id"), fields.name("conversation_id", "root")
+        conversation = self._conversations.nested(root)
         about = conversation.nested("meta") if "meta" in conversation else conversation
         meta = fields.nested("meta")
+        link = reddit_link(str(meta.get("permalink")))
 
         fields.required("text")
         is_ours = "model_version" in meta and "carried_from" in meta  # an export of Rejoinder's
-        decode = str if is_ours else unescape
-        body = unless_deleted(decode(fields.text("text")))
         # Corpora from other forums name no subreddit.
         named = (part.name("subreddit") for part in (meta, about) if part.get("subreddit"))
-        subreddit = next(named, None)
+        subreddit = next(named, link.subreddit if link else None)
         exported_site = meta.name("site") if is_ours and meta.get("site") else None
-        site = self._site or Site(REDDIT if subreddit else self._corpus_name)
+        is_reddits = subreddit or root.startswith((COMMENT, SUBMISSION))
+        site = self._site or Site(REDDIT if is_reddits else self._corpus_name)
         site = Site(REDDIT) if exported_site else site
         if not (subreddit or (self._site and site.name != REDDIT)):
             subreddit = self._corpus_name
 
-        if post_id == thread_id:
-            make = partial(site.submission, bare_id(post_id))
-            title = unless_deleted(decode(about.text("title"))) or None
-        else:
-            is_reply = fields.get("reply-to", "reply_to") is not None
-            parent_id = fields.name("reply-to", "reply_to") if is_reply else thread_id
-            parent, title = None if parent_id == thread_id else bare_id(parent_id), None
-            make = partial(site.comment, bare_id(post_id), parent, bare_id(thread_id))
-
-        author = fields.text("speaker", "user")
-        post = make(
-            subreddit,
-            UNKNOWN_TIME if is_ours and not fields.get("timestamp") else fields.time("timestamp"),
-            author=pseudonym(author, body, self._pseudonyms, exported_site or site.name, is_ours),
-            title=title,
-            body=body,
-            is_notice=meta.get("is_notice") is True or is_from_bot(author, body),
-            is_removed=says_removed(fields.text("text")),
-            retrieved_at=SECOND_HAND if is_ours else meta.epoch("retrieved_on"),
+        text, title = fields.text("text"), about.text(*_TITLES)
+        if not is_ours:
+            text, title = as_markdown(text), unescaped(title)
+        is_notice = meta.get("is_notice") is True or meta.get("distinguished") == "moderator"
+        content = post_content(
+            text,
+            fields.text("speaker", "user"),
+            self._pseudonyms,
+            exported_site or site.name,
+            is_notice=is_notice,
+            is_export=is_ours,
         )
+        content["retrieved_at"] = SECOND_HAND if is_ours else meta.epoch("retrieved_on")
+
+        has_submission = is_ours or _is_submission(root, title, meta, link)
+        if own == root and has_submission:
+            make = partial(site.submission, bare_id(own))
+            content["title"] = unless_deleted(title) or None
+        else:
+            is_reply = own != root and fields.get("reply-to", "reply_to") is not None
+            above = fields.name("reply-to", "reply_to") if is_reply else root
+            is_top_level = above == root and (has_submission or not is_reply)
+            thread = link.thread if link and not has_submission else bare_id(root)
+            make = partial(
+                site.comment, bare_id(own), None if is_top_level else bare_id(above), thread
+            )
+        post = make(subreddit, _time(fields), **content)
         return as_exported(post, exported_site, meta) if exported_site else post
 
 
-def _read_conversations(path: Path | None) -> Fields:
+def _is_submission(root: str, title: str, meta: Fields, link: RedditLink | None) -> bool:
+    """Whether a conversation starts with a submission. Many are a branch, or have no such thing."""
+    if root.startswith((COMMENT, SUBMISSION)):
+        return root.startswith(SUBMISSION)
+    if link:
+        return link.thread == root
+    if "top_level_comment" in meta:
+        return str(meta.get("top_level_comment")) != root
+    return bool(title)
+
+
+def _time(utterance: Fields) -> datetime:
+    """Corpora with no times leave this null, or count their turns in it."""
+    try:
+        return utterance.time("timestamp")
+    except UnreadableError:
+        return UNKNOWN_TIME
+
+
+def _read_conversations(path: FilePath | None) -> Fields:
     try:
         return Fields(json.loads(path.read_bytes()) if path else {})
-    except (ValueError, RecursionError, UnreadableError):
+    except (ValueError, RecursionError, UnreadableError, *DAMAGE):
         raise RejoinderError(
             f"{path} is not a JSON object. Fetch it again, or remove it to read on without titles."
         ) from None

@@ -1,114 +1,207 @@
 """Finds the dumps, tables and corpora in the paths that a user gives."""
 
 import logging
+import zipfile
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import cast
 
 from rejoinder.domain.post import REDDIT, Post, Rejection, Site
 from rejoinder.errors import RejoinderError
 from rejoinder.pseudonyms import Pseudonyms
+from rejoinder_stream.sources.fields import Fields, UnreadableError
 from rejoinder_stream.sources.files.convokit import UTTERANCES, UtteranceParser
-from rejoinder_stream.sources.files.dumps import CUT_OFF, DAMAGED, DECOMPRESSORS
+from rejoinder_stream.sources.files.dumps import (
+    CUT_OFF,
+    DAMAGED,
+    DECOMPRESSORS,
+    FilePath,
+    RecordFile,
+)
 from rejoinder_stream.sources.files.json_file import JsonFile
-from rejoinder_stream.sources.files.tables import table
-from rejoinder_stream.sources.files.tables.columns import LACKS_A_COLUMN
-from rejoinder_stream.sources.files.tables.formats import NO_HEADER
+from rejoinder_stream.sources.files.tables import formats
+from rejoinder_stream.sources.files.tables.columns import (
+    GivenColumns,
+    MissingColumnsError,
+    NoTableError,
+)
+from rejoinder_stream.sources.files.tables.nested import json_rows
+from rejoinder_stream.sources.files.tables.table import Table
 from rejoinder_stream.sources.reddit_json import parse_post
 from rejoinder_stream.sources.source import Source
 
-_SUFFIXES = (".ndjson", ".jsonl", ".json", *table.SUFFIXES, *DECOMPRESSORS)
+_JSON = (".ndjson", ".jsonl", ".json")
+_TABLES = {".csv": formats.csv_rows, ".tsv": formats.csv_rows, ".parquet": formats.parquet_rows}
+_WORKBOOKS = (".xlsx", ".xlsm")
+_ANYTHING = (".txt", "")  # unpacking a dump leaves a name such as RC_2020-01
+_SUFFIXES = (*_JSON, *_TABLES, *_WORKBOOKS, *_ANYTHING, *DECOMPRESSORS, ".zip")
+_OTHER_TABLES = (".xls", ".ods", ".numbers", ".pkl", ".pickle", ".rds", ".feather")
 _REMEDY = (
-    "Give a Pushshift or Arctic Shift dump, a .csv, .tsv or .parquet table of comments, "
-    "or a ConvoKit folder."
+    "Give a dump or other JSON, a .csv, .tsv, .xlsx or .parquet table of comments, "
+    "a ConvoKit corpus, or a folder or .zip of them."
 )
-_FOR_A_TABLE = "docs/sources.md lists the names and forms that a table may use."
+_NESTS = "it holds its replies inside it, unlike the records before; give it in a file of its own"
 _RECORDS_TRIED = 1000
 
 log = logging.getLogger(__name__)
 
 
 def find_sources(
-    paths: Iterable[Path], pseudonyms: Pseudonyms, site: Site | None = None
+    paths: Iterable[Path],
+    pseudonyms: Pseudonyms,
+    site: Site | None = None,
+    columns: GivenColumns | None = None,
 ) -> list[Source]:
-    """Checked before any is read, with submissions first so that their comments need not wait.
+    """Checks every file before any is read, and puts those that start with a submission first.
 
-    `site` overrules what the files say of their site.
+    `site` and `columns` overrule what the files say.
     """
-    found: dict[str, tuple[Source, bool]] = {}
+    finder = _Finder(pseudonyms, site, columns or {})
+    found: dict[str, tuple[Source, Post | None]] = {}
     for path in paths:
         if not (path.is_dir() or path.is_file()):
             cause = "is not a regular file" if path.exists() else "does not exist"
             raise RejoinderError(f"{path} {cause}. {_REMEDY}")
-        sources = {entry[0].identity: entry for entry in _sources_in(path, pseudonyms, site)}
-        if not sources:
-            raise RejoinderError(f"{path} holds no dump. {_REMEDY}")
+        if not (sources := {entry[0].identity: entry for entry in finder.sources_in(path)}):
+            raise RejoinderError(f"{path} holds no comments that can be read. {_REMEDY}")
         found |= sources
-    return [source for source, _ in sorted(found.values(), key=lambda entry: not entry[1])]
+
+    tables = [source for source, first in found.values() if first and isinstance(source, Table)]
+    named = {role for table in tables for role in table.survey.named}
+    for role, name in finder.columns.items():
+        if name and role not in named:
+            raise RejoinderError(f"No table has a column {name}. Check --column {role}={name}.")
+    openings = [table for table in tables if not table.survey.comment_columns]
+    for table in tables:
+        if table not in openings:
+            table.take_openings_from(openings)
+        table.warn_of_losses()
+    in_order = sorted(found.values(), key=lambda entry: not entry[1] or entry[1].is_comment)
+    return [source for source, _ in in_order]
 
 
-def _sources_in(
-    path: Path, pseudonyms: Pseudonyms, site: Site | None
-) -> Iterator[tuple[Source, bool]]:
-    """Each source, and whether it starts with a submission."""
-    for file in _files_under(path) if path.is_dir() else [path]:
-        source = _source(file, pseudonyms, site)
-        first = _first_post(source)
-        if isinstance(first, Post):
-            yield source, not first.is_comment
-            continue
-        cause = f"line {first.position}: {first.cause}" if first else "it is empty"
-        if first and (first.cause == CUT_OFF or (path.is_dir() and _held_comments(file, first))):
-            yield source, False  # counted and recorded, like any fault
-        elif path.is_dir():
-            log.warning("Passing over %s, which holds no comments (%s).", file, cause)
-        else:
-            remedy = _FOR_A_TABLE if _is_table(file) else _REMEDY
-            raise RejoinderError(f"{file} cannot be read ({cause}). {remedy}")
+@dataclass(frozen=True, slots=True)
+class _Finder:
+    pseudonyms: Pseudonyms
+    site: Site | None
+    columns: GivenColumns
 
+    def sources_in(self, path: Path) -> Iterator[tuple[Source, Post | None]]:
+        """Yields each source with its first post. A file that was named must give one."""
+        is_named = path.is_file() and path.suffix.lower() != ".zip"
+        for file in _files_under(path):
+            faults: list[tuple[object, UnreadableError]] = []
+            try:
+                sources = self._readers(file)
+            except UnreadableError as error:
+                sources, faults = [], [(file, error)]
+            for source in sources:
+                try:
+                    yield source, _first_post(source, is_named)
+                except UnreadableError as error:
+                    faults.append((source.name if len(sources) > 1 else file, error))
+            if is_named and len(faults) >= len(sources):
+                name, fault = min(faults, key=lambda each: isinstance(each[1], NoTableError))
+                remedy = _REMEDY if isinstance(fault, NoTableError) else "See docs/sources.md."
+                raise RejoinderError(f"{name} cannot be read ({fault}). {remedy}")
+            for name, fault in faults:
+                if not (isinstance(fault, NoTableError) and file.suffix.lower() in _ANYTHING):
+                    log.warning("Passing over %s (%s).", name, fault)
 
-def _held_comments(file: Path, fault: Rejection) -> bool:
-    """As against a file of another kind, which a folder may well hold."""
-    is_table = _is_table(file) and fault.cause != NO_HEADER
-    return fault.cause == DAMAGED or (is_table and not fault.cause.startswith(LACKS_A_COLUMN))
-
-
-def _is_table(file: Path) -> bool:
-    unpacked = Path(file.stem) if file.suffix.lower() in DECOMPRESSORS else file
-    return unpacked.suffix.lower() in table.SUFFIXES
-
-
-def _source(file: Path, pseudonyms: Pseudonyms, site: Site | None) -> Source:
-    if file.name.lower() == UTTERANCES:
-        return JsonFile(file, UtteranceParser(file.parent, pseudonyms, site))
-    if _is_table(file):
-        return table.Table(file, pseudonyms, site)
-    return JsonFile(file, partial(parse_post, pseudonyms=pseudonyms, site=site or Site(REDDIT)))
-
-
-def _files_under(folder: Path) -> Iterator[Path]:
-    entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
-    if corpus := [entry for entry in entries if entry.name.lower() == UTTERANCES]:
-        yield from corpus
-        return
-    for entry in entries:
-        name = entry.name.lower()
-        # Unpacking a dump leaves a name such as RC_2020-01 or AskReddit_comments.
-        is_unpacked = name.startswith(("rc_", "rs_")) or name.endswith(
-            ("_comments", "_submissions")
+    def _readers(self, file: FilePath) -> list[Source]:
+        table = partial(
+            Table, file, pseudonyms=self.pseudonyms, site=self.site, columns=self.columns
         )
-        if entry.is_dir():
-            yield from _files_under(entry)
-        elif (is_unpacked or name.endswith(_SUFFIXES)) and not name.endswith(".manifest.json"):
-            yield entry
+        name = PurePath(file.name.lower())
+        suffix = (PurePath(name.stem) if name.suffix in DECOMPRESSORS else name).suffix
+        if name.name == UTTERANCES:
+            folder = cast(FilePath, file.parent)
+            return [JsonFile(file, UtteranceParser(folder, self.pseudonyms, self.site))]
+        if suffix in _OTHER_TABLES:
+            raise UnreadableError(f"{suffix} files are not read; save it as .xlsx or .csv")
+        if suffix in _TABLES:
+            return [table(_TABLES[suffix])]
+        if suffix in _WORKBOOKS:
+            sheets = formats.sheet_names(RecordFile(file))
+            return [table(partial(formats.sheet_rows, sheet), sheet=sheet) for sheet in sheets]
+        dump = JsonFile(file, self._parse_dumped)
+        if _is_dump(dump, self.columns):
+            return [dump]
+        with dump.text() as (text, _):
+            is_json = suffix in _JSON or text.read(200).lstrip().startswith(("{", "["))
+        return [table(json_rows if is_json else formats.csv_rows)]
+
+    def _parse_dumped(self, record: Fields) -> Post:
+        replies = record.get("replies", "comments", "children")
+        if replies and isinstance(replies, list | dict):
+            raise UnreadableError(_NESTS)
+        return parse_post(record, self.pseudonyms, site=self.site or Site(REDDIT))
 
 
-def _first_post(source: Source) -> Post | Rejection | None:
-    """Or else what was wrong with the first record."""
+def _is_dump(file: JsonFile, columns: GivenColumns) -> bool:
+    """Whether it is Reddit's own flat records, which can be read in one pass."""
+    records = [entry.record for entry in islice(file.read(), _RECORDS_TRIED)]
+    posts = [record for record in records if isinstance(record, Post)]
+    causes = {record.cause for record in records if isinstance(record, Rejection)}
+    if not posts:
+        return bool(causes & {CUT_OFF, DAMAGED})
+    is_mostly_sound = any(post.is_comment for post in posts) or 2 * len(posts) > len(records)
+    return is_mostly_sound and _NESTS not in causes and not any(columns.values())
+
+
+def _first_post(source: Source, is_named: bool) -> Post | None:
+    """None is a file that held comments but is at fault. Reading it counts and records that."""
+    if isinstance(source, Table):
+        try:
+            source.check()
+        except UnreadableError as error:
+            if is_named or isinstance(error, MissingColumnsError):
+                raise
+            return None
     fault: Rejection | None = None
     for entry in islice(source.read(), _RECORDS_TRIED):
         if isinstance(entry.record, Post):
             return entry.record
         fault = fault or entry.record
-    return fault
+    if not fault:
+        raise NoTableError("it is empty")
+    has_rows = isinstance(source, Table) and bool(source.survey.forums)
+    if fault.cause == CUT_OFF or (not is_named and (has_rows or fault.cause == DAMAGED)):
+        return None
+    raise (UnreadableError if has_rows else NoTableError)(f"line {fault.position}: {fault.cause}")
+
+
+def _files_under(path: FilePath) -> Iterator[FilePath]:
+    if isinstance(path, Path) and path.suffix.lower() == ".zip" and path.is_file():
+        path = _opened_archive(path)
+    if not path.is_dir():
+        yield path
+        return
+    entries = sorted((e for e in path.iterdir() if not e.name.startswith(".")), key=str)
+    if corpus := [entry for entry in entries if entry.name.lower() == UTTERANCES]:
+        yield from corpus
+        return
+    for entry in entries:
+        name = entry.name.lower()
+        is_known = entry.suffix.lower() in (*_SUFFIXES, *_OTHER_TABLES) or name[:3] in (
+            "rc_",
+            "rs_",
+        )
+        if entry.is_dir() or (entry.is_file() and is_known and not name.endswith(".manifest.json")):
+            yield from _files_under(entry)
+
+
+def _opened_archive(path: Path) -> zipfile.Path:
+    try:
+        archive = zipfile.ZipFile(path)
+        for member in archive.infolist():
+            archive.open(member).close()  # which fails for a password or an unknown method
+    except (zipfile.BadZipFile, RuntimeError, ValueError):
+        raise RejoinderError(
+            f"{path} is damaged, needs a password, or is packed in an unusual way. "
+            "Unzip it, or download it again."
+        ) from None
+    return zipfile.Path(archive)

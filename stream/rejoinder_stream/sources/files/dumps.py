@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -14,12 +15,10 @@ from typing import IO, Any
 from backports import zstd
 
 from rejoinder.domain.post import Rejection
-from rejoinder_stream.sources.fields import UnreadableError
 from rejoinder_stream.sources.source import Entry
 
 MAX_RECORD_CHARACTERS = 4 * 1024 * 1024
 
-TOO_LONG = f"the record is longer than {MAX_RECORD_CHARACTERS >> 20} MiB"
 CUT_OFF = "the file is cut off here; download it again for the rest"
 DAMAGED = "the file is damaged here, or not compressed as its name says"
 
@@ -30,29 +29,35 @@ DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": gzip.open,
     ".xz": lzma.open,
 }
-DAMAGE = (EOFError, OSError, zstd.ZstdError, zlib.error, lzma.LZMAError)
+DAMAGE = (EOFError, OSError, zstd.ZstdError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+
+FilePath = Path | zipfile.Path
 
 
 class RecordFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: FilePath) -> None:
         self.path = path
         self.name = path.name
-        self._full_name = str(path.resolve())
+        if isinstance(path, Path):
+            self._full_name, self._status = str(path.resolve()), path.stat()
+            self._size = self._status.st_size
+        else:
+            archive = Path(str(path.root.filename))
+            self._full_name, self._status = f"{archive.resolve()}/{path.at}", archive.stat()
+            self._size = path.root.getinfo(path.at).file_size
 
     @property
     def identity(self) -> str:
-        status = self.path.stat()
-        return f"{self._full_name} {status.st_size} {status.st_mtime_ns}"
+        return f"{self._full_name} {self._size} {self._status.st_mtime_ns}"
 
     @contextmanager
-    def text(self) -> Iterator[tuple[IO[str], Callable[[], float]]]:
-        """With a function that gives the share read. `require_utf8` finds bytes that are not."""
-        size = max(self.path.stat().st_size, 1)
+    def text(self, encoding: str = "utf-8-sig") -> Iterator[tuple[IO[str], Callable[[], float]]]:
+        """Opens it, with a function that gives the share read. Bad bytes become surrogates."""
         decompress = DECOMPRESSORS.get(self.path.suffix.lower(), nullcontext)
         with self.path.open("rb") as file, decompress(file) as stream:
             yield (
-                io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape"),
-                lambda: file.tell() / size,
+                io.TextIOWrapper(stream, encoding, "surrogateescape"),
+                lambda: file.tell() / max(self._size, 1),
             )
 
     def rejection(self, position: int, cause: object, progress: float = 1.0) -> Entry:
@@ -65,18 +70,10 @@ def cause_of_damage(error: Exception) -> str:
     return CUT_OFF if isinstance(error, EOFError) else DAMAGED
 
 
-def bounded_lines(text: IO[str]) -> Iterator[str]:
+def bounded_lines(text: IO[str], limit: int = MAX_RECORD_CHARACTERS) -> Iterator[str]:
     """Of a line past the limit, only enough to show that it is."""
-    while line := text.readline(MAX_RECORD_CHARACTERS + 1):
+    while line := text.readline(limit + 1):
         rest = line
         while rest and not rest.endswith("\n"):
             rest = text.readline(MAX_RECORD_CHARACTERS)
         yield line
-
-
-def require_utf8(record: str) -> str:
-    try:
-        record.encode()
-    except UnicodeEncodeError:
-        raise UnreadableError("not UTF-8 text") from None
-    return record

@@ -4,7 +4,8 @@ import re
 
 from rejoinder.domain.tagging import Turn
 from rejoinder.errors import RejoinderError
-from rejoinder_stream.sources.fields import MAX_TEXT_CHARACTERS, unless_deleted
+from rejoinder_stream.sources.fields import MAX_TEXT_CHARACTERS
+from rejoinder_stream.sources.speech import unless_deleted
 
 # The first of these that occurs separates the posts.
 _SEPARATORS = (

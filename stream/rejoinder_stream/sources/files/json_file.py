@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import IO
 
 from rejoinder.domain.post import Post
@@ -11,18 +10,18 @@ from rejoinder_stream.sources.fields import Fields, UnreadableError
 from rejoinder_stream.sources.files.dumps import (
     DAMAGE,
     MAX_RECORD_CHARACTERS,
-    TOO_LONG,
+    FilePath,
     RecordFile,
     bounded_lines,
     cause_of_damage,
-    require_utf8,
 )
 from rejoinder_stream.sources.source import Entry
 
 BROKEN = "the JSON is broken or cut off here, and what follows cannot be read"
 
 _DECODER = json.JSONDecoder(strict=False)
-_NOT_IN_LINES = re.compile(r"\s*(?:\[\s*[{\]]|\{[ \t]*\n)")
+# An array, or a first line that leaves its object open.
+_NOT_IN_LINES = re.compile(r"\s*(?:\[\s*[][{]|\{(?:.*[\[{])?[ \t]*\n)")
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
 _CHARACTERS_A_READ = 65_536
 # Some of Pushshift's files have runs of NULs between records, and joined files repeat their mark.
@@ -30,47 +29,54 @@ _PADDING = "\0\ufeff \t\n"
 
 
 class JsonFile(RecordFile):
-    def __init__(self, path: Path, parse: Callable[[Fields], Post]) -> None:
+    def __init__(self, path: FilePath, parse: Callable[[Fields], Post]) -> None:
         super().__init__(path)
         self._parse = parse
 
     def read(self, after: int = 0) -> Iterator[Entry]:
         """Positions are line numbers, or in an array the records' numbers."""
-        number = 0
-        try:
-            split = bounded_lines if self._is_in_lines() else _values
-            with self.text() as (text, progress):
-                for number, record in enumerate(split(text), start=1):
-                    if number > after and not record.isspace():
-                        yield self._entry(record, number, progress())
-        except (*DAMAGE, UnreadableError) as error:
-            cause = error if isinstance(error, UnreadableError) else cause_of_damage(error)
-            if number >= after:
-                yield self.rejection(number + 1, cause)
-
-    def _is_in_lines(self) -> bool:
-        with self.text() as (text, _):
-            return not _NOT_IN_LINES.match(text.read(20))
-
-    def _entry(self, record: str, number: int, progress: float) -> Entry:
-        try:
-            return Entry(self._parse(Fields(_decode(record))), number, progress)
-        except UnreadableError as error:
-            return self.rejection(number, error, progress)
+        for number, text, progress in json_texts(self, MAX_RECORD_CHARACTERS):
+            if number > after:
+                try:
+                    record = Fields(decode(text, MAX_RECORD_CHARACTERS))
+                    yield Entry(self._parse(record), number, progress)
+                except UnreadableError as error:
+                    yield self.rejection(number, error, progress)
 
 
-def _decode(record: str) -> object:
-    if len(record) > MAX_RECORD_CHARACTERS:
-        raise UnreadableError(TOO_LONG)
+def json_texts(file: RecordFile, limit: int) -> Iterator[tuple[int, str | UnreadableError, float]]:
+    """Yields each record's number and text, with the share read. A fault in the file comes last."""
+    number = 0
     try:
-        return _DECODER.decode(require_utf8(record).strip(_PADDING))
+        with file.text() as (text, _):
+            split = _values if _NOT_IN_LINES.match(text.read(200)) else bounded_lines
+        with file.text() as (text, progress):
+            for number, record in enumerate(split(text, limit), start=1):
+                if not record.isspace():
+                    yield number, record, progress()
+    except UnreadableError as error:
+        yield number + 1, error, 1.0
+    except DAMAGE as error:
+        yield number + 1, UnreadableError(cause_of_damage(error)), 1.0
+
+
+def decode(record: str | UnreadableError, limit: int) -> object:
+    if isinstance(record, UnreadableError):
+        raise record
+    if len(record) > limit:
+        raise UnreadableError(f"the record is longer than {limit >> 20} MiB")
+    try:
+        record.encode()
+        return _DECODER.decode(record.strip(_PADDING))
+    except UnicodeEncodeError:
+        raise UnreadableError("not UTF-8 text") from None
     except RecursionError:
         raise UnreadableError("JSON nested too deeply") from None
     except ValueError:
         raise UnreadableError("not valid JSON") from None
 
 
-def _values(text: IO[str]) -> Iterator[str]:
+def _values(text: IO[str], limit: int) -> Iterator[str]:
     """Each record's own text. Without lines to go by, nothing after a broken one can be found."""
     held, start = "", 0
     while True:
@@ -80,7 +86,7 @@ def _values(text: IO[str]) -> Iterator[str]:
         except (ValueError, RecursionError):
             held, start = held[start:], 0
             more = text.read(max(_CHARACTERS_A_READ, len(held)))
-            if len(held) > MAX_RECORD_CHARACTERS or (held and not more):
+            if len(held) > limit or (held and not more):
                 raise UnreadableError(BROKEN) from None
             if not more:
                 return

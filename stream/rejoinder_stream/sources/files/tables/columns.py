@@ -1,60 +1,178 @@
-"""What the columns of a table of comments may be called."""
+"""Which column of a table, or which key of a JSON record, plays which role."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import product
 
+from rejoinder.domain.text import storable
+from rejoinder.errors import RejoinderError
 from rejoinder_stream.sources.fields import UnreadableError
 
+Cells = dict[str, str]  # by role
+GivenColumns = Mapping[str, str]  # from `--column`; "" says that no column has the role
+
+_PEOPLE = ("author", "user", "creator", "poster", "account", "owner", "from")
+_THEIR_NAMES = ("username", "name", "login", "acct", "handle", "screen_name", "display_name", "id")
+# Names after a | count only where none before it is there.
 _ALIASES = {
-    "id": "id comment_id message_id utterance_id reply_id",
-    "parent": "parent_id parent parent_comment_id reply_to reply_to_id in_reply_to in_reply_to_id",
-    "thread": "thread_id link_id submission_id conversation_id topic_id discussion_id thread",
-    "author": "author username user_name user speaker author_name author_id user_id poster",
-    "text": "body text content message comment comment_text comment_body",
-    "time": "created_utc created_at timestamp created datetime date_time posted_at date time",
-    "forum": "subreddit forum community board",
+    "id": "id message_id utterance_id reply_id | cid object_id",
+    "parent": "parent_id parent parent_comment_id reply_to reply_to_id in_reply_to in_reply_to_id"
+    " | is_reply_to replied_to reply_to_comment_id reply_to_message_id parent_message_id"
+    " parent_post_id reply_to_post_id in_reply_to_status_id reference_message_id"
+    " | reply_to_post_number",
+    "thread": "thread_id link_id submission_id conversation_id topic_id discussion_id thread"
+    " | story_id video_id article_id",
+    "text": "body text content message comment | raw text_original raw_message full_text markdown"
+    " | cooked body_html text_display content_rendered html | selftext",
+    "time": "created_utc created_at timestamp created datetime date_time posted_at published_at"
+    " published creation_date create_time created_time created_date date_created date time",
+    "author": "author username user_name user speaker poster by commenter "
+    + " ".join(map("_".join, product(_PEOPLE, _THEIR_NAMES))),
+    "title": "title subject",
+    "forum": "subreddit forum community board subreddit_name community_name",
     "site": "site",
-    "url": "permalink comment_url post_url url",
-    "title": "title thread_title topic_title link_title subject",
+    "url": "permalink url link",
+    "number": "post_number",
+    "path": "path structure",
+    "kind": "type kind",
     "edited": "edited_at edited updated_at modified_at",
-    "deleted": "is_deleted deleted",
-    "removed": "is_removed removed",
+    "deleted": "is_deleted deleted deleted_at meta_was_deleted_later",
+    "removed": "is_removed removed dead",
+    "notice": "is_notice distinguished is_bot author_is_bot",
 }
-NAMES = {role: names.split() for role, names in _ALIASES.items()}
+ROLES = tuple(_ALIASES)
+# Under one of these, as in post_title, a column describes the thread and not the comment.
+_THREADS = ("thread", "topic", "submission", "post", "link", "story", "video", "op")
+_OF_THE_THREAD = {
+    "title": "title",
+    "forum": "forum",
+    "text": "thread_body",
+    "time": "thread_created_at",
+    "author": "thread_author",
+    "url": "thread_url",
+}
+# For any other role, one column is as good as the next.
+_UNIQUE = ("id", "parent", "thread", "text")
+_NAMES_SHOWN = 40
 
-LACKS_A_COLUMN = "it needs a column"
 
-_REQUIRED = ("id", "parent", "thread", "text", "time")
-_EITHER = "post_id"  # a comment's own id in some forums, and its thread's in others
-# Any of several columns for these will do. For the rest, the wrong one would give wrong results.
-_INTERCHANGEABLE = ("author", "forum", "url", "title", "time", "edited", "deleted", "removed")
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())  # parentId is parent_id
 
 
-def looks_like_a_header(columns: Collection[str]) -> bool:
-    return len(_candidates(columns)) >= 3
+_TIERS = {
+    role: [list(map(_key, tier.split())) for tier in names.split("|")]
+    for role, names in _ALIASES.items()
+}
 
 
-def roles_of(columns: Sequence[str]) -> dict[str, list[str]]:
-    """Each role's column. Only a date and a time of day make two."""
-    found = _candidates(columns)
-    for role in _REQUIRED:
-        if role not in found:
-            empty = ", which may be empty" * (role == "parent")
-            raise UnreadableError(f"{LACKS_A_COLUMN} such as {NAMES[role][0]}{empty}")
-    for role, names in found.items():
-        if columns.count(names[0]) > 1 or (len(names) > 1 and role not in _INTERCHANGEABLE):
-            raise UnreadableError(
-                f"both {names[0]} and {names[-1]} could be the {role}; rename one"
+class MissingColumnsError(UnreadableError):
+    """The file is no table of comments, unless the user names its columns."""
+
+
+class NoTableError(MissingColumnsError):
+    """Nothing in the file looks like a table of comments."""
+
+
+def given_columns(options: Iterable[str]) -> GivenColumns:
+    """Reads the values of `--column`."""
+    given = {}
+    for option in options:
+        role, equals, name = option.partition("=")
+        if not equals or (role := role.strip().lower()) not in ROLES:
+            raise RejoinderError(
+                f"--column {option} is not ROLE=NAME, as in text=raw. "
+                f"The roles are {', '.join(ROLES)}."
             )
-    return {role: n if n == ["date", "time"] else n[:1] for role, n in found.items()}
+        given[role] = name.strip()
+    return given
 
 
-def _candidates(columns: Collection[str]) -> dict[str, list[str]]:
-    spelled = {column.replace("_", ""): column for column in columns}  # parentId is parent_id
-    found = {
-        role: [spelled[key] for name in names if (key := name.replace("_", "")) in spelled]
-        for role, names in NAMES.items()
-    }
-    if either := spelled.get(_EITHER.replace("_", "")):
+class Columns:
+    def __init__(self, names: Sequence[str], given: GivenColumns) -> None:
+        self.names = names
+        keys = list(map(_key, names))
+        named = {role: _key(name) for role, name in given.items()}
+        self.named = {role for role, key in named.items() if key and key in keys}
+        self._unused = [role for role, key in named.items() if not key]
+        found = _candidates(set(keys) - {named[role] for role in self.named})
+        found |= {role: [named[role]] for role in self.named}
+        found = {role: each for role, each in found.items() if role not in self._unused}
+
+        self.is_export = {"modelversion", "contextcomplete"} <= set(keys)
+        if self.is_export:
+            own = ("source_id", "thread_source_id")
+            found |= {role: [_key(role)] for role in own if _key(role) in keys}
+        self._rivals = {
+            role: rivals
+            for role, each in found.items()
+            if len(rivals := [n for n, key in zip(names, keys, strict=True) if key in each]) > 1
+            and role in _UNIQUE
+        }
+        # Only a date and a time of day make two columns.
+        self._keys = {
+            r: each if each == ["date", "time"] else each[:1] for r, each in found.items()
+        }
+        self._places = {role: list(map(keys.index, each)) for role, each in self._keys.items()}
+        self.role_count = len(self._places)
+        self.is_reddits = self._is("forum", "subreddit") or self._is("thread", "linkid")
+        self.is_of_comments = "comment" in self._keys.get("id", self._keys.get("text", [""]))[0]
+        self.is_of_submissions = self._is("text", "selftext")
+
+    def __contains__(self, role: str) -> bool:
+        return role in self._places
+
+    def name_of(self, role: str) -> str:
+        return storable(self.names[self._places[role][0]])[:_NAMES_SHOWN]
+
+    def cells(self, values: Sequence[str]) -> Cells:
+        return dict.fromkeys(self._unused, "") | {
+            role: " ".join([values[place] for place in places]).strip()
+            for role, places in self._places.items()
+        }
+
+    def require_no_rivals(self) -> None:
+        for role, rivals in self._rivals.items():
+            one, other = (storable(name)[:_NAMES_SHOWN] for name in rivals[:2])
+            raise UnreadableError(
+                f"both {one} and {other} could be the {role}; choose with --column {role}=NAME"
+            )
+
+    def lacking(self, roles: Sequence[str]) -> MissingColumnsError:
+        """Makes the refusal, with all that is missing and all that is there."""
+        found = ", ".join(name[:_NAMES_SHOWN] for name in self.names[:_NAMES_SHOWN] if name)
+        cause = (
+            f"it has no column for: {', '.join(roles)}. Its columns are: {storable(found)}. "
+            f"Name each, as in --column {roles[0]}=NAME"
+        )
+        if "parent" in roles:
+            cause += ". If no comment answers another, give --column parent= with no name"
+        return (MissingColumnsError if self.role_count > 1 else NoTableError)(cause)
+
+    def _is(self, role: str, name: str) -> bool:
+        return self._keys.get(role, [""])[0].endswith(name)
+
+
+def _candidates(keys: Collection[str]) -> dict[str, list[str]]:
+    def find(role: str, *prefixes: str) -> list[str]:
+        tiers = ([prefix + name for name in tier] for prefix in prefixes for tier in _TIERS[role])
+        return next(filter(None, ([key for key in tier if key in keys] for tier in tiers)), [])
+
+    # The comment's own columns may share a prefix, as comment_body and comment_id do.
+    own = "comment"
+    if not find("text", own, ""):
+        prefixes = (key.removesuffix("id") for key in sorted(keys) if key.endswith("id"))
+        own = next((prefix for prefix in prefixes if find("text", prefix)), own)
+    elif "postid" in keys and not find("id", own, ""):
+        own = "post"
+    found = {role: find(role, own, "") for role in _ALIASES}
+
+    threads = [prefix for prefix in _THREADS if prefix != own]
+    for role, threads_role in _OF_THE_THREAD.items():
+        found[threads_role] = found.get(threads_role) or find(role, *threads)
+    if "selftext" in keys and found["text"] != ["selftext"]:
+        found["thread_body"] = ["selftext"]
+    if own != "post" and "postid" in keys:
         role = "thread" if found["id"] else "id"
-        found[role] = found[role] or [either]
-    return {role: names for role, names in found.items() if names}
+        found[role] = found[role] or ["postid"]
+    return {role: each for role, each in found.items() if each}

@@ -1,10 +1,15 @@
-"""The rows of a CSV or Parquet file, with every cell as text."""
+"""The rows of a CSV file, a Parquet file or a workbook's sheet, with every cell as text."""
 
 import csv
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from itertools import chain, islice
+from typing import IO, TYPE_CHECKING, NamedTuple
 
-from rejoinder.spreadsheets import Header, column_name, find_header
+from bs4 import UnicodeDammit
+
+from rejoinder.spreadsheets import Header, find_header
 from rejoinder_stream.sources.fields import UnreadableError
 from rejoinder_stream.sources.files.dumps import (
     DAMAGE,
@@ -12,42 +17,67 @@ from rejoinder_stream.sources.files.dumps import (
     RecordFile,
     bounded_lines,
     cause_of_damage,
-    require_utf8,
 )
-from rejoinder_stream.sources.files.tables.columns import looks_like_a_header
+from rejoinder_stream.sources.files.tables.columns import Cells, Columns, GivenColumns, NoTableError
 
-NO_HEADER = "it has no UTF-8 header that names columns such as id, parent, thread, text and time"
+if TYPE_CHECKING:
+    from openpyxl import Workbook
 
+_NO_HEADER = "it is neither JSON nor a table with a header, in UTF-8 or Windows-1252"
 _ROWS_A_READ = 1000
+_LINES_TO_HEADER = 10
+_ROLES_IN_A_HEADER = 3
+_NO_COLUMNS = Columns((), {})
 
 
 class Row(NamedTuple):
     position: int
-    cells: Sequence[str]
     progress: float
+    columns: Columns
+    cells: Cells
     fault: str | None = None
 
+    @classmethod
+    def faulty(cls, position: int, progress: float, cause: object) -> "Row":
+        return cls(position, progress, _NO_COLUMNS, {}, str(cause))
 
-def csv_rows(file: RecordFile) -> Iterator[Row]:
-    """The header, then the rest, each at the line where it starts."""
+
+Format = Callable[[RecordFile, GivenColumns], Iterator[Row]]
+
+
+def csv_rows(file: RecordFile, given: GivenColumns) -> Iterator[Row]:
+    """Yields the rows below the header, each at the line where it starts."""
     csv.field_size_limit(MAX_RECORD_CHARACTERS)
     position = 0
     try:
-        with file.text() as (text, progress):
-            lines = bounded_lines(text)
-            if not (header := find_header(lines, looks_like_a_header)):
-                yield Row(1, (), 1.0, NO_HEADER)
-                return
-            yield Row(position := header.line, header.columns, 0.0)
-            for line, cells, fault in _records(lines, header):
+        with file.text("latin-1") as (text, progress):
+            lines = _decoded_lines(text)
+            top = list(islice(lines, _LINES_TO_HEADER))
+            header = find_header(iter(top), lambda names: _is_header([*names], given))
+            # Failing that, the likeliest line, so that the refusal can list its columns.
+            header = header or find_header(iter(top), lambda names: len(names) > 1)
+            if not header or "\0" in top[header.line - 1]:
+                raise NoTableError(_NO_HEADER)
+            columns = Columns(header.columns, given)
+            for line, cells, fault in _records(chain(top[header.line :], lines), header):
                 position = header.line + line
                 try:
-                    if fault or require_utf8("".join(cells)).strip():
-                        yield Row(position, _fitted(cells, header, fault), progress())
+                    if fault or "".join(cells).strip():
+                        values = _fitted(cells, len(header.columns), fault)
+                        yield Row(position, progress(), columns, columns.cells(values))
                 except UnreadableError as error:
-                    yield Row(position, (), progress(), str(error))
+                    yield Row.faulty(position, progress(), error)
     except DAMAGE as error:
-        yield Row(position + 1, (), 1.0, cause_of_damage(error))
+        yield Row.faulty(position + 1, 1.0, cause_of_damage(error))
+
+
+def _decoded_lines(latin_1: IO[str]) -> Iterator[str]:
+    for line in bounded_lines(latin_1):
+        yield UnicodeDammit(line.encode("latin-1"), ["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def _is_header(names: list[str], given: GivenColumns) -> bool:
+    return Columns(names, given).role_count >= _ROLES_IN_A_HEADER
 
 
 def _records(lines: Iterator[str], header: Header) -> Iterator[tuple[int, list[str], str | None]]:
@@ -82,33 +112,78 @@ def _are_unquoted_rows(lines: list[str], header: Header) -> bool:
     return header.delimiter == "\t" and tabs == {len(header.columns) - 1}
 
 
-def _fitted(cells: list[str], header: Header, fault: str | None) -> list[str]:
-    columns = len(header.columns)
+def _fitted(cells: list[str], columns: int, fault: str | None) -> list[str]:
     if fault or "".join(cells[columns:]).strip():
         raise UnreadableError(fault or "it has more cells than the header; put the text in quotes")
     return cells[:columns] + [""] * (columns - len(cells))
 
 
-def parquet_rows(file: RecordFile) -> Iterator[Row]:
-    """The header, then the rest, numbered from 1."""
+def parquet_rows(file: RecordFile, given: GivenColumns) -> Iterator[Row]:
+    """Yields the rows, numbered from 1."""
     import pyarrow as pa  # a dump is read sooner without it
     from pyarrow import parquet
 
     position = 0
     try:
-        with parquet.ParquetFile(file.path) as table:
-            yield Row(0, list(map(column_name, table.schema_arrow.names)), 0.0)
+        with file.path.open("rb") as stream, parquet.ParquetFile(stream) as table:
+            columns = Columns(table.schema_arrow.names, given)
             for batch in table.iter_batches(_ROWS_A_READ):
                 for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
                     position += 1
-                    yield Row(
-                        position, list(map(_as_text, values)), position / table.metadata.num_rows
-                    )
-    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
-        yield Row(position + 1, (), 1.0, cause_of_damage(error))
+                    cells = columns.cells(list(map(as_text, values)))
+                    yield Row(position, position / table.metadata.num_rows, columns, cells)
+    except (pa.ArrowException, ValueError, OverflowError, *DAMAGE) as error:
+        yield Row.faulty(position + 1, 1.0, cause_of_damage(error))
 
 
-def _as_text(value: object) -> str:
+def sheet_names(file: RecordFile) -> list[str]:
+    with _workbook(file) as workbook:
+        return [sheet.title for sheet in workbook.worksheets]
+
+
+def sheet_rows(sheet: str, file: RecordFile, given: GivenColumns) -> Iterator[Row]:
+    """Yields the rows below the header, each with its number in the sheet."""
+    from openpyxl.utils.escape import unescape
+
+    position = 0
+    try:
+        with _workbook(file) as workbook:
+            cells = workbook[sheet]
+            height = cells.max_row or 1
+            cells.reset_dimensions()  # some programs misstate them
+            rows = ([unescape(as_text(value)) for value in row] for row in cells.values)
+            top = list(islice(rows, _LINES_TO_HEADER))
+            if not any(map(any, top)):
+                raise NoTableError("it is empty")
+            header = next((row for row in top if _is_header(row, given)), max(top, key=len))
+            columns, start = Columns(header, given), top.index(header) + 1
+            for position, row in enumerate(chain(top[start:], rows), start=start + 1):
+                if any(row):
+                    values = _fitted(row[: len(header)], len(header), None)
+                    yield Row(position, min(position / height, 1), columns, columns.cells(values))
+    except _DamagedWorkbookError as error:
+        yield Row.faulty(position + 1, 1.0, error)
+
+
+class _DamagedWorkbookError(UnreadableError):
+    """openpyxl has no error of its own for this."""
+
+
+@contextmanager
+def _workbook(file: RecordFile) -> Iterator["Workbook"]:
+    from openpyxl import load_workbook
+
+    try:
+        with file.path.open("rb") as stream:
+            with warnings.catch_warnings(action="ignore"):  # of styles, which are not read
+                workbook = load_workbook(stream, read_only=True, data_only=True)
+            with closing(workbook):
+                yield workbook
+    except (LookupError, SyntaxError, TypeError, ValueError, *DAMAGE) as error:
+        raise _DamagedWorkbookError(cause_of_damage(error)) from None
+
+
+def as_text(value: object) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return "" if value is None or value != value else str(value)  # NaN is unequal to itself

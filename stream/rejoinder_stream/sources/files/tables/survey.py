@@ -1,71 +1,97 @@
-"""What a table's row cannot be understood without: how its times are spelled, and its ids."""
+"""What a row cannot be understood without: how its table spells times, text and ids."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
-from rejoinder.domain.post import COMMENT, SUBMISSION, bare_id
+from rejoinder.domain.post import COMMENT, SUBMISSION
+from rejoinder_stream.sources.files.markup import html_evidence
+from rejoinder_stream.sources.files.tables.columns import Cells, Columns
+from rejoinder_stream.sources.files.tables.formats import Row
+from rejoinder_stream.sources.files.tables.structure import id_in, is_nobody
 from rejoinder_stream.sources.files.tables.times import Times
 
-Cells = Mapping[str, str]  # by role
 Thread = tuple[str, str, str]  # with its site and forum, since two may each have a thread 7
 
-_NOBODY = ("", "0", "-1", "none", "null", "nan", "na", "n/a", "\\n")
-_REDDITS_LINK = re.compile(r"(https?://(\w+\.)?reddit\.com)?/r/[^/]+/comments/")
-_WHOLE = re.compile(r"(-?\d+)[.,]0+")  # a column with gaps often turns into decimals
+_ROWS_SAMPLED = 10_000
 
 
 class Survey:
-    def __init__(self, rows: Iterable[tuple[int, Cells]], has_openings: bool) -> None:
-        self._has_openings = has_openings  # whether a row can be an opening post
+    """Made from rows that `Structure` has completed."""
+
+    def __init__(self, rows: Iterable[Row]) -> None:
         self.times = Times()
-        self.has_reddits_marks = False  # its prefixes, or links to it
-        self.opened: set[Thread] = set()  # threads with a row for their opening post
-        self.titled: dict[Thread, int] = {}  # the row that stands in for that
+        self.is_reddits = False  # by its columns, Reddit's prefixes, or links to it
+        self.roles: set[str] = set()  # those that its columns have
+        self.named: set[str] = set()  # those that `--column` found
+        self.comment_columns: Columns | None = None
+        self.forums: dict[Thread, str] = {}  # as spelled, for every thread
+        self.opened: dict[Thread, str] = {}  # the id of a thread's opening post, if it has a row
+        self.has_opening_text: set[Thread] = set()
+        self.titled: dict[Thread, int] = {}  # the row that stands in for an opening post
         self._clashing: set[Thread] = set()  # threads with a comment of the same id
         self._lowest_ids: dict[Thread, str] = {}
-        for position, cells in rows:
-            self._note(position, cells)
+        self._html_evidence = 0
+        self._sampled = 0
+        self._cited: set[str] = set()  # the parents of the first rows
+        self._seen: set[str] = set()
+        for row in rows:
+            self._note(row)
         self.times.require_one_order()
+        self.is_html = self._html_evidence > 0
         self.repeats_ids = len(set(self._lowest_ids.values())) < len(self._lowest_ids)
-
-    def opens_thread(self, cells: Cells) -> bool:
-        is_root = id_in(cells["parent"]).lower() in _NOBODY
-        return self._has_openings and is_root and id_in(cells["id"]) == id_in(cells["thread"])
+        self.lacks_parents = 1 < len(self._cited) > 10 * len(self._cited & self._seen)
 
     def is_top_level(self, cells: Cells) -> bool:
-        own, parent, thread = (id_in(cells[role]) for role in ("id", "parent", "thread"))
-        if parent == self._lowest_ids.get(thread_of(cells)) == "0":
+        own, parent, thread = id_in(cells["id"]), id_in(cells["parent"]), thread_of(cells)
+        if parent == self._lowest_ids.get(thread) == "0":
             return own == parent
-        is_thread = parent == thread and thread_of(cells) not in self._clashing
-        return cells["parent"].startswith(SUBMISSION) or is_thread or parent.lower() in _NOBODY
+        if cells["parent"].startswith((COMMENT, SUBMISSION)):
+            return cells["parent"].startswith(SUBMISSION)
+        is_opening = parent in (thread[-1], self.opened.get(thread))
+        return is_nobody(parent) or (is_opening and thread not in self._clashing)
 
-    def _note(self, position: int, cells: Cells) -> None:
-        self.times.note(cells["time"])
-        self.has_reddits_marks = self.has_reddits_marks or _is_reddits(cells)
+    def _note(self, row: Row) -> None:
+        cells = row.cells
         own, thread = id_in(cells["id"]), thread_of(cells)
-        if self.opens_thread(cells):
-            self.opened.add(thread)
+        self.times.note(cells["time"])
+        self.times.note(cells.get("thread_created_at", ""))
+        self.is_reddits = self.is_reddits or _is_reddits(row)
+        self.roles.update(role for role in ("author", "time", "title") if role in row.columns)
+        self.named |= row.columns.named
+        self.forums.setdefault(thread, cells.get("forum", ""))
+        self._html_evidence += html_evidence(cells.get("text", ""))
+        if cells["opens"]:
+            self.opened[thread] = own
+            if "text" in cells:
+                self.has_opening_text.add(thread)
         elif own and thread[-1]:
-            lowest = self._lowest_ids.get(thread, own)
-            self._lowest_ids[thread] = min(lowest, own, key=lambda id_: (len(id_), id_))
+            self.comment_columns = self.comment_columns or row.columns
+            if not cells.get("is_made_up"):
+                lowest = self._lowest_ids.get(thread, own)
+                self._lowest_ids[thread] = min(lowest, own, key=lambda id_: (len(id_), id_))
             if own == thread[-1]:
                 self._clashing.add(thread)
-        if cells.get("thread_created_at") or cells.get("thread_source_id"):
-            self.titled[thread] = position
+        if cells.get("thread_source_id") or (
+            row.columns.is_export and cells.get("thread_created_at")
+        ):
+            self.titled[thread] = row.position
         elif cells.get("title"):
-            self.titled.setdefault(thread, position)
+            self.titled.setdefault(thread, row.position)
+
+        self._sampled += 1
+        if self._sampled <= _ROWS_SAMPLED and not self.is_top_level(cells):
+            self._cited.add(id_in(cells["parent"]))
+        if self._sampled <= _ROWS_SAMPLED or own in self._cited:
+            self._seen.add(own)
 
 
 def thread_of(cells: Cells) -> Thread:
     return cells.get("site", "").lower(), cells.get("forum", "").lower(), id_in(cells["thread"])
 
 
-def _is_reddits(cells: Cells) -> bool:
+def _is_reddits(row: Row) -> bool:
+    cells = row.cells
     has_prefix = any(cells[r].startswith((COMMENT, SUBMISSION)) for r in ("id", "parent", "thread"))
-    # An opening post's link may lead anywhere.
-    is_linked = cells["id"] != cells["thread"] and _REDDITS_LINK.match(cells.get("url", ""))
-    return has_prefix or bool(is_linked) or cells.get("forum", "").startswith(("r/", "/r/"))
-
-
-def id_in(cell: str) -> str:
-    return whole[1] if (whole := _WHOLE.fullmatch(cell)) else bare_id(cell)
+    has_marks = (
+        has_prefix or "is_linked" in cells or cells.get("forum", "").startswith(("r/", "/r/"))
+    )
+    return "site" not in cells and (row.columns.is_reddits or has_marks)

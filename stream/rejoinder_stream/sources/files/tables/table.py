@@ -1,40 +1,52 @@
-"""A table of comments from any forum, or from `rejoinder export`."""
+"""A table of comments or of opening posts, from any forum or from `rejoinder export`."""
 
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache, partial
-from itertools import islice
-from pathlib import Path
-from xml.sax.saxutils import unescape
+from dataclasses import replace
+from datetime import datetime
+from difflib import SequenceMatcher
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
-from rejoinder.domain.post import REDDIT, SECOND_HAND, UNKNOWN_TIME, Post, Site, site_name
+from rejoinder.domain.post import (
+    REDDIT,
+    SECOND_HAND,
+    UNKNOWN_TIME,
+    Content,
+    Post,
+    Site,
+    reddit_url,
+    site_name,
+)
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.spreadsheets import unguarded
-from rejoinder_stream.sources.fields import (
-    Fields,
-    UnreadableError,
-    is_from_bot,
-    pseudonym,
-    says_removed,
-    unless_deleted,
-)
-from rejoinder_stream.sources.files.dumps import RecordFile
+from rejoinder_stream.sources.fields import Fields, UnreadableError
+from rejoinder_stream.sources.files.dumps import FilePath, RecordFile
 from rejoinder_stream.sources.files.exports import as_exported
-from rejoinder_stream.sources.files.tables.columns import roles_of
-from rejoinder_stream.sources.files.tables.formats import Row, csv_rows, parquet_rows
-from rejoinder_stream.sources.files.tables.survey import Cells, Survey, id_in, thread_of
+from rejoinder_stream.sources.files.markup import as_markdown, unescaped
+from rejoinder_stream.sources.files.tables.columns import Cells, GivenColumns
+from rejoinder_stream.sources.files.tables.formats import Format, Row, csv_rows
+from rejoinder_stream.sources.files.tables.nested import json_rows
+from rejoinder_stream.sources.files.tables.structure import (
+    Structure,
+    id_in,
+    is_nobody,
+    with_links_read,
+)
+from rejoinder_stream.sources.files.tables.survey import Survey, Thread, thread_of
 from rejoinder_stream.sources.source import Entry
-
-SUFFIXES = (".csv", ".tsv", ".parquet")
+from rejoinder_stream.sources.speech import post_content, unless_deleted
 
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
-_OF_AN_EXPORT = (
-    *("is_notice", "source_id", "thread_source_id", "thread_url"),
-    *("thread_created_at", "thread_author", "thread_body"),
-)
-_LOSSES = {"author": "speakers cannot be told apart", "title": "there will be no stances"}
+_SET = re.compile(r"true|t|yes|y|1|1\.0|moderator|admin|\d{4}-\d\d-.*", re.IGNORECASE)
+_LOSSES = {
+    "author": "speakers cannot be told apart",
+    "time": "its comments are kept out of trends",
+    "title": "there will be no stances",
+}
 _NOT_REDDITS = (
     "it is marked as Reddit's, but its threads share comment ids; name its forum with --site"
 )
@@ -42,164 +54,255 @@ _NOT_REDDITS = (
 log = logging.getLogger(__name__)
 
 
+class _Place(NamedTuple):
+    site: Site
+    community: str | None
+
+
 class Table(RecordFile):
-    def __init__(self, path: Path, pseudonyms: Pseudonyms, site: Site | None) -> None:
+    def __init__(
+        self,
+        path: FilePath,
+        rows: Format,
+        pseudonyms: Pseudonyms,
+        site: Site | None,
+        columns: GivenColumns,
+        sheet: str | None = None,
+    ) -> None:
         super().__init__(path)
+        self._format = rows
         self._pseudonyms = pseudonyms
         self._given_site = site
-        self._saved_at = int(path.stat().st_mtime)  # so that a later table brings its edits
-        self._rows = parquet_rows if path.suffix.lower() == ".parquet" else csv_rows
+        self._given_columns = columns
+        self._stem = self.name.partition(".")[0]
+        self._saved_at = int(self._status.st_mtime)  # so that a later table brings its edits
+        # For threads whose opening post and comments are in two tables.
+        self._shared_places: dict[Thread, list[_Place]] = defaultdict(list)
+        if sheet:
+            self.name, self._full_name = f"{self.name} ({sheet})", f"{self._full_name} ({sheet})"
 
-    def read(self, after: int = 0) -> Iterator[Entry]:
-        try:
-            survey = self._survey
-        except UnreadableError as error:
-            yield self.rejection(1, error)
-            return
-        for row, cells in self._named_rows():
-            if row.position <= after:
-                continue
-            try:
-                post = self._post(row, cells)
-                thread = thread_of(cells)
-                if thread not in survey.opened and survey.titled.get(thread) == row.position:
-                    # A checkpoint after it must not pass the row's own comment.
-                    yield Entry(self._opening(post, cells), row.position - 1, row.progress)
-                yield Entry(post, row.position, row.progress)
-            except UnreadableError as error:
-                yield self.rejection(row.position, error, row.progress)
+    @property
+    def identity(self) -> str:
+        given = (f" {role}={name}" for role, name in sorted(self._given_columns.items()))
+        # Its rows are not the lines by which a dump's reader counts.
+        return super().identity + " rows" * (self._format is json_rows) + "".join(given)
+
+    def check(self) -> Survey:
+        """Reads the whole table once, and raises if it cannot be understood."""
+        return self.survey
 
     @cached_property
-    def _header(self) -> Sequence[str]:
-        if (header := next(self._rows(self))).fault:
-            raise UnreadableError(header.fault)
-        return header.cells
-
-    @cached_property
-    def _is_export(self) -> bool:
-        return {"model_version", "context_complete"} <= set(self._header)
-
-    @cached_property
-    def _roles(self) -> dict[str, list[str]]:
-        own = _OF_AN_EXPORT if self._is_export else ()
-        return roles_of(self._header) | {name: [name] for name in own if name in self._header}
-
-    @cached_property
-    def _survey(self) -> Survey:
-        for role, loss in _LOSSES.items():
-            if role not in self._roles:
-                log.warning("%s has no column named %s, so %s.", self.name, role, loss)
-        rows = ((row.position, cells) for row, cells in self._named_rows() if not row.fault)
-        survey = Survey(rows, has_openings="comment" not in self._roles["id"][0])
-        if survey.repeats_ids and not self._is_export and self._site_of_all(survey) == REDDIT:
+    def survey(self) -> Survey:
+        survey = Survey(row for row in self._completed_rows() if not row.fault)
+        is_export = survey.comment_columns and survey.comment_columns.is_export
+        if survey.repeats_ids and not is_export and self._site_of_all(survey) == REDDIT:
             raise UnreadableError(_NOT_REDDITS)
         return survey
 
-    def _site_of_all(self, survey: Survey) -> str | None:
-        """The site of every row, where the user or the table as a whole names one."""
-        if self._names_sites:
-            return REDDIT  # which leaves ids as they stand
-        if self._given_site:
-            return self._given_site.name
-        has_reddits_columns = self._roles.get("forum") == ["subreddit"] or self._is_from_a_dump
-        is_reddits = "site" not in self._roles and (has_reddits_columns or survey.has_reddits_marks)
-        return REDDIT if is_reddits else None
+    def read(self, after: int = 0) -> Iterator[Entry]:
+        try:
+            self.check()
+        except UnreadableError as error:
+            yield self.rejection(1, error)
+            return
+        for row in self._completed_rows():
+            if row.position > after:
+                try:
+                    posts = self._posts(row)
+                except UnreadableError as error:
+                    yield self.rejection(row.position, error, row.progress)
+                    continue
+                for post in posts:
+                    # A checkpoint must not pass the row before its last post.
+                    yield Entry(post, row.position - (post is not posts[-1]), row.progress)
+
+    def take_openings_from(self, others: Sequence["Table"]) -> None:
+        """Has tables of opening posts put each where this table's comments on it are."""
+        others = sorted(others, key=self._likeness, reverse=True)
+        offered = defaultdict(list)
+        for other in others:
+            for theirs in other.survey.opened:
+                offered[theirs[-1]].append((other, theirs))
+        for thread in self.survey.forums.keys() - self.survey.opened.keys():
+            for other, theirs in offered[thread[-1]]:
+                if all(a == b for a, b in zip(thread, theirs, strict=True) if a and b):
+                    forum = self.survey.forums[thread]
+                    if self._site_of_all(self.survey):  # so the forum is no part of any id
+                        forum = forum or other.survey.forums[theirs]
+                    with suppress(UnreadableError):
+                        place = self._place(thread[0], forum)
+                        self._shared_places[thread].append(place)
+                        other._shared_places[theirs].append(place)
+                    break
+
+    def warn_of_losses(self) -> None:
+        if not (columns := self.survey.comment_columns):
+            return
+        roles = self.survey.roles | ({"title"} if self._shared_places else set())
+        for role, loss in _LOSSES.items():
+            if role not in roles and self._given_columns.get(role) != "":
+                log.warning(
+                    "%s has no column for the %s, so %s. If it has one, give --column %s=NAME.",
+                    *(self.name, role, loss, role),
+                )
+        if self.survey.lacks_parents and "parent" in columns and "id" in columns:
+            log.warning(
+                "In %s, almost no %s is any row's %s. Unless the table is a sample, name the "
+                "column that replies refer to with --column id=NAME.",
+                *(self.name, columns.name_of("parent"), columns.name_of("id")),
+            )
+
+    def _likeness(self, other: "Table") -> float:
+        return SequenceMatcher(None, self._full_name, other._full_name, autojunk=False).ratio()
+
+    def _rows(self) -> Iterator[Row]:
+        for row in self._format(self, self._given_columns):
+            if not row.columns.is_export:
+                with_links_read(row.columns, row.cells)
+            elif self._format is csv_rows:
+                row.cells.update({role: unguarded(c).strip() for role, c in row.cells.items()})
+            yield row
 
     @cached_property
-    def _names_sites(self) -> bool:
-        """Whether it is an export whose ids are qualified already."""
-        return self._is_export and "site" in self._roles
+    def _structure(self) -> Structure:
+        rows = (row for row in self._rows() if not row.fault)
+        return Structure(rows, self._stem, is_uniform=self._format is not json_rows)
 
-    @cached_property
-    def _is_from_a_dump(self) -> bool:
-        return self._roles["thread"] == ["link_id"]
+    def _completed_rows(self) -> Iterator[Row]:
+        completed = self._structure.completed
+        for row in self._rows():
+            yield row if row.fault else row._replace(cells=completed(row.columns, row.cells))
 
-    def _named_rows(self) -> Iterator[tuple[Row, Cells]]:
-        places = {role: list(map(self._header.index, names)) for role, names in self._roles.items()}
-        for row in islice(self._rows(self), 1, None):
-            cells = {r: " ".join(row.cells[i] for i in at) for r, at in places.items() if row.cells}
-            if self._is_export and self._rows is csv_rows:
-                cells = {role: unguarded(cell) for role, cell in cells.items()}
-            yield row, {role: cell.strip() for role, cell in cells.items()}
-
-    def _post(self, row: Row, cells: Cells) -> Post:
+    def _posts(self, row: Row) -> list[Post]:
+        """A row's own post comes last, after any opening post that its title stands in for."""
         if row.fault:
             raise UnreadableError(row.fault)
-        if rounded := [
-            r for r in ("id", "parent", "thread", "time") if _ROUNDED.fullmatch(cells[r])
-        ]:
-            raise UnreadableError(
-                f"a spreadsheet has rounded the {rounded[0]}; save that column as text"
-            )
-        names = {role: id_in(cells[role]) or None for role in ("id", "parent", "thread")}
-        fields = Fields({**cells, **names})
-        site, community = self._place(cells)
-        thread, text, author = fields.name("thread"), fields.text("text"), fields.text("author")
-        decode = unescape if self._is_from_a_dump else str
-        is_removed = _is_set(cells, "removed") or says_removed(text)
-        body = None if is_removed or _is_set(cells, "deleted") else unless_deleted(decode(text))
-        if self._survey.opens_thread(cells):
-            make = partial(site.submission, thread)
-            title = unless_deleted(decode(fields.text("title"))) or None
-        else:
-            parent = None if self._survey.is_top_level(cells) else fields.name("parent")
-            make, title = partial(site.comment, fields.name("id"), parent, thread), None
-        own_site = fields.name("site") if self._names_sites else site.name
-        is_undated = self._is_export and not cells["time"]
-        post = make(
-            community,
-            UNKNOWN_TIME if is_undated else self._survey.times.read(cells["time"]),
-            author=pseudonym(author, body, self._pseudonyms, own_site, self._is_export),
-            title=title,
-            body=body,
-            is_notice=_is_set(cells, "is_notice") or is_from_bot(author, body),
-            is_removed=is_removed,
-            edited_at=self._edited_at(cells),
-            retrieved_at=SECOND_HAND if self._is_export else self._saved_at,
-            url=cells.get("url"),
-        )
-        return as_exported(post, own_site, fields) if self._names_sites else post
+        cells, thread = row.cells, thread_of(row.cells)
+        for role in ("id", "parent", "thread", "time"):
+            if _ROUNDED.fullmatch(cells[role]):
+                raise UnreadableError(
+                    f"a spreadsheet has rounded the {role}; save that column as text"
+                )
+        places = dict.fromkeys(self._shared_places.get(thread) or [self._place_of(row)])
+        if cells["opens"]:
+            is_mere_heading = "text" not in cells and thread in self.survey.has_opening_text
+            return [] if is_mere_heading else [self._submission(row, place) for place in places]
+        (place,) = places
+        comment = self._comment(row, place)
+        if thread in self.survey.opened or self.survey.titled.get(thread) != row.position:
+            return [comment]
+        return [self._stand_in(row, place, comment.created_at), comment]
 
-    def _place(self, cells: Cells) -> tuple[Site, str | None]:
-        """A row's site, and its community there."""
-        site = self._site_of_all(self._survey) or site_name(cells.get("site", ""))
-        is_named = site not in ("", REDDIT)
-        forum = cells.get("forum") or ("" if is_named else self.name.partition(".")[0])
-        return _checked_place(site or forum, forum)
+    def _comment(self, row: Row, place: _Place) -> Post:
+        cells, (site, community) = row.cells, place
+        ids = Fields({role: id_in(cells[role]) or None for role in ("id", "parent", "thread")})
+        thread, own = ids.name("thread"), ids.name("id")
+        parent = None if self.survey.is_top_level(cells) else ids.name("parent")
+        content, when = self._content(row, site), self._time(cells["time"])
+        if cells.get("is_made_up") and site.name == REDDIT:
+            # Such an id is unique only in its thread, and no address of Reddit's has it.
+            content["source_id"] = own
+            own, parent = f"{thread}_{own}", parent and f"{thread}_{parent}"
+            post = site.comment(own, parent, thread, community, when, **content)
+            return replace(post, url=reddit_url(post.subreddit, thread, None))
+        if cells.get("is_implied"):  # other rows gave its thread, and an id must not depend on them
+            site = Site(site.name)
+        return _restored(site.comment(own, parent, thread, community, when, **content), cells, row)
+
+    def _submission(self, row: Row, place: _Place) -> Post:
+        cells = row.cells | {"text": row.cells.get("text") or row.cells.get("thread_body", "")}
+        cells["time"] = cells["time"] or cells.get("thread_created_at", "")
+        content = self._content(row._replace(cells=cells), place.site)
+        title = Fields(cells).text("title")
+        content["title"] = (
+            unless_deleted(title if row.columns.is_export else unescaped(title)) or None
+        )
+        thread = Fields({"thread": id_in(cells["thread"]) or None}).name("thread")
+        post = place.site.submission(thread, place.community, self._time(cells["time"]), **content)
+        return _restored(post, cells, row)
+
+    def _stand_in(self, row: Row, place: _Place, answered_at: datetime) -> Post:
+        """Makes as much of an opening post as a comment's row tells."""
+        shared = {
+            role: row.cells[role] for role in ("thread", "title", "site") if role in row.cells
+        }
+        told = {"text": "body", "author": "author", "url": "url", "source_id": "source_id"}
+        cells = shared | {role: row.cells.get(f"thread_{name}", "") for role, name in told.items()}
+        opening = self._submission(row._replace(cells=cells | {"time": ""}), place)
+        opened_at = answered_at
+        with suppress(UnreadableError):
+            opened_at = self.survey.times.read(row.cells.get("thread_created_at", ""))
+        # It is not the record of the opening post, so it must not delete that.
+        content = {"body": opening.body or "", "is_removed": False, "is_notice": False}
+        return replace(opening, created_at=opened_at, retrieved_at=SECOND_HAND, **content)  # type: ignore[arg-type]
+
+    def _content(self, row: Row, site: Site) -> Content:
+        cells, fields, is_export = row.cells, Fields(row.cells), row.columns.is_export
+        text, is_removed = fields.text("text"), _is_set(cells, "removed")
+        content = post_content(
+            text
+            if is_export
+            else Fields({"text": as_markdown(text, self.survey.is_html)}).text("text"),
+            fields.text("author"),
+            self._pseudonyms,
+            fields.name("site") if _names_sites(row) else site.name,
+            is_gone=is_removed or _is_set(cells, "deleted"),
+            is_notice=_is_set(cells, "notice"),
+            is_export=is_export,
+        )
+        content["is_removed"] |= is_removed
+        content["edited_at"] = self._edited_at(cells)
+        content["retrieved_at"] = SECOND_HAND if is_export else self._saved_at
+        content["url"] = cells.get("url")
+        if cells.get("source_id"):
+            content["source_id"] = fields.name("source_id")
+        return content
+
+    def _time(self, cell: str) -> datetime:
+        return UNKNOWN_TIME if is_nobody(cell) or cell == "NaT" else self.survey.times.read(cell)
 
     def _edited_at(self, cells: Cells) -> int:
         with suppress(UnreadableError):
             if cells.get("edited", "").lower() not in ("", "false"):
-                return int(self._survey.times.read(cells["edited"]).timestamp())
+                return int(self.survey.times.read(cells["edited"]).timestamp())
         return int(_is_set(cells, "edited"))
 
-    def _opening(self, comment: Post, cells: Cells) -> Post:
-        """As much of it as a comment's row tells."""
-        fields, when = Fields(dict(cells)), cells.get("thread_created_at")
-        site, community = self._place(cells)
-        opening = site.submission(
-            id_in(cells["thread"]),
-            community,
-            self._survey.times.read(when) if when else comment.created_at,
-            author=pseudonym(
-                fields.text("thread_author"), "", self._pseudonyms, comment.site, True
-            ),
-            title=unless_deleted(fields.text("title")),
-            body=fields.text("thread_body"),
-            retrieved_at=SECOND_HAND,
-        )
-        own = {name: cells.get(f"thread_{name}") for name in ("source_id", "url")}
-        return as_exported(opening, comment.site, Fields(own)) if self._names_sites else opening
+    def _site_of_all(self, survey: Survey) -> str | None:
+        """The site of every row, where the user or the table as a whole names one."""
+        if self._given_site:
+            return self._given_site.name
+        return REDDIT if survey.is_reddits else None
+
+    def _place_of(self, row: Row) -> _Place:
+        forum = row.cells.get("forum", "")
+        if _names_sites(row):
+            return _checked_place(REDDIT, forum or self._stem)  # which leaves ids as they stand
+        return self._place(row.cells.get("site", ""), forum)
+
+    def _place(self, site: str, forum: str) -> _Place:
+        site = self._site_of_all(self.survey) or site_name(site)
+        forum = forum or ("" if site not in ("", REDDIT) else self._stem)
+        return _checked_place(site or forum, forum)
 
 
 @lru_cache(maxsize=1024)
-def _checked_place(site: str, forum: str) -> tuple[Site, str | None]:
+def _checked_place(site: str, forum: str) -> _Place:
     site, forum = ("_".join(n.split()).removeprefix("/").removeprefix("r/") for n in (site, forum))
     fields = Fields({"site": site, "forum": forum})
     community = fields.name("forum") if forum else None
     # Whether ids repeat shows only in other rows, and a later table may be the first to have them.
-    return Site(fields.name("site"), numbers_by_thread=True), community
+    return _Place(Site(fields.name("site"), numbers_by_thread=True), community)
+
+
+def _names_sites(row: Row) -> bool:
+    """Whether it is from an export whose ids are qualified already."""
+    return row.columns.is_export and "site" in row.columns
+
+
+def _restored(post: Post, cells: Cells, row: Row) -> Post:
+    fields = Fields(cells)
+    return as_exported(post, fields.name("site"), fields) if _names_sites(row) else post
 
 
 def _is_set(cells: Cells, flag: str) -> bool:
-    return cells.get(flag, "").lower() in ("true", "t", "yes", "1", "1.0")
+    return _SET.fullmatch(cells.get(flag, "")) is not None

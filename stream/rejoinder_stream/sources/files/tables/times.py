@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from dateutil import parser
 
-from rejoinder_stream.sources.fields import FIRST_FORUM, Fields, UnreadableError
+from rejoinder_stream.sources.fields import Fields, UnreadableError
 
 _NUMBER = re.compile(r"[\d.]+")
 _COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?")  # 202401311800
@@ -44,12 +44,16 @@ class Times:
         if _NUMBER.fullmatch(text) and not (
             _COMPACT.fullmatch(text) or _TWO_NUMBERS_FIRST.match(text)
         ):
-            moment = Fields({"the time": text}).time("the time")
-            if moment.timestamp() >= FIRST_FORUM:
-                return moment
-        elif spelled := self._spelled(text):
-            return Fields({"the time": spelled.isoformat()}).time("the time")
-        raise UnreadableError("the time is not one since 1970, nor like 2024-01-31 18:00")
+            plain: str | None = text
+        else:
+            plain = spelled.isoformat() if (spelled := self._spelled(text)) else None
+        try:
+            return Fields({"time": plain}).time("time")
+        except UnreadableError:
+            raise UnreadableError(
+                "the time is not one since 1970, nor like 2024-01-31 18:00; "
+                "--column time= reads the table without times"
+            ) from None
 
     def _spelled(self, text: str) -> datetime | None:
         with suppress(ValueError):

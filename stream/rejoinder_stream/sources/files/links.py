@@ -1,0 +1,29 @@
+"""What an address says of a post."""
+
+import hashlib
+import re
+from typing import NamedTuple
+
+from rejoinder_stream.sources.fields import is_name
+
+_REDDIT = re.compile(
+    r"(?:(?:https?://)?(?:\w+\.)?reddit\.com)?/r/([\w.:-]{1,64})/comments/([a-z0-9]{1,16})\b"
+    r"(?:/[^/?#]*/([a-z0-9]{1,16})\b)?"
+)
+
+
+class RedditLink(NamedTuple):
+    subreddit: str
+    thread: str
+    comment: str | None
+
+
+def reddit_link(address: str) -> RedditLink | None:
+    return RedditLink(*match.groups()) if (match := _REDDIT.match(address)) else None
+
+
+def as_id(text: str) -> str:
+    """Makes an id of whatever names a post, such as a long address or a title."""
+    if not text or is_name(text):
+        return text
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()

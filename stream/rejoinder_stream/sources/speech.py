@@ -1,0 +1,106 @@
+"""Tells a person's own words from what only stands in their place: marks, pictures and notices."""
+
+import re
+
+from rejoinder.domain.post import Content
+from rejoinder.pseudonyms import Pseudonyms
+
+_TAKEDOWN = re.compile(
+    r"""\\?\[\s*(deleted|removed)
+        (\s(by|due|for|in|on|to)\s([^][]|\[[^][]*\]\(){1,300})?  # why, perhaps with a link
+        \s*\\?\]\.?
+    |\[(dead|flagged)\]
+    |\(post\s(deleted|withdrawn)\sby\sauthor[^()]*\)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_REMOVAL = re.compile(r"\W*(removed|dead|flagged)", re.IGNORECASE)
+# How tools that overwrite a user's history sign their work.
+_OVERWRITTEN = re.compile(
+    r"""(^|--|[*`^])[\W_]{0,9}
+    ((this|the)\s(post|comment|content|message)\s[\w\s]{0,20})?(mass\s)?
+    (anonymi[sz]ed|deleted|edited|overwritten|redacted|removed|wiped)[\w\s/,]{0,60}?
+    \s(by|using|via|with)[\W_]{1,9}(https://)?
+    (redact|power\s?delete\s?suite|shreddit|ereddicator|nuke\sreddit|an\sopen.source\sscript)""",
+    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
+)
+_PICTURES = re.compile(
+    r"""(?:\s*+(?:
+        !\[[^][]*+\]\([^()]*+\) | \[(?:gif|img)?\]\([^()]*+\) | \[img\][^][]*+\[/img\]
+        | <a?:\w++:\d++> | :\w++:
+        | https?://(?:i|preview|external-preview)\.redd\.it/\S*+
+        | https?://(?:\w++\.)?(?:giphy|imgur|tenor)\.com/\S*+
+        | https?://[^\s?]+\.(?:gifv?|jpe?g|png|webp)(?:\?\S*+)?(?!\S)
+    ))++""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NO_ACCOUNT = re.compile(r"|\[(deleted|removed|unknown)\]|deleted|none|null|nan|n/a", re.IGNORECASE)
+_BEFORE_A_NAME = re.compile(r"^(/?u/|@)")
+# Anyone can take a name like a bot's, so a name is enough only where that name is taken.
+_KNOWN_BOT = re.compile(
+    r"AutoModerator|.+-ModTeam|AmputatorBot|autotldr|B0tRank|DeltaBot|haikusbot|RemindMeBot"
+    r"|RepostSleuthBot|SaveVideo|sneakpeekbot|TotesMessenger|VisualMod|WikiSummarizerBot"
+    r"|WikiTextBot",
+    re.IGNORECASE,
+)
+_BOT_LIKE = re.compile(r"(?!.*not.{0,3}bot)(auto.*|bot[\W_].*|.*b[o0]t[\W\d_]*)", re.IGNORECASE)
+_SAYS_IT_IS_A_BOT = re.compile(
+    r"\b(I\W+a?m|this\W+is)\W+(just\W+)?an?\W+(\w+\W+)?(?<!not )bot\b|\bb[el]+p\W+b[lo]+p\b"
+    r"|\b(performed|generated|posted)\W+automatically|\bautomated\W+(message|reply|response)",
+    re.IGNORECASE,
+)
+_FOOTER_CHARACTERS = 500
+
+
+def post_content(
+    text: str,
+    author: str,
+    pseudonyms: Pseudonyms,
+    site: str,
+    *,
+    is_gone: bool = False,
+    is_notice: bool = False,
+    is_export: bool = False,
+) -> Content:
+    """Gives a post's body, author and marks, from its Markdown and its writer's name.
+
+    `is_gone` and `is_notice` are what the record's other fields say.
+    """
+    body = None if is_gone else spoken(text)
+    name = _BEFORE_A_NAME.sub("", author)
+    has_author = body is not None and not _NO_ACCOUNT.fullmatch(name)
+    pseudonym = pseudonyms.unless_one_already if is_export else pseudonyms.of
+    return Content(
+        author=pseudonym(name, site) if has_author else None,
+        body=body,
+        is_notice=is_notice or _is_from_bot(name, body or ""),
+        is_removed=bool(_REMOVAL.match(text) and _TAKEDOWN.fullmatch(text)),
+    )
+
+
+def spoken(text: str) -> str | None:
+    """Gives the text, but None for one that was taken down, and "" for pictures alone."""
+    return "" if _PICTURES.fullmatch(text) else unless_deleted(text)
+
+
+def unless_deleted(text: str) -> str | None:
+    """Gives the text, but None for a takedown notice or for what a tool has overwritten."""
+    return None if _TAKEDOWN.fullmatch(text) or _is_overwritten(text) else text
+
+
+def _is_overwritten(text: str) -> bool:
+    """A tool's signature ends the text. One that is answered below was only quoted."""
+    last_line = text.rpartition("\n")[2]
+    return bool(_OVERWRITTEN.search(_footer(last_line)))
+
+
+def _is_from_bot(name: str, body: str) -> bool:
+    """People quote bots' footers, so one counts only under a name like a bot's, or under none."""
+    if _KNOWN_BOT.fullmatch(name):
+        return True
+    may_be_bot = not name or _BOT_LIKE.fullmatch(name[:100])
+    return bool(may_be_bot and _SAYS_IT_IS_A_BOT.search(_footer(body)))
+
+
+def _footer(text: str) -> str:
+    own = (line for line in text.split("\n") if not line.lstrip().startswith(">"))
+    return "\n".join(own)[-_FOOTER_CHARACTERS:]
