@@ -1,8 +1,11 @@
-# Gives Triton the GPUs: docker compose -f docker-compose.yml -f docker-compose.gpu.yml up -d
+# Gives Triton the GPUs. Switch it on with the COMPOSE_FILE lines of .env, so that every later
+# `docker compose up` keeps it. With it, Triton does not start without a GPU.
 services:
   triton:
+    image: ${COMPOSE_PROJECT_NAME}-triton-gpu  # or compose would reuse the CPU's image
+    pull_policy: never
     build:
-      args: {EXTRAS: --extra train}
+      args: {EXTRAS: --extra train, DEVICE: cuda}
     deploy:
       resources:
         reservations:

@@ -96,8 +96,10 @@ services:
         - CMD
         - python3
         - -c
-        - import urllib.request as r; r.urlopen("http://127.0.0.1:8000/v2/models/tagger/ready")
-      interval: 10s
+        # Asking for the version tags a sentence.
+        - from rejoinder_inference.triton.client import TritonTagger as T; T("127.0.0.1:8001").version
+      interval: 20s
+      timeout: 300s  # it waits its turn behind the workers
       start_period: 120s
 
   migrations:

@@ -7,22 +7,17 @@ afford five of them. Give the number of epochs and another backbone for more.
 import argparse
 from pathlib import Path
 
-import torch
 from msgspec.structs import replace
 
 from benchmarks.labels import macro_f1, threads_in
+from rejoinder_cli.models.labelled import device_or_gpu
 from rejoinder_inference.architecture import Architecture
-from rejoinder_inference.bundle import save_model
-from rejoinder_inference.calibration import UNCALIBRATED
-from rejoinder_inference.local_tagger import LocalTagger
-from rejoinder_training.corpus import split_off_dev
-from rejoinder_training.devices import choose_device, load_on
-from rejoinder_training.lessons import Lessons
-from rejoinder_training.metrics import estimate
+from rejoinder_training.datasets.corpus import split_off_dev
+from rejoinder_training.datasets.training_data import TrainingData
+from rejoinder_training.evaluation.metrics import estimate
+from rejoinder_training.fitting.tags import cross_fit
 from rejoinder_training.recipes import Recipe
-from rejoinder_training.runs import CHECKPOINT
-from rejoinder_training.tagger.calibrate import cross_fit
-from rejoinder_training.trainer import train
+from rejoinder_training.runs import Run
 
 
 def variants(whole):
@@ -38,14 +33,6 @@ def variants(whole):
     }
 
 
-def trained(recipe, threads, folder):
-    folder.mkdir(parents=True, exist_ok=True)
-    lessons, device = Lessons(threads), choose_device(None)
-    model = train(lessons, recipe, folder / CHECKPOINT, torch.device(device), lambda *_: None)
-    save_model(folder, model, UNCALIBRATED)
-    return LocalTagger(load_on(folder, device))
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -58,14 +45,20 @@ def main():
     recipe = Recipe(
         backbone=given.backbone,
         revision=None,
-        architecture=Architecture(max_tokens=128),
+        architecture=Architecture(max_tokens=128, interplay=False),
         epochs=given.epochs,
         encoder_rate=2e-4,
         head_rate=1e-3,
+        batch_size=16,
+        provocation_weight=0,
+        task_weights={"responsiveness": 0, "forecaster": 0},
     )
     scores = {}
     for number, (name, variant) in enumerate(variants(recipe).items()):
-        scores[name] = macro_f1(cross_fit(trained(variant, training, given.out / str(number)), dev))
+        run = Run(variant, given.out / str(number), device_or_gpu(None), lambda *_: None)
+        scores[name] = macro_f1(
+            cross_fit(run.train(TrainingData(training, dev=dev)).annotator, dev)
+        )
         for corpus, f1 in scores[name].items():
             change = estimate(f1 - scores["whole"][corpus])
             print(f"{name:20} {corpus:14} {estimate(f1)}  change {change}", flush=True)

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from rejoinder_cli.models.labelled import labelled_threads
-from rejoinder_training.metrics import TagScores, resample_weights
-from rejoinder_training.tagger.evaluation import MIN_EXAMPLES
+from rejoinder_cli.models.labelled import labelled_threads, posts_in
+from rejoinder_training.evaluation.metrics import TagScores, resample_weights
+from rejoinder_training.evaluation.tagger import MIN_EXAMPLES
 
 
 def threads_in(data):
     labels, posts = [data / "cdp", data / "labels"], [data / "cmv", data / "reddit-comments"]
-    return labelled_threads(labels, posts)
+    return labelled_threads(labels, posts_in(posts), None)
 
 
 def macro_f1(predictions):

@@ -7,17 +7,16 @@ import sys
 from pathlib import Path
 
 from benchmarks.labels import macro_f1, threads_in
-from rejoinder_inference.bundle import load_bundle
-from rejoinder_inference.local_tagger import LocalTagger
-from rejoinder_training.corpus import split_off_dev
-from rejoinder_training.metrics import estimate
-from rejoinder_training.tagger.predictions import predict
+from rejoinder_inference.annotator import Annotator
+from rejoinder_training.datasets.corpus import split_off_dev
+from rejoinder_training.evaluation.metrics import estimate
+from rejoinder_training.evaluation.predictions import LabelledSet
 
 
-def main(data, device=None):
+def main(data, device="cpu"):
     dev = split_off_dev(threads_in(Path(data)))[1]
-    taggers = (LocalTagger(load_bundle(None, each)) for each in (device, "cpu"))
-    quick, exact = (predict(tagger, dev, tagger.calibration) for tagger in taggers)
+    taggers = (Annotator.load(None, each) for each in (device, "torch-cpu"))
+    quick, exact = (LabelledSet(tagger, dev).predict() for tagger in taggers)
     agree = quick.given == exact.given
     print(f"{agree.mean():.2%} of {agree.size:,} decisions agree")
     print(f"{agree.all(1).mean():.1%} of {len(agree):,} comments get the very same tags")

@@ -13,12 +13,10 @@ from pathlib import Path
 import torch
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
-from benchmarks.timing import as_dump, records_in, replay_seconds, sample, seconds, spread
-from rejoinder.domain.tagging import Turn
+from benchmarks.timing import as_dump, records_in, replay_seconds, sample, seconds, spread, turns_of
 from rejoinder.domain.text import normalise
-from rejoinder_inference.bundle import load_bundle
-from rejoinder_inference.local_tagger import LocalTagger
-from rejoinder_inference.models import Models, Parts
+from rejoinder_inference.annotator import Annotator
+from rejoinder_inference.steps.passages import Packed
 
 ROUNDS, MAX_TOKENS, BATCH = 3, 256, 8
 
@@ -37,36 +35,23 @@ class Baseline:
             self.model(**self.tokenizer.pad({"input_ids": batch}, return_tensors="pt"))
 
 
-def turns_of(records):
-    turns, places = [], {}
-    for record in records:
-        if record.get("body") in ("[deleted]", "[removed]"):
-            continue
-        if "body" in record:
-            places[f"t1_{record['id']}"] = len(turns)
-            turns.append(Turn(record["body"], places.get(record["parent_id"])))
-        else:
-            places[f"t3_{record['id']}"] = len(turns)
-            text = f"{record['title']}\n\n{record.get('selftext') or ''}"
-            turns.append(Turn(text, tags=frozenset(), is_submission=True))
-    return turns
-
-
 def main(folders):
-    bundle = load_bundle()
+    loaded = Annotator.load()
+    model, runtime, reader = loaded.model, loaded.runtime, loaded.encoder.reader
     roberta = Baseline(AutoModel, "FacebookAI/roberta-base")
     toxic_bert = Baseline(AutoModelForSequenceClassification, "unitary/toxic-bert")
 
     def ours_tagging(records):
-        return seconds(LocalTagger(bundle).run, turns_of(records), bundle.calibration)
+        fresh, turns = Annotator(model, runtime), turns_of(records)
+        return seconds(lambda: fresh.score(fresh.read(turns)))
 
     def ours_replaying(records):
         with as_dump(records) as dump:
-            return replay_seconds(dump, LocalTagger(bundle))
+            return replay_seconds(dump, Annotator(model, runtime))
 
     def replaying_tags_alone(records):
-        parts = Parts(architecture=bundle.model.parts.architecture)
-        tagger = LocalTagger(replace(bundle, model=Models(parts, bundle.model.layers)))
+        shapes = {name: model.shapes[name] for name in ("encoder", "ncodip", "forecaster")}
+        tagger = Annotator(replace(model, shapes=shapes), runtime)
         with as_dump(records) as dump:
             return replay_seconds(dump, tagger)
 
@@ -85,13 +70,13 @@ def main(folders):
     def our_encoder_alone(records):
         """On tokens that are ready: all of each comment, and each submission as context."""
         passages = [
-            bundle.reader.read((said,)) if is_submission else bundle.reader.read_whole(said).passage
+            reader.read((said,)) if is_submission else reader.read_whole(said).passage
             for said, is_submission in {
                 (normalise(turn.text), turn.is_submission) for turn in turns_of(records)
             }
         ]
-        windows = [window for passage in passages for window in passage.windows]
-        return seconds(lambda: [wait() for wait in bundle.encoder.backbone.start(windows)])
+        inputs = Packed(passages).inputs
+        return seconds(lambda: runtime.encode(inputs, with_states=True)())
 
     # The baselines are so slow that the samples are sized by characters, not by comments.
     comparisons = (

@@ -16,8 +16,7 @@ from pathlib import Path
 
 from rejoinder.domain.tagging import Tagger, Turn
 from rejoinder.store.writer import Store
-from rejoinder_inference.bundle import load_bundle
-from rejoinder_inference.local_tagger import LocalTagger
+from rejoinder_inference.annotator import Annotator
 from rejoinder_stream.pipeline.pipeline import Pipeline
 from rejoinder_stream.pipeline.replay import replay
 from rejoinder_stream.sources.files.discovery import find_sources
@@ -47,6 +46,23 @@ def sample(records: Sequence[dict], comments: int, seed: int) -> list[dict]:
     return [records[place] for place in sorted(places)]
 
 
+def turns_of(records):
+    turns, places = [], {}
+    titles = {f"t3_{record['id']}": record["title"] for record in records if "title" in record}
+    for record in records:
+        if record.get("body") in ("[deleted]", "[removed]"):
+            continue
+        if "body" in record:
+            places[f"t1_{record['id']}"] = len(turns)
+            parent, title = places.get(record["parent_id"]), titles.get(record["link_id"])
+            turns.append(Turn(record["body"], parent, title=title))
+        else:
+            places[f"t3_{record['id']}"] = len(turns)
+            text = f"{record['title']}\n\n{record.get('selftext') or ''}"
+            turns.append(Turn(text, tags=frozenset(), is_submission=True))
+    return turns
+
+
 @contextmanager
 def as_dump(records: Sequence[dict]) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
@@ -67,7 +83,7 @@ def replay_seconds(dump: Path, tagger: Tagger, db: str | None = None) -> float:
 
 
 def with_every_model(dump: Path, db: str | None = None) -> float:
-    tagger = LocalTagger(load_bundle())
+    tagger = Annotator.load()
     tagger.tag([Turn("This loads what is loaded on first use.")])
     return replay_seconds(dump, tagger, db)
 

@@ -16,6 +16,8 @@ from rejoinder.errors import RejoinderError
 # What docker-compose.yml reads from .env for itself.
 COMPOSE_NAMES = (
     "COMPOSE_PROFILES",
+    "COMPOSE_FILE",
+    "COMPOSE_PATH_SEPARATOR",
     "DASHBOARD_NAME",
     "DASHBOARD_PORT",
     "POSTGRES_PASSWORD",
@@ -40,6 +42,9 @@ class Settings(BaseSettings):
     )
     model: Path | None = Field(
         None, description="A folder from `train`, in place of the shipped weights."
+    )
+    device: str = Field(
+        "cpu", description="Where embedded commands run the models: cpu, cuda or torch-cpu."
     )
     secret: SecretStr | None = Field(
         None,

@@ -1,11 +1,10 @@
-import json
 import re
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from rejoinder_inference.bundle import SHIPPED, load_bundle
+from rejoinder_inference.folder.files import load_model
 from scripts.reference_docs import pages
 from tests.invented import VIEWS, comment, feed, select, submission
 
@@ -45,9 +44,8 @@ def test_every_column_is_documented_and_the_examples_run(db):
 
 def test_the_model_cards_describe_the_shipped_model():
     card = (ROOT / "docs" / "tagger.md").read_text()
-    version = load_bundle().version
+    version = load_model().version
     for name in ("tagger", "parser", "stance", "forecaster"):
         assert version in (ROOT / "docs" / f"{name}.md").read_text(), name
-    weights = json.loads((SHIPPED / "calibration.json").read_text())["responsiveness"]
-    for term, weight in weights.items():
+    for term, weight in load_model().calibration.substance.items():
         assert re.search(rf"`{term}`.*{re.escape(f'{weight:+.2f}')}", card), term

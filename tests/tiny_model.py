@@ -3,6 +3,8 @@
 import re
 
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 from transformers import BertConfig, BertModel, BertTokenizer
 
 from rejoinder.domain.tags import TAG_NAMES
@@ -46,8 +48,21 @@ def save_tiny_backbone(folder):
     return folder
 
 
+class one_device(TorchDispatchMode):  # noqa: N801
+    """Fails where a GPU would: on any operation whose tensors are on different devices."""
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        # Torch lets a CPU's tensor be copied to a device, or pick rows there.
+        if operation.overloadpacket not in (torch.ops.aten.copy_, torch.ops.aten.index):
+            tensors = [x for x in tree_leaves((args, kwargs)) if isinstance(x, torch.Tensor)]
+            devices = {x.device.type for x in tensors if x.ndim}
+            assert len(devices) < 2, f"{operation} got tensors on {sorted(devices)}"
+        return operation(*args, **kwargs or {})
+
+
 def tiny_recipe(backbone, architecture=None, **changes):
     fast = {"epochs": 30, "encoder_rate": 3e-3, "head_rate": 1e-2, "human_offsets": False}
+    fast |= {"batch_size": 16}
     return Recipe(
         backbone=str(backbone),
         revision=None,

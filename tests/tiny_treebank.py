@@ -36,13 +36,14 @@ def write_treebank(folder):
 
 def write_stance_labels(folder, threads=10):
     """The labels' file and their dump. Every third title makes no claim."""
-    records, lines = [], ["comment_id,split,tags,stance,premise"]
+    records, lines = [], ["comment_id,split,tags,stance,premise,flags"]
     for n in range(threads):
         is_claim, split = n % 3, "dev" if n in range(3, 8) else "train"
         records.append(dump_submission(f"t{n}", title=CLAIM if is_claim else NO_CLAIM))
         for m, (text, (tag, *position)) in enumerate([*POSITIONS.items()] * 3):
             records.append(dump_comment(f"c{n}x{m}", thread=f"t{n}", body=text))
             position = position if is_claim else ["irrelevant"] * 2
-            lines.append(",".join([f"c{n}x{m}", split, tag, *position]))
+            flags = "attack" if tag == "Aggressive" else ""
+            lines.append(",".join([f"c{n}x{m}", split, tag, *position, flags]))
     (folder / "labels.csv").write_text("\n".join(lines))
     return folder / "labels.csv", write_dump(folder / "dump.ndjson", records)

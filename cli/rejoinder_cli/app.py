@@ -52,7 +52,7 @@ app.add_typer(evaluate.app, name="evaluate")
 
 _EXTRAS = {
     **dict.fromkeys(("aiokafka", "faust", "tritonclient"), "stack"),
-    **dict.fromkeys(("torch", "transformers"), "train"),
+    **dict.fromkeys(("onnxscript", "torch", "transformers"), "train"),
 }
 _NOTICES = NoticeHandler()
 

@@ -16,6 +16,10 @@ TextFile = Annotated[Path | None, Argument(help="A text file. Default: standard 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Port = Annotated[int, Option(min=1, max=65535, help="The dashboard's port.")]
 Device = Annotated[
+    str | None,
+    Option(help="Where the models run: cpu (in int8), cuda, cuda:1 or torch-cpu. Default: cpu."),
+]
+TrainingDevice = Annotated[
     str | None, Option(help="A torch device, such as cpu or cuda. Default: a GPU if there is one.")
 ]
 Labels = Annotated[list[Path], Argument(help="Label files, or folders of them.")]
@@ -26,7 +30,7 @@ Posts = Annotated[
 PostStore = Annotated[
     str | None, Option("--db", help="A store that holds the labelled comments' text.")
 ]
-Chains = Annotated[Path, Argument(help="A table of reply chains: outcome, post_ids and split.")]
+Chains = Annotated[list[Path], Argument(help="Tables of reply chains with their outcomes.")]
 Everyday = Annotated[
     list[Path] | None,
     Option(help="A dump of ordinary threads, to count alerts on. Can be repeated."),

@@ -1,4 +1,4 @@
-"""The models, their files, and the tagger that runs them in process."""
+"""The models, their files, and the annotator that runs them on text."""
 
 import os
 

@@ -6,6 +6,9 @@ from typing import Literal, get_args
 AbuseKind = Literal["attack", "hate", "threat"]
 ABUSE_KINDS: tuple[AbuseKind, ...] = get_args(AbuseKind)
 
+# The tags that an abusive comment never has, however sweet its wording.
+WARM_TAGS = frozenset({"Positive", "Convergence"})
+
 ABUSE_LABELS: dict[AbuseKind, str] = {
     "attack": "Personal attack",
     "hate": "Hate",

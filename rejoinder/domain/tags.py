@@ -99,6 +99,10 @@ class Signal:
 HOSTILE = Signal(
     "hostile", "Hostile tone", frozenset({"Aggressive", "Complaint", "Ridicule", "Sarcasm"})
 )
+# What other corpora mean by a reply that agrees or disagrees.
+AGREEING = frozenset({"Convergence", "Extension"})
+DISAGREEING = frozenset({"CounterArgument", "DirectNo", "NoReasonDisagreement"})
+
 SIGNALS = (
     HOSTILE,
     Signal("warmth", "Warmth", frozenset({"Positive"})),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 import sqlalchemy as sa
 
-from rejoinder.domain.abuse import AbuseKind
+from rejoinder.domain.abuse import WARM_TAGS, AbuseKind
 from rejoinder.domain.post import Post
 from rejoinder.domain.scores import Factors
 from rejoinder.domain.stance import Position
@@ -15,8 +15,6 @@ from rejoinder.domain.tags import TAG_NAMES, from_bits, to_bits
 from rejoinder.store.bulk import among, upsert_rows
 from rejoinder.store.rollup import RollupChange
 from rejoinder.store.schema import model_versions, taggings, trees
-
-_NEVER_ABUSIVE = frozenset({"Positive", "Convergence"})
 
 
 class Result(NamedTuple):
@@ -38,7 +36,7 @@ class Result(NamedTuple):
         cls, tagging: Tagging, has_parent: bool, is_notice: bool, position: Position | None
     ) -> "Result":
         """Keeps what holds of a tagging: a score needs the parent, and a notice is only tagged."""
-        tags = tagging.tags - _NEVER_ABUSIVE if tagging.abuse else tagging.tags
+        tags = tagging.tags - WARM_TAGS if tagging.abuse else tagging.tags
         result = cls(tagging.probabilities, tags, tagging.words, None, has_parent, position)
         if is_notice:
             return result

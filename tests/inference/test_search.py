@@ -1,15 +1,19 @@
 import math
 import random
 from functools import cache
+from itertools import pairwise
 
+import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rejoinder_inference.rst.search import join_bottom_up, split_top_down
+from rejoinder_inference.steps.parsing.search import join_bottom_up, split_top_down
 
 
 def scorer(seed):
-    return lambda cuts: [random.Random(repr((seed, cut))).gauss(0, 2) for cut in cuts]
+    return lambda cuts: np.array(
+        [random.Random(repr((seed, *map(int, c)))).gauss(0, 2) for c in cuts]
+    )
 
 
 def log_probability(score, start, split, end):
@@ -17,8 +21,8 @@ def log_probability(score, start, split, end):
     return logits[split - start - 1] - math.log(sum(map(math.exp, logits)))
 
 
-@given(st.integers(), st.integers(1, 6))
-def test_a_wide_beam_finds_the_likeliest_tree(seed, size):
+@given(st.integers(), st.lists(st.integers(1, 7), min_size=1, max_size=3))
+def test_the_search_finds_each_paragraphs_likeliest_tree(seed, sizes):
     score = scorer(seed)
 
     @cache
@@ -28,20 +32,22 @@ def test_a_wide_beam_finds_the_likeliest_tree(seed, size):
         )
         return max(totals, default=0)
 
-    cuts = split_top_down([(0, size)], score, beam_width=42)
-    assert len(cuts) == size - 1
-    assert math.isclose(sum(log_probability(score, *c) for c in cuts), best(0, size), abs_tol=1e-9)
+    edges = np.cumsum([0, *sizes])
+    cuts = split_top_down(edges, score).tolist()
+    assert len(cuts) == sum(sizes) - len(sizes)
+    total = sum(best(*span) for span in pairwise(edges.tolist()))
+    assert math.isclose(sum(log_probability(score, *c) for c in cuts), total, abs_tol=1e-9)
 
 
-def test_the_beam_takes_back_a_split_that_greedy_decoding_keeps():
+def test_the_search_gives_up_the_likeliest_split_for_a_likelier_tree(monkeypatch):
+    monkeypatch.setattr("rejoinder_inference.steps.parsing.search._CUTS_A_ROUND", 1)
     # Splitting at 1 is a little likelier, but leaves a toss-up below it.
     logits = {(0, 1, 4): 0.1, (0, 2, 4): 0.0, (0, 3, 4): -9.0}
 
     def score(cuts):
-        return [logits.get(cut, 0.0) for cut in cuts]
+        return np.array([logits.get(tuple(cut), 0.0) for cut in cuts.tolist()])
 
-    assert split_top_down([(0, 4)], score, beam_width=1)[0] == (0, 1, 4)
-    assert split_top_down([(0, 4)], score, beam_width=2)[0] == (0, 2, 4)
+    assert split_top_down(np.array([0, 4]), score)[0].tolist() == [0, 2, 4]
 
 
 @given(st.integers(), st.lists(st.integers(0, 30), min_size=2, unique=True).map(sorted))
@@ -50,4 +56,4 @@ def test_paragraphs_are_joined_best_pair_first(seed, edges):
     while len(left) > 2:
         expected.append(max(zip(left, left[1:], left[2:], strict=False), key=lambda c: score([c])))
         left.remove(expected[-1][1])
-    assert join_bottom_up([edges], score) == expected
+    assert list(map(tuple, join_bottom_up([edges], score).tolist())) == expected

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from rejoinder.domain.stance import IRRELEVANT
 from rejoinder.domain.tagging import Turn
 from rejoinder.domain.text import normalise
-from rejoinder_inference.bundle import load_bundle
-from rejoinder_inference.local_tagger import LocalTagger
+from rejoinder_inference.annotator import Annotator
+from rejoinder_inference.steps.encoding import TextEncoder
 
 TITLE = "CMV: Cities should ban cars from their centres"
 AGAINST = (
@@ -22,13 +22,8 @@ AGAINST = (
 
 
 @pytest.fixture(scope="module")
-def bundle():
-    return load_bundle()
-
-
-@pytest.fixture(scope="module")
-def tagger(bundle):
-    return LocalTagger(bundle)
+def tagger():
+    return Annotator.load()
 
 
 def top_level(tagger, text, title=TITLE):
@@ -84,23 +79,27 @@ def test_the_middle_of_the_longest_comment_is_parsed_like_its_ends(tagger):
     assert sum(unit == "because it was late." for unit in found) > 0.95 * len(sentences)
 
 
-def test_every_token_of_a_long_text_has_its_own_state(bundle):
+def test_every_token_of_a_long_text_has_its_own_state(tagger):
     for words in (254, 255, 477, 900):
         utterance = normalise(" ".join(str(n % 300) for n in range(words)))
-        read = bundle.reader.read_whole(utterance).passage
+        read = tagger.encoder.reader.read_whole(utterance).passage
         ids = [token for w, start, end in read.stretches for token in read.windows[w][start:end]]
-        assert ids == bundle.reader.tokenizer.encode(utterance.text, add_special_tokens=False).ids
-        assert read.windows[0] == bundle.reader.read((utterance,)).windows[0]
+        assert (
+            ids
+            == tagger.encoder.reader.tokenizer.encode(utterance.text, add_special_tokens=False).ids
+        )
+        assert read.windows[0] == tagger.encoder.reader.read((utterance,)).windows[0]
         assert max(map(len, read.windows)) == 256
 
 
-def test_a_position_does_not_depend_on_the_batch_or_the_cache(bundle, tagger):
+def test_a_position_does_not_depend_on_the_batch_or_the_cache(tagger):
     texts = [AGAINST * 12, "No, I still think that a ban is right.", AGAINST, "You are wrong."]
     branch = [Turn(text, n - 1 if n else None, title=TITLE) for n, text in enumerate(texts)]
     together = tagger.tag(branch)
+    uncached = Annotator(tagger.model, tagger.runtime, TextEncoder(tagger.model, tagger.runtime, 0))
     for n in range(1, len(texts)):
         above = [replace(turn, tags=together[i].tags) for i, turn in enumerate(branch[:n])]
-        assert LocalTagger(bundle, cache_size=0).tag([*above, branch[n]]) == {n: together[n]}
+        assert uncached.tag([*above, branch[n]]) == {n: together[n]}
 
 
 def test_parse_refuses_what_it_cannot_read(run, tmp_path):

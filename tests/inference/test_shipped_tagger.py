@@ -1,18 +1,11 @@
-import hashlib
-import json
-import shutil
-from dataclasses import replace
-
-import msgspec
 import pytest
-from safetensors.numpy import load_file, save_file
 
 from rejoinder.domain.tagging import Turn
 from rejoinder.domain.tags import HOSTILE
 from rejoinder.domain.text import normalise
-from rejoinder.errors import RejoinderError
-from rejoinder_inference.bundle import SHIPPED, load_bundle
-from rejoinder_inference.local_tagger import LocalTagger
+from rejoinder_inference.annotator import Annotator
+from rejoinder_inference.runtimes.recording import RecordingRuntime
+from rejoinder_inference.steps.encoding import TextEncoder
 
 # All invented.
 CLAIM = (
@@ -27,20 +20,15 @@ INSULT = "You are a fucking idiot and you clearly didn't read a word I wrote."
 
 
 @pytest.fixture(scope="module")
-def bundle():
-    return load_bundle()
+def tagger():
+    return Annotator.load()
 
 
-@pytest.fixture(scope="module")
-def tagger(bundle):
-    return LocalTagger(bundle)
-
-
-@pytest.fixture
-def encoded(bundle, monkeypatch):
-    seen, start = [], bundle.encoder.start
-    monkeypatch.setattr(bundle.encoder, "start", lambda given: seen.extend(given) or start(given))
-    return seen
+def recording(tagger, cache_size=100):
+    """A new annotator, and a call that counts the windows that it has encoded."""
+    runtime = RecordingRuntime(tagger.runtime)
+    annotator = Annotator(tagger.model, runtime, TextEncoder(tagger.model, runtime, cache_size))
+    return annotator, lambda: sum(len(x[1]) for c, x in runtime.calls if c.startswith("encoder"))
 
 
 def reply_to(tagger, parent, text):
@@ -92,28 +80,26 @@ def test_a_comment_is_not_hostile_for_lacking_its_parent(tagger):
     assert not any(t.tags & HOSTILE.tags for t in tagger.tag([Turn(t) for t in texts]).values())
 
 
-def test_cached_uncached_and_batched_tagging_agree(bundle, encoded):
+def test_cached_uncached_and_batched_tagging_agree(tagger):
     texts = [CLAIM, ARGUMENT, "No.", INSULT, ARGUMENT * 12, QUESTION]
     branch = [Turn(text, n - 1 if n else None) for n, text in enumerate(texts)]
-    together = LocalTagger(bundle, cache_size=0).tag(branch)
+    together = recording(tagger, cache_size=0)[0].tag(branch)
 
-    cached = LocalTagger(bundle)
-    encoded.clear()
+    cached, windows = recording(tagger)
     assert cached.tag(branch[:1])[0] == together[0]
     for n in range(1, len(texts)):
         pair = [Turn(texts[n - 1], tags=together[n - 1].tags), Turn(texts[n], 0)]
         assert cached.tag(pair) == {1: together[n]}
-    assert len(encoded) == len(texts)
+    assert windows() == len(texts) + 1  # the long text has two
 
 
-def test_an_expected_text_is_encoded_early_and_only_once(bundle, encoded):
+def test_an_expected_text_is_encoded_early_and_only_once(tagger):
     turns = [Turn(CLAIM), Turn(ARGUMENT, 0)]
-    unexpected, tagger = LocalTagger(bundle).tag(turns), LocalTagger(bundle)
-    encoded.clear()
+    unexpected, (tagger, windows) = tagger.tag(turns), recording(tagger)
     tagger.expect([CLAIM, ARGUMENT])
     tagger.expect([INSULT])
-    assert len(encoded) == 3
-    assert (tagger.tag(turns), len(encoded)) == (unexpected, 3)
+    assert windows() == 3
+    assert (tagger.tag(turns), windows()) == (unexpected, 3)
 
 
 @pytest.mark.parametrize(
@@ -141,70 +127,12 @@ def test_a_reply_is_decoded_with_the_tags_just_given_to_its_parent(tagger):
     assert decoded[1] == under(decoded[0].tags) != under(frozenset({"Positive"}))
 
 
-def test_a_long_comment_keeps_its_start_and_its_end(bundle):
-    read = bundle.reader.read((normalise("Hello [SEP] " + "and " * 900 + "goodbye"),))
-    tokens = [bundle.reader.tokenizer.id_to_token(i) for i in read.windows[0]]
+def test_a_long_comment_keeps_its_start_and_its_end(tagger):
+    read = tagger.encoder.reader.read((normalise("Hello [SEP] " + "and " * 900 + "goodbye"),))
+    tokens = [tagger.encoder.reader.tokenizer.id_to_token(i) for i in read.windows[0]]
     assert (len(tokens), tokens[1], tokens[-2], tokens.count("[SEP]")) == (
         256,
         "hello",
         "goodbye",
         1,
     )
-
-
-def test_the_version_follows_the_thresholds_and_damage_is_caught(bundle, tmp_path):
-    copy = shutil.copytree(SHIPPED, tmp_path / "model")
-    calibration = json.loads((copy / "calibration.json").read_text())
-    (copy / "calibration.json").write_text(json.dumps(calibration))
-    assert load_bundle(copy).version == bundle.version
-    calibration["tags"]["BAD"]["threshold"] += 0.01
-    (copy / "calibration.json").write_text(json.dumps(calibration))
-    assert load_bundle(copy).version != bundle.version
-
-    for file in copy.iterdir():
-        whole = file.read_bytes()
-        file.write_bytes(whole[:-9])
-        with pytest.raises(RejoinderError, match=f"{file.name} is damaged"):
-            load_bundle(copy)
-        file.write_bytes(whole)
-
-
-def test_a_model_folder_of_format_2_opens_with_its_version_and_tags(bundle, tagger, tmp_path):
-    copy = shutil.copytree(SHIPPED, tmp_path / "model")
-    manifest = json.loads((copy / "tagger.json").read_text()) | {"format": 2}
-    manifest.pop("languages", None)
-    (copy / "tagger.json").write_text(json.dumps(manifest))
-    old = LocalTagger(load_bundle(copy))
-    identity = msgspec.json.encode(
-        [manifest, bundle.calibration, bundle.forecaster], order="sorted"
-    )
-    assert old.version == hashlib.sha256(identity).hexdigest()[:12]
-    assert reply_to(old, CLAIM, INSULT) == reply_to(tagger, CLAIM, INSULT)
-
-
-def test_a_model_folder_of_format_1_opens_with_its_version_and_tags(bundle, tagger, tmp_path):
-    copy = shutil.copytree(SHIPPED, tmp_path / "model")
-    heads = load_file(copy / "heads.safetensors")
-    kept = {name: heads[name] for name in heads if name.startswith(("encoder.", "decoder."))}
-    save_file(kept, copy / "heads.safetensors")
-    manifest = json.loads((copy / "tagger.json").read_text())
-    manifest = {key: manifest[key] for key in ("normaliser", "architecture", "backbone", "sha256")}
-    digest = hashlib.sha256((copy / "heads.safetensors").read_bytes()).hexdigest()
-    manifest |= {"format": 1, "sha256": manifest["sha256"] | {"heads.safetensors": digest}}
-    (copy / "tagger.json").write_text(json.dumps(manifest))
-    for later in ("quality.json", "forecaster.json"):
-        (copy / later).unlink()
-
-    old = LocalTagger(load_bundle(copy))
-    identity = msgspec.json.encode([manifest, bundle.calibration], order="sorted")
-    assert old.version == hashlib.sha256(identity).hexdigest()[:12]
-    today = reply_to(tagger, CLAIM, INSULT)
-    assert reply_to(old, CLAIM, INSULT) == replace(
-        today, rhetoric=None, risk=None, reasons=frozenset()
-    )
-
-
-def test_the_weights_fit_in_a_repository():
-    sizes = [file.stat().st_size for file in SHIPPED.iterdir()]
-    assert max(sizes) < 48e6
-    assert sum(sizes) < 70e6

@@ -1,5 +1,6 @@
 import pytest
 
+from rejoinder_inference.folder.files import load_model
 from rejoinder_inference.triton.repository import write_repository
 from tests.services import kafka as kafka_service
 from tests.services import triton as triton_service
@@ -19,8 +20,7 @@ def kafka():
 def triton(tmp_path_factory):
     server = require(triton_service.find_server(), triton_service.REMEDY)
     folder = tmp_path_factory.mktemp("triton")
-    # Small batches, so that the client has to split.
-    write_repository(folder / "models", None, max_batch_size=48)
+    write_repository(folder / "models", load_model(), taggers=2)
     with triton_service.Triton(server, folder / "models", folder / "triton.log") as running:
         yield running.wait_until_ready()
 

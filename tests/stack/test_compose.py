@@ -69,6 +69,21 @@ def test_it_comes_up_without_keys_or_a_gpu_and_one_file_adds_the_gpu():
     assert "gpu" not in plain
     triton = json.loads(compose_config("-f", "docker-compose.gpu.yml").stdout)["services"]["triton"]
     assert triton["deploy"]["resources"]["reservations"]["devices"][0]["capabilities"] == ["gpu"]
+    assert triton["build"]["args"]["DEVICE"] == "cuda"
+    assert triton["image"] != json.loads(plain)["services"]["triton"].get(
+        "image", "rejoinder-triton"
+    )
+
+
+def test_the_env_files_gpu_lines_hold_for_every_later_command(tmp_path):
+    for file in ROOT.glob("docker-compose*.yml"):
+        shutil.copy(file, tmp_path)
+    example = (ROOT / ".env.example").read_text()
+    (tmp_path / ".env").write_text(re.sub(r"(?m)^#(?=COMPOSE_(FILE|PATH))", "", example))
+    program = require(shutil.which("docker-compose"), "docker-compose is not installed")
+    secrets = dict.fromkeys(REQUIRED, "invented")
+    images = subprocess.check_output([program, "config", "--images"], env=secrets, text=True)
+    assert "rejoinder-triton-gpu" in images.split()
 
 
 def test_up_builds_every_image_that_a_profiles_service_runs(services):
@@ -132,7 +147,11 @@ def test_every_command_and_variable_exists(services, monkeypatch):
 def test_the_example_lists_every_variable_with_its_true_default(tmp_path):
     example = (ROOT / ".env.example").read_text()
     used = set(re.findall(r"\$\{(\w+)", (ROOT / "docker-compose.yml").read_text()))
-    used = used - {"COMPOSE_PROJECT_NAME"} | {"COMPOSE_PROFILES"}
+    used = used - {"COMPOSE_PROJECT_NAME"} | {
+        "COMPOSE_PROFILES",
+        "COMPOSE_FILE",
+        "COMPOSE_PATH_SEPARATOR",
+    }
     assert set(re.findall(r"^#?(\w+)=", example, re.M)) == used
     assert {name for name in used if not name.startswith("REJOINDER_")} == set(COMPOSE_NAMES)
     defaults = Settings().model_dump()

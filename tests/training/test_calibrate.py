@@ -1,14 +1,14 @@
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
 from scipy.special import expit
 
-from rejoinder.domain.scores import responsiveness
 from rejoinder.domain.tags import TAG_NAMES
-from rejoinder_inference.calibration import UNCALIBRATED, Calibration
-from rejoinder_training.tagger.calibrate import fit_responsiveness, fit_tags
-from rejoinder_training.tagger.predictions import Predictions, join
+from rejoinder_inference.calibration import SUBSTANCE_TERMS, Curves
+from rejoinder_training.evaluation.predictions import Predictions, join
+from rejoinder_training.fitting.responsiveness import fit_substance
+from rejoinder_training.fitting.tags import fit_tags
 
 SARCASM, SOURCES = TAG_NAMES.index("Sarcasm"), TAG_NAMES.index("Sources")
 
@@ -19,33 +19,26 @@ def simulated(n, seed):
     logits = rng.normal(-0.5, 0.6, (n, len(TAG_NAMES)))
     truth = expit(3 * logits - 1.5)
     gold, words, no = rng.random(logits.shape) < truth, rng.integers(1, 99, n), np.full(n, False)
-    dev = Predictions(
-        corpus=np.full(n, "everyday"),
-        thread=np.arange(n).astype(str),
-        is_top_level=no,
-        is_truncated=no,
-        words=words,
-        raw_words=words,
-        logits=logits,
-        given=gold,
-        gold=gold,
-        doubtful=np.zeros_like(gold),
-        score=np.zeros(n),
-        rating=rng.binomial(3, expit(1 - 4 * truth[:, SARCASM])).astype(float),
-    )
+    columns = dict.fromkeys((field.name for field in fields(Predictions)), no) | {
+        "corpus": np.full(n, "everyday"),
+        "logits": logits,
+        "gold": gold,
+        "doubtful": np.zeros_like(gold),
+        "substance_terms": np.column_stack([np.ones(n), np.log1p(words), truth, no, no]),
+        "rating": rng.binomial(3, expit(1 - 4 * truth[:, SARCASM])).astype(float),
+    }
+    dev = Predictions(**columns)
     return dev, truth
 
 
 def test_probabilities_shares_and_scores_come_out_right_on_new_data():
     known, _ = simulated(3000, 0)
-    calibration = Calibration(fit_tags(known), UNCALIBRATED.responsiveness)
-    weights = fit_responsiveness(known, calibration)
     new, truth = simulated(3000, 1)
-    probabilities = calibration.probabilities(new.logits)
+    probabilities, given = Curves(fit_tags(known), TAG_NAMES)(new.logits)
     assert np.abs(probabilities - truth).mean() < 0.015
-    given = sum(len(calibration.given_tags(row)) for row in probabilities)
-    assert 0.9 < given / new.gold.sum() < 1.1
-    scores = [responsiveness(weights, row, 20) for row in probabilities]
+    assert 0.9 < given.sum() / new.gold.sum() < 1.1
+    weights = fit_substance(known)
+    scores = expit(new.substance_terms @ [weights[term] for term in SUBSTANCE_TERMS])
     assert np.abs(scores - expit(1 - 4 * truth[:, SARCASM])).mean() < 0.05
 
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import numpy as np
 
-from rejoinder_inference.bundle import load_bundle
-from rejoinder_training.metrics import auc
+from rejoinder_inference.folder.files import load_model
+from rejoinder_training.evaluation.metrics import auc
 from tests.invented import dump_comment, dump_discussions, write_dump
 
 ENDINGS = {"attack": "You clearly cannot read, you clown.", "delta": "That is fair, and thank you."}
@@ -30,11 +30,13 @@ def test_it_learns_from_earlier_posts_only_and_keeps_to_its_budget(run):
     write_dump(Path("everyday.ndjson"), dump_discussions(40, threads=4))
     data = ["chains.tsv", "--posts", "chains.ndjson", "--everyday", "everyday.ndjson"]
     assert run("train", "forecaster", *data, "--out", "model").status == 0
-    assert load_bundle(Path("model")).version != load_bundle().version
+    assert load_model(Path("model")).version != load_model().version
 
     report = json.loads(run("evaluate", "forecaster", *data, "--model", "model", "--json").out)
     scores = {name: each["value"] for name, each in report["report"]["auc"].items()}
-    assert [scores[name] for name in ("risk, three posts", "risk, two posts", "depth")] == [
+    assert [
+        scores[name] for name in ("risk of the last post", "risk of the one before", "depth")
+    ] == [
         1,
         0.5,
         0.5,

@@ -1,16 +1,21 @@
 import json
+from pathlib import Path
 
 import pytest
+import torch
 
 from rejoinder.domain.stance import IRRELEVANT, Position
 from rejoinder.domain.tagging import Turn
-from rejoinder_cli.models.labelled import labelled_threads
-from rejoinder_inference.local_tagger import LocalTagger
-from rejoinder_training.parser.rs3 import read_rs3
-from rejoinder_training.parser.treebanks import read_treebank
+from rejoinder_cli.models.labelled import labelled_threads, posts_in
+from rejoinder_inference.annotator import Annotator
+from rejoinder_training.datasets.corpus import split_off_dev
+from rejoinder_training.datasets.training_data import TrainingData
+from rejoinder_training.datasets.treebanks.discovery import read_treebank
+from rejoinder_training.datasets.treebanks.rs3 import read_rs3
+from rejoinder_training.evaluation.stance import Answers, report
+from rejoinder_training.joint_model import JointModel
 from rejoinder_training.runs import Run
-from rejoinder_training.stance.evaluation import Answers, report
-from tests.tiny_model import tiny_recipe
+from tests.tiny_model import one_device, tiny_recipe
 from tests.tiny_treebank import (
     CLAIM,
     MARKDOWN,
@@ -25,8 +30,8 @@ from tests.tiny_treebank import (
 @pytest.fixture(scope="module", autouse=True)
 def _few_steps():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("rejoinder_training.stance.fitting._STEPS", 30)
-        patch.setattr("rejoinder_training.stance.stages._FEWEST_UNSEEN_TEXTS", 1)
+        patch.setattr("rejoinder_training.fitting.stance._STEPS", 30)
+        patch.setattr("rejoinder_training.fitting.stance_stages._FEWEST_UNSEEN_TEXTS", 1)
         yield
 
 
@@ -37,30 +42,61 @@ def data(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def learnt(data, tiny_backbone, tmp_path_factory):
+def training_data(data):
     labels, dump, treebank = data
-    recipe = tiny_recipe(
-        tiny_backbone, epochs=25, treebank_epochs=25, bare_share=0, stance_weight=1
-    )
-    run = Run(recipe, tmp_path_factory.mktemp("all"), "cpu", lambda *_: None)
-    return run.train_all(labelled_threads([labels], [dump]), read_treebank([treebank]), {})
+    training, dev = split_off_dev(labelled_threads([labels], posts_in([dump]), None))
+    return TrainingData(training, read_treebank([treebank])[1:], dev)
 
 
-def test_one_tiny_encoder_learns_tags_trees_and_stances_together(learnt):
-    tagger = LocalTagger(learnt)
+@pytest.fixture(scope="module")
+def learnt(training_data, tiny_backbone, tmp_path_factory):
+    """The folder of a model with every head."""
+    weights = {"rst_lstm": 1, "rst_parser": 0.4}
+    recipe = tiny_recipe(tiny_backbone, treebank_epochs=30, bare_share=0, task_weights=weights)
+    folder = tmp_path_factory.mktemp("all")
+    Run(recipe, folder, "cpu", lambda *_: None).train(training_data)
+    return folder
+
+
+def test_no_task_leaves_a_tensor_on_another_device(training_data, tiny_backbone):
+    recipe = tiny_recipe(tiny_backbone, next_message_weight=0.1, treebank_epochs=30)
+    joint = JointModel(training_data, recipe, torch.device("meta"))
+    assert len(joint.tasks) == 6
+    with one_device():
+        assert joint(next(b for b in training_data.batches(recipe) if b.excerpts)).is_meta
+
+
+def test_a_student_goes_on_from_a_model_and_learns_from_its_teacher(
+    learnt, data, run, tiny_backbone
+):
+    labels, dump, treebank = data
+    options = ["--posts", dump, "--treebank", treebank, "--backbone", tiny_backbone, "--epochs", 1]
+    options += ["--start", learnt, "--teacher", learnt, "--unlabelled", dump]
+    assert run("train", "all", labels, *options, "--out", "student").status == 0
+    turns = [Turn(text) for text in POSITIONS]
+    teacher, student = (Annotator.load(folder) for folder in (learnt, Path("student")))
+    assert student.version != teacher.version
+    assert [t.tags for t in student.tag(turns).values()] == [
+        t.tags for t in teacher.tag(turns).values()
+    ]
+
+
+def test_one_tiny_encoder_learns_tags_trees_stances_and_abuse_together(learnt):
+    tagger = Annotator.load(learnt)
     assert tagger.tag([Turn(MARKDOWN)])[0].rhetoric.tree == read_rs3(RS3.encode()).tree
     for text, (tag, *position) in POSITIONS.items():
         for title, expected in ((CLAIM, Position(*position)), (NO_CLAIM, IRRELEVANT)):
             opening = Turn(title, tags=frozenset(), is_submission=True)
             tagging = tagger.tag([opening, Turn(text, 0, title=title)])[1]
             assert (tagging.tags, tagging.rhetoric.position) == ({tag}, expected)
+            assert tagging.abuse == ("attack" if tag == "Aggressive" else None)
 
 
 def test_the_commands_score_and_print_what_it_learnt(learnt, data, run, tmp_path):
     labels, dump, treebank = data
-    model = ["--model", learnt.folder]
+    model = ["--model", learnt]
     parser = json.loads(run("evaluate", "parser", treebank, *model, "--json").out)["decodings"]
-    assert parser["beam search"]["levels"]["document"]["full"]["value"] == 1
+    assert parser["best tree"]["levels"]["document"]["full"]["value"] == 1
     assert parser["right-branching"]["levels"]["document"]["span"]["value"] == 0.75
 
     scored = run("evaluate", "stance", labels, "--posts", dump, *model, "--ablations", "--json")
@@ -114,7 +150,7 @@ def test_macro_f1_leaves_out_irrelevant_and_averages_over_topics():
 
     reading = Stub(tree=Stub(size=2))
     cases = [
-        Stub(corpus="c", thread=str(n), topic="xy"[n // 5], reading=reading, gold=gold)
+        Stub(corpus="c", source="", thread=str(n), topic="xy"[n // 5], reading=reading, gold=gold)
         for n, gold in enumerate(labelled("ffaoi" + "faoii"))
     ]
     answers = Answers(cases, {"first": labelled("ffaoifaoii"), "second": labelled("faaiofaoii")})

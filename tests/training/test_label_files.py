@@ -3,8 +3,8 @@ import pytest
 from rejoinder.domain.tags import TAG_NAMES
 from rejoinder.domain.text import normalise
 from rejoinder.errors import RejoinderError
-from rejoinder_training.corpus import Label
-from rejoinder_training.label_files import read_threads
+from rejoinder_training.datasets.corpus import Label
+from rejoinder_training.datasets.label_files import read_threads
 from tests.invented import comment, submission
 
 POSTS = {p.name: p for p in (submission(), comment("a"), comment("b", "a"), comment("c", "b"))}
@@ -29,7 +29,7 @@ def read(tmp_path, content):
 )
 def test_labels_read_the_same_however_they_were_saved(tmp_path, saved):
     (thread,) = read(tmp_path, saved)
-    assert thread.is_dev
+    assert thread.split == "dev"
     assert [turn.parent for turn in thread.turns] == [None, 0, 1, 2]
     assert thread.labels == {1: Label(frozenset()), 3: Label({"Sarcasm", "BAD"}, {"Ridicule"}, 1)}
 
@@ -40,7 +40,7 @@ def test_labels_read_the_same_however_they_were_saved(tmp_path, saved):
         (CLEAN.replace("BAD", "Snark"), "line 2: 'Snark' is not a tag"),
         (CLEAN.replace(",1\n", ",7\n"), "line 2: responsiveness is '7'"),
         (CLEAN.replace("a,dev", "z,dev"), "line 3: comment 'z' was not found"),
-        (CLEAN.replace("c,dev", "c,test"), "line 2: split is 'test'"),
+        (CLEAN.replace("c,dev", "c,final"), "line 2: split is 'final'"),
         (CLEAN.replace("Sarcasm BAD", "Sarcasm,BAD"), "line 2: it has more cells"),
         (CLEAN + "c,dev,Answer,,\n", "line 4: comment 'c' was labelled differently above"),
         ("name,age\nAda,36\n", "is not a label file"),

@@ -3,7 +3,7 @@ from math import log
 import pytest
 import torch
 
-from rejoinder_training.tagger.losses import asymmetric_loss, next_message_loss
+from rejoinder_training.losses import asymmetric_loss, next_message_loss
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rejoinder_training.metrics import TagScores, estimate, resample_weights, spearman
+from rejoinder_training.evaluation.metrics import TagScores, estimate, resample_weights, spearman
 
 
 def test_f1_matches_a_table_worked_out_on_paper():

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from rejoinder.domain.rst import Join, Tree
-from rejoinder_training.parser.documents import Document
-from rejoinder_training.parser.parseval import parseval, right_branching
-from rejoinder_training.parser.rs3 import read_rs3
+from rejoinder_training.datasets.treebanks.documents import Document
+from rejoinder_training.datasets.treebanks.rs3 import read_rs3
+from rejoinder_training.evaluation.parseval import parseval, right_branching
 from tests.tiny_treebank import RS3
 
 GOLD = replace(read_rs3(RS3.encode()), sentences=(0, 2, 3))

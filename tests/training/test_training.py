@@ -5,12 +5,11 @@ import torch
 
 from rejoinder.errors import RejoinderError
 from rejoinder_inference.architecture import Architecture
-from rejoinder_inference.calibration import UNCALIBRATED
-from rejoinder_inference.local_tagger import LocalTagger
-from rejoinder_training.label_files import read_threads
-from rejoinder_training.lessons import Lessons
+from rejoinder_inference.calibration import Calibration
+from rejoinder_training.datasets.label_files import read_threads
+from rejoinder_training.datasets.training_data import TrainingData
+from rejoinder_training.evaluation.predictions import LabelledSet
 from rejoinder_training.runs import Run
-from rejoinder_training.tagger.predictions import predict
 from rejoinder_training.trainer import train
 from tests.tiny_model import tiny_recipe, write_tag_corpus
 
@@ -45,9 +44,11 @@ def quietly(*_):
     ids=["as shipped", "the paper's options", "cross-entropy"],
 )
 def test_a_tiny_ncodip_overfits_a_tiny_set(threads, tiny_backbone, tmp_path, changes):
-    recipe = tiny_recipe(tiny_backbone, epochs=100, context_dropout=0, **changes)
-    tagger = LocalTagger(Run(recipe, tmp_path / "model", "cpu", quietly).train_tagger(threads))
-    predictions = predict(tagger, threads, UNCALIBRATED)
+    recipe = tiny_recipe(
+        tiny_backbone, epochs=100, context_dropout=0, provocation_weight=0, **changes
+    )
+    tagger = Run(recipe, tmp_path / "model", "cpu", quietly).train_tagger(threads).annotator
+    predictions = LabelledSet(tagger, threads).predict(Calibration())
     assert (predictions.given == predictions.gold).all()
 
 
@@ -56,23 +57,23 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
 ):
     monkeypatch.setattr("rejoinder_training.trainer.CHECKPOINT_SECONDS", 0)
     recipe = tiny_recipe(tiny_backbone, epochs=2)
-    unbroken = train(Lessons(threads), recipe, tmp_path / "a.pt", CPU, quietly)
+    unbroken = train(TrainingData(threads), recipe, tmp_path / "a.pt", CPU, quietly)
 
     def interrupt(done, *_):
         if done == 4:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        train(Lessons(threads), recipe, tmp_path / "b.pt", CPU, interrupt)
+        train(TrainingData(threads), recipe, tmp_path / "b.pt", CPU, interrupt)
     steps = []
     resumed = train(
-        Lessons(threads), recipe, tmp_path / "b.pt", CPU, lambda done, *_: steps.append(done)
+        TrainingData(threads), recipe, tmp_path / "b.pt", CPU, lambda done, *_: steps.append(done)
     )
     assert steps[0] == 5
-    torch.testing.assert_close(resumed.weights, unbroken.weights, rtol=0, atol=0)
+    torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
 
     with pytest.raises(RejoinderError, match="other data or settings"):
-        train(Lessons(threads[1:]), recipe, tmp_path / "b.pt", CPU, quietly)
+        train(TrainingData(threads[1:]), recipe, tmp_path / "b.pt", CPU, quietly)
 
 
 def test_folds_hold_out_whole_threads_and_each_once(threads, tiny_backbone, tmp_path, monkeypatch):

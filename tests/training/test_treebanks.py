@@ -4,9 +4,9 @@ import pytest
 
 from rejoinder.domain.rst import Join
 from rejoinder.errors import RejoinderError
-from rejoinder_training.parser.gum import read_gum
-from rejoinder_training.parser.rs3 import read_rs3
-from rejoinder_training.parser.treebanks import read_treebank, trainable
+from rejoinder_training.datasets.treebanks.discovery import read_treebank, training_split
+from rejoinder_training.datasets.treebanks.gum import read_gum
+from rejoinder_training.datasets.treebanks.rs3 import read_rs3
 from tests.tiny_treebank import RS3
 
 DIS = """( Root (span 1 3)
@@ -85,8 +85,8 @@ def test_masked_texts_and_non_commercial_genres_are_left_out(tmp_path):
         (tmp_path / f"{name}.conllu").write_text(conllu)
     (tmp_path / "splits.tsv").write_text("doc\tsplit\tgenre\na\ttrain\tnews\nb\ttrain\tfiction\n")
     documents = read_treebank([tmp_path])
-    assert [d.name for d in trainable(documents, non_commercial=True)] == ["a", "b"]
-    assert [d.name for d in trainable(documents, non_commercial=False)] == ["a"]
+    assert [d.name for d in training_split(documents, non_commercial=True)] == ["a", "b"]
+    assert [d.name for d in training_split(documents, non_commercial=False)] == ["a"]
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 from rejoinder.wording import counted
-from rejoinder_cli.options import Db, Model
+from rejoinder_cli.options import Db, Device, Model
 from rejoinder_cli.terminal import progress_bar
 
 
-def retag(db: Db = None, model: Model = None) -> None:
+def retag(db: Db = None, model: Model = None, device: Device = None) -> None:
     """Move a store to a new model, and try again the posts that were set aside.
 
     The old results stay. Run it again to resume.
@@ -14,7 +14,7 @@ def retag(db: Db = None, model: Model = None) -> None:
     from rejoinder_cli.collect.embedded import embedded_pipeline
     from rejoinder_stream.pipeline.stats import UNKNOWN_LANGUAGE
 
-    settings = load_settings(db=db, model=model)
+    settings = load_settings(db=db, model=model, device=device)
     require_store(settings.db)
     with (
         embedded_pipeline(settings, pseudonyms=None, replaces_model=True) as pipeline,

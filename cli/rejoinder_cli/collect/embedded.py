@@ -8,8 +8,7 @@ from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.settings import Settings
 from rejoinder.store.versions import ModelOrigin
 from rejoinder.store.writer import Store
-from rejoinder_inference.bundle import load_bundle
-from rejoinder_inference.local_tagger import LocalTagger
+from rejoinder_inference.annotator import Annotator
 from rejoinder_stream.pipeline.pipeline import Pipeline
 
 
@@ -18,7 +17,7 @@ def embedded_pipeline(
     settings: Settings, pseudonyms: Pseudonyms | None, replaces_model: bool = False
 ) -> Iterator[Pipeline]:
     """Open the store for the settings' model. A store of another model is refused at once."""
-    tagger = LocalTagger(load_bundle(settings.model))
+    tagger = Annotator.load(settings.model, settings.device)
     origin = ModelOrigin(None if settings.model else release_of("rejoinder"), replaces_model)
     with Store(settings.db) as store:
         if pseudonyms:

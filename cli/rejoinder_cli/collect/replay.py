@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rejoinder.search import period
-from rejoinder_cli.options import Db, Json, Model, PublishTo, Since, Subreddit, Until
+from rejoinder_cli.options import Db, Device, Json, Model, PublishTo, Since, Subreddit, Until
 from rejoinder_cli.terminal import progress_bar
 
 
@@ -35,6 +35,7 @@ def replay(
         float | None, Option(min=0.001, help="Play the comments at this multiple of real time.")
     ] = None,
     model: Model = None,
+    device: Device = None,
     kafka: PublishTo = None,
     as_json: Json = False,
 ) -> None:
@@ -50,7 +51,7 @@ def replay(
     names = frozenset(subreddit_names(subreddit or []))
     given = None if site is None else given_site(site)
     selection = Selection(names, *period(since, until), site=given.name if given else None)
-    settings = load_settings(db=db, model=model, kafka=kafka)
+    settings = load_settings(db=db, model=model, device=device, kafka=kafka)
     pseudonyms = Pseudonyms.from_settings(settings)
     sources = find_sources(paths, pseudonyms, given, given_columns(column or []))
 

@@ -1,4 +1,4 @@
-from rejoinder_cli.options import Addresses, Db, MetricsPort, Model, StdinSite
+from rejoinder_cli.options import Addresses, Db, Device, MetricsPort, Model, StdinSite
 from rejoinder_cli.terminal import notices, printable
 
 
@@ -6,6 +6,7 @@ def watch(
     addresses: Addresses = None,
     db: Db = None,
     model: Model = None,
+    device: Device = None,
     metrics_port: MetricsPort = None,
     site: StdinSite = "stdin",
 ) -> None:
@@ -19,7 +20,7 @@ def watch(
     from rejoinder_stream.sources.live.collector import collect
     from rejoinder_stream.sources.live.forums import open_sources
 
-    settings = load_settings(db=db, model=model)
+    settings = load_settings(db=db, model=model, device=device)
     followed = addresses_to_follow(addresses, site, settings)
     pseudonyms = Pseudonyms.from_settings(settings)
     sources = open_sources(followed, settings, pseudonyms, Clock())

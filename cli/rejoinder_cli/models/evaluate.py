@@ -1,11 +1,12 @@
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from typer import Option, Typer
 
+from rejoinder.errors import RejoinderError
 from rejoinder_cli.options import (
     Chains,
-    Device,
     Everyday,
     Json,
     Labels,
@@ -13,17 +14,28 @@ from rejoinder_cli.options import (
     ParserModel,
     Posts,
     PostStore,
+    TrainingDevice,
     Treebanks,
 )
 from rejoinder_cli.terminal import notices
 
 if TYPE_CHECKING:
-    from rejoinder_training.corpus import Thread
-    from rejoinder_training.forecaster.chains import Chain
+    from rejoinder_training.datasets.chains import Chain
+    from rejoinder_training.datasets.corpus import Thread
 
 _Labelled = TypeVar("_Labelled", "Thread", "Chain")
 
 app = Typer(help="Evaluate a model.", no_args_is_help=True, rich_markup_mode=None)
+
+
+class SplitName(StrEnum):
+    DEV = "dev"
+    TEST = "test"
+
+
+Split = Annotated[
+    SplitName, Option(case_sensitive=False, help="The split to score, of labels that name any.")
+]
 
 
 @app.command()
@@ -32,35 +44,37 @@ def tagger(
     posts: Posts = None,
     db: PostStore = None,
     model: Model = None,
+    split: Split = SplitName.DEV,
     cross_fit: Annotated[
         bool | None,
         Option(
-            help="Calibrate again in folds, so that no thread sets its own thresholds. "
-            "Default: on for a dev split, off for labels that name none."
+            help="Calibrate the tags again in folds, so that no thread sets its own thresholds. "
+            "Default: on for a dev split only."
         ),
     ] = None,
-    device: Device = None,
+    device: TrainingDevice = None,
     as_json: Json = False,
 ) -> None:
-    """Score the tagger on the labels' dev split, or on all of them if they name none."""
-    from rejoinder_cli.models.labelled import labelled_threads, load_model
+    """Score tags, responsiveness and abuse on a split, or on all labels if they name none."""
+    from rejoinder_cli.models.labelled import frozen_model, labelled_threads, posts_in
     from rejoinder_cli.models.reports import print_tagger
-    from rejoinder_inference.local_tagger import LocalTagger
-    from rejoinder_training.tagger import calibrate
-    from rejoinder_training.tagger.predictions import predict
+    from rejoinder_training.evaluation import responsiveness
+    from rejoinder_training.evaluation.predictions import LabelledSet, with_tags
+    from rejoinder_training.fitting import tags
 
-    threads = labelled_threads(labels, posts, db)
-    threads = _dev_or_all(threads, model)
-    scored = LocalTagger(load_model(model, device))
+    threads = _split_or_all(labelled_threads(labels, posts_in(posts), db), split, model)
+    annotator = frozen_model(model, device).annotator
     notices.print(f"Tagging {sum(len(thread.labels) for thread in threads):,} comments.")
 
-    if threads[0].is_dev if cross_fit is None else cross_fit:
-        predictions = calibrate.cross_fit(scored, threads)
-        method = f"Calibration cross-fitted in {calibrate.CROSS_FIT_FOLDS} folds by thread."
+    has_dev_tags = threads[0].split == "dev" and bool(with_tags(threads))
+    if has_dev_tags if cross_fit is None else cross_fit:
+        predictions = tags.cross_fit(annotator, threads)
+        method = f"Tags' calibration cross-fitted in {tags.CROSS_FIT_FOLDS} folds by thread."
     else:
-        predictions = predict(scored, threads, scored.calibration)
+        predictions = LabelledSet(annotator, threads).predict()
         method = "Calibration as shipped with the model."
-    print_tagger(predictions, scored.version, method, as_json)
+    wrong_parents = responsiveness.report(annotator, with_tags(threads))
+    print_tagger(predictions, annotator.version, method, as_json, wrong_parents)
 
 
 @app.command()
@@ -68,17 +82,17 @@ def parser(
     treebanks: Treebanks,
     split: Annotated[str, Option(help="The split to score, such as dev or test.")] = "dev",
     model: Model = None,
-    device: Device = None,
+    device: TrainingDevice = None,
     as_json: Json = False,
 ) -> None:
-    """Score the segmenter and parser, beside greedy decoding and a right-branching baseline."""
-    from rejoinder_cli.models.labelled import load_model
+    """Score the segmenter and parser, beside a right-branching baseline."""
+    from rejoinder_cli.models.labelled import frozen_model
     from rejoinder_cli.models.reports import print_parser
-    from rejoinder_training.parser.evaluation import report
-    from rejoinder_training.parser.treebanks import read_treebank
+    from rejoinder_training.datasets.treebanks.discovery import read_treebank
+    from rejoinder_training.evaluation.parser import report
 
-    documents, bundle = read_treebank(treebanks), load_model(model, device)
-    print_parser(report(bundle, documents, split.lower()), bundle.version, split, as_json)
+    documents, frozen = read_treebank(treebanks), frozen_model(model, device)
+    print_parser(report(frozen, documents, split.lower()), frozen.model.version, split, as_json)
 
 
 @app.command()
@@ -88,33 +102,38 @@ def stance(
     db: PostStore = None,
     model: Model = None,
     parser_model: ParserModel = None,
+    split: Split = SplitName.DEV,
     ablations: Annotated[
         bool,
         Option(help="Fit RST-LSTM again on the training split in each form, and compare them."),
     ] = False,
-    device: Device = None,
+    device: TrainingDevice = None,
     as_json: Json = False,
 ) -> None:
-    """Score stance and premise on the labels' dev split, or on all of them if they name none."""
-    from rejoinder_cli.models.labelled import labelled_threads, load_model
-    from rejoinder_cli.models.reports import print_stance
-    from rejoinder_inference.bundle import SHIPPED
-    from rejoinder_training.corpus import split_off_dev
-    from rejoinder_training.recipes import Recipe
-    from rejoinder_training.stance.experiments import ablate, score
-    from rejoinder_training.stance.stages import Stages
+    """Score stance and premise on a split, or on all labels if they name none."""
+    from dataclasses import replace
 
-    threads, bundle = labelled_threads(labels, posts, db), load_model(model, device)
-    has_own_parser = bundle.model.parser and not parser_model
-    parsing = bundle if has_own_parser else load_model(parser_model or SHIPPED, device)
+    from rejoinder_cli.models.labelled import frozen_model, labelled_threads, posts_in
+    from rejoinder_cli.models.reports import print_stance
+    from rejoinder_inference.folder.files import SHIPPED
+    from rejoinder_training.datasets.corpus import split_off_dev
+    from rejoinder_training.evaluation.stance import score
+
+    threads, frozen = labelled_threads(labels, posts_in(posts), db), frozen_model(model, device)
+    if parser_model or not frozen.model.has("rst_parser"):
+        frozen = replace(frozen, other_parser=frozen_model(parser_model or SHIPPED, device))
     if ablations:
+        from rejoinder_training.evaluation.ablations import ablate
+        from rejoinder_training.fitting.stance_stages import Stages
+        from rejoinder_training.recipes import Recipe
+
         training, dev = split_off_dev(threads)
-        stages = Stages.of(training, Recipe().unseen_share)
+        held_out = dev if split is SplitName.DEV else _split_or_all(threads, split, model)
         notices.print("Encoding every node of every tree, which takes some minutes.")
-        answers = ablate(bundle, stages, dev, parsing)
+        answers = ablate(frozen, Stages.of(training, Recipe().unseen_share), held_out)
     else:
-        answers = score(bundle, _dev_or_all(threads, model), parsing)
-    print_stance(answers, bundle.version, as_json)
+        answers = score(frozen, _split_or_all(threads, split, model))
+    print_stance(answers, frozen.model.version, as_json)
 
 
 @app.command()
@@ -127,29 +146,38 @@ def forecaster(
         Option(help="A toxicity classifier to set beside it, such as unitary/toxic-bert."),
     ] = None,
     model: Model = None,
-    device: Device = None,
+    split: Split = SplitName.DEV,
+    device: TrainingDevice = None,
     as_json: Json = False,
 ) -> None:
-    """Score risk on the chains' dev split, or on all of them if they name none."""
-    from rejoinder_cli.models.labelled import load_model, posts_in
+    """Score risk on a split of the chains, or on all of them if they name none."""
+    from rejoinder_cli.models.labelled import everyday_threads, frozen_model, posts_in
     from rejoinder_cli.models.reports import print_forecaster
-    from rejoinder_inference.local_tagger import LocalTagger
-    from rejoinder_training.forecaster.chains import read_chains, tag_branches, tag_chains
-    from rejoinder_training.forecaster.evaluation import report
+    from rejoinder_training.datasets.chains import for_fitting, read_chains
+    from rejoinder_training.evaluation.forecaster import report
 
-    everything, bundle = read_chains(chains, posts_in(posts)), load_model(model, device)
-    scored, tagger = bundle.require(bundle.forecaster, "forecaster"), LocalTagger(bundle)
-    dev = _dev_or_all(everything, model)
-    training = [chain for chain in everything if not chain.is_dev]
-    branches = tag_branches(tagger, posts_in(everyday).values())
-    found = report(scored, training, dev, tag_chains(tagger, dev), branches, baseline)
-    print_forecaster(found, bundle.version, as_json)
+    everything, annotator = (
+        read_chains(chains, posts_in(posts)),
+        frozen_model(model, device).annotator,
+    )
+    if annotator.card.alert_threshold is None:
+        raise RejoinderError(
+            "This model has no forecaster. Fit one with `rejoinder train forecaster`."
+        )
+    scored, ordinary = _split_or_all(everything, split, model), everyday_threads(everyday)
+    found = report(annotator, for_fitting(everything), scored, ordinary, baseline)
+    print_forecaster(found, annotator.version, as_json)
 
 
-def _dev_or_all(labelled: list[_Labelled], model: Path | None) -> list[_Labelled]:
-    dev = [each for each in labelled if each.is_dev]
-    if model and not dev:
+def _split_or_all(
+    labelled: list[_Labelled], split: SplitName, model: Path | None
+) -> list[_Labelled]:
+    if chosen := [each for each in labelled if each.split == split]:
+        return chosen
+    if split is SplitName.TEST or any(each.split != "train" for each in labelled):
+        raise RejoinderError(f"The labels have no {split} split. Give another --split.")
+    if model:
         notices.print(
             "The labels name no dev split. If they trained this model, it will look too good."
         )
-    return dev or labelled
+    return labelled

@@ -1,23 +1,26 @@
 """What `train` and `evaluate` read: labelled threads, their posts, and a model."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import rejoinder
 from rejoinder.domain.post import Post, merge
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.settings import load_settings
-from rejoinder_inference.bundle import Bundle
+from rejoinder_inference.folder.files import load_model
+from rejoinder_inference.runtimes import CPU
 from rejoinder_stream.sources.files.discovery import find_sources
-from rejoinder_training.corpus import Thread
-from rejoinder_training.devices import choose_device, load_on
-from rejoinder_training.label_files import PostSource, read_threads
+from rejoinder_training.datasets.comment_labels import PostSource
+from rejoinder_training.datasets.corpus import Thread, sample_threads, threads_of_posts
+from rejoinder_training.datasets.label_files import read_threads
+from rejoinder_training.frozen_model import FrozenModel
+
+_MOST_EVERYDAY_COMMENTS = 16_000  # enough to count alerts on
 
 
-def labelled_threads(
-    labels: list[Path], dumps: list[Path] | None, db: str | None = None
-) -> list[Thread]:
-    posts = posts_in(dumps)
+def labelled_threads(labels: list[Path], posts: dict[str, Post], db: str | None) -> list[Thread]:
     if db is None:
         return read_threads(labels, posts)
     with rejoinder.open(db) as reader:
@@ -36,12 +39,31 @@ class _DumpsThenStore:
 def posts_in(dumps: list[Path] | None) -> dict[str, Post]:
     posts: dict[str, Post] = {}
     # These pseudonyms only tell speakers apart, and are never kept.
-    for source in find_sources(dumps or [], Pseudonyms("training")):
+    for source in find_sources(dumps, Pseudonyms("training")) if dumps else []:
         for entry in source.read():
             if isinstance(post := entry.record, Post):
                 posts[post.name] = merge(posts.get(post.name, post), post)
     return posts
 
 
-def load_model(model: Path | None, device: str | None) -> Bundle:
-    return load_on(load_settings(model=model).model, choose_device(device))
+def unlabelled_threads(dumps: list[Path] | None, but: Collection[str] = ()) -> list[Thread]:
+    threads = threads_of_posts(posts_in(dumps).values(), "unlabelled")
+    return [thread for thread in threads if thread.id not in but]
+
+
+def everyday_threads(dumps: list[Path] | None, but: Collection[str] = ()) -> list[Thread]:
+    return sample_threads(unlabelled_threads(dumps, but), _MOST_EVERYDAY_COMMENTS)
+
+
+def frozen_model(folder: Path | None, device: str | None) -> FrozenModel:
+    settings = load_settings(model=folder)
+    return FrozenModel.of(load_model(settings.model), device_or_gpu(device))
+
+
+def device_or_gpu(device: str | None) -> str:
+    """Gives the device that was named, or else a GPU where there is one."""
+    if device or not find_spec("torch"):
+        return device or CPU
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else CPU

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from rejoinder.errors import RejoinderError
-from rejoinder_cli.options import Model, TextFile
+from rejoinder_cli.options import Device, Model, TextFile
 from rejoinder_cli.terminal import read_text
 
 
@@ -22,6 +22,7 @@ def parse(
         str | None, Option(help="Also give the text's and each unit's stance on this claim.")
     ] = None,
     model: Model = None,
+    device: Device = None,
 ) -> None:
     """Print the RST tree of one text, which may be Markdown."""
     from rejoinder.domain.tagging import Rhetoric, Turn
@@ -39,25 +40,33 @@ def parse(
     if not utterance.text:
         raise RejoinderError("The text is empty. Name a file, or pipe some text in.")
 
-    from rejoinder_inference.bundle import load_bundle
-    from rejoinder_inference.languages import unknown_language
-    from rejoinder_inference.local_tagger import LocalTagger
-    from rejoinder_inference.reading import parse_texts
+    from rejoinder_inference.annotator import Annotator
+    from rejoinder_inference.folder.files import load_model
+    from rejoinder_inference.runtimes import open_runtime
+    from rejoinder_inference.steps.encoding import TextEncoder
+    from rejoinder_inference.steps.languages import unknown_language
+    from rejoinder_inference.steps.parsing.parser import Parser
 
-    bundle = load_bundle(load_settings(model=model).model)
-    if language := unknown_language(utterance, bundle.model.parts.languages):
+    settings = load_settings(model=model, device=device)
+    loaded = load_model(settings.model)
+    runtime = open_runtime(loaded, settings.device)
+    if language := unknown_language(utterance, loaded.languages):
         raise RejoinderError(
             f"The text is in a language that the model lacks ({language}). "
             "Give --model a parser that was trained for it."
         )
     rhetoric = None
     if claim is not None:
-        bundle.require(bundle.model.rst_lstm, "stance model")
-        rhetoric = LocalTagger(bundle).tag([Turn(markdown, title=storable(claim))])[0].rhetoric
-    rhetoric = rhetoric or Rhetoric(parse_texts(bundle, [utterance])[utterance])
+        loaded.require("rst_lstm")
+        rhetoric = (
+            Annotator(loaded, runtime).tag([Turn(markdown, title=storable(claim))])[0].rhetoric
+        )
+    if rhetoric is None:
+        trees = Parser(loaded, runtime).parse_all(TextEncoder(loaded, runtime), [utterance])
+        rhetoric = Rhetoric(trees[utterance])
 
     if as_json or form is Format.JSON:
-        tree_formats.print_as_json(utterance.text, rhetoric, bundle.version)
+        tree_formats.print_as_json(utterance.text, rhetoric, loaded.version)
     elif form is Format.RS3:
         print(tree_formats.as_rs3(utterance.text, rhetoric.tree))
     else:

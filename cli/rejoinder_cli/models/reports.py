@@ -4,17 +4,32 @@ from collections.abc import Mapping
 
 from rejoinder.domain.stance import ON_TOPIC
 from rejoinder_cli.terminal import print_json, print_table, results
-from rejoinder_training.forecaster.evaluation import ForecastReport
-from rejoinder_training.parser.parseval import MEASURES, ParsevalReport
-from rejoinder_training.stance import evaluation as stance
-from rejoinder_training.tagger.evaluation import MIN_EXAMPLES, CorpusReport, report
-from rejoinder_training.tagger.predictions import Predictions
+from rejoinder_training.evaluation import abuse, stance
+from rejoinder_training.evaluation.forecaster import ForecastReport
+from rejoinder_training.evaluation.metrics import Estimate
+from rejoinder_training.evaluation.parseval import MEASURES, ParsevalReport
+from rejoinder_training.evaluation.predictions import Predictions
+from rejoinder_training.evaluation.tagger import (
+    MIN_EXAMPLES,
+    CorpusReport,
+    TagReport,
+    agreement,
+    report,
+)
 
 
-def print_tagger(predictions: Predictions, version: str | None, method: str, as_json: bool) -> None:
-    corpora = report(predictions)
+def print_tagger(
+    predictions: Predictions,
+    version: str | None,
+    method: str,
+    as_json: bool,
+    wrong_parents: Mapping[str, Mapping[str, Estimate | None]] | None = None,
+) -> None:
+    corpora, sides, flags = report(predictions), agreement(predictions), abuse.report(predictions)
+    wrong_parents = {name: aucs for name, aucs in (wrong_parents or {}).items() if aucs}
     if as_json:
-        print_json({"model_version": version, "method": method, "corpora": corpora})
+        parts = {"agreement": sides, "abuse": flags, "wrong_parents": wrong_parents}
+        print_json({"model_version": version, "method": method, "corpora": corpora, **parts})
         return
     results.print(f"Model {version}." if version else "Cross-validation.", method, soft_wrap=True)
     results.print(
@@ -24,6 +39,30 @@ def print_tagger(predictions: Predictions, version: str | None, method: str, as_
     )
     for name, corpus in corpora.items():
         _print_corpus(name, corpus)
+    for name, aucs in wrong_parents.items():
+        results.print(f"\n{name}: responsiveness under the true parent", style="bold")
+        print_table(("Against a parent from", "AUC"), aucs.items())
+    for name, reports in sides.items():
+        results.print(f"\n{name}: agreement with the parent", style="bold")
+        _print_tags("Side", reports)
+    for name, found in flags.items():
+        results.print(f"\n{name}: abuse in {found.comments:,} comments", style="bold")
+        _print_tags("Flag", found.kinds)
+        results.print()
+        print_table(
+            ("Source", "Comments", "Abusive", "Found", "False alarms"),
+            (
+                (source or "all", s.comments, s.abusive, s.found, s.false_alarms)
+                for source, s in found.sources.items()
+            ),
+        )
+
+
+def _print_tags(kind: str, tags: Mapping[str, TagReport]) -> None:
+    print_table(
+        (kind, "Examples", "Given", "Precision", "Recall", "F1"),
+        ((n, t.examples, t.given, t.precision, t.recall, t.f1) for n, t in tags.items()),
+    )
 
 
 def _print_corpus(name: str, corpus: CorpusReport) -> None:
@@ -37,10 +76,7 @@ def _print_corpus(name: str, corpus: CorpusReport) -> None:
         ((n, g.comments, g.tags, g.macro_f1, g.weighted_f1) for n, g in corpus.groups.items()),
     )
     results.print()
-    print_table(
-        ("Tag", "Examples", "Given", "Precision", "Recall", "F1"),
-        ((n, t.examples, t.given, t.precision, t.recall, t.f1) for n, t in corpus.tags.items()),
-    )
+    _print_tags("Tag", corpus.tags)
     if corpus.responsiveness:
         results.print()
         print_table(

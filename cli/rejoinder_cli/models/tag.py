@@ -1,6 +1,10 @@
+from itertools import zip_longest
+
+from rejoinder.domain.abuse import ABUSE_LABELS
+from rejoinder.domain.scores import Factors
 from rejoinder.domain.tagging import Tagging, Turn
 from rejoinder.domain.tags import TAG_NAMES, TAGS
-from rejoinder_cli.options import Json, Model, TextFile
+from rejoinder_cli.options import Device, Json, Model, TextFile
 from rejoinder_cli.terminal import print_json, printable, read_text, results
 
 _SHOWN_CHARACTERS = 200
@@ -9,6 +13,7 @@ _SHOWN_CHARACTERS = 200
 def tag(
     file: TextFile = None,
     model: Model = None,
+    device: Device = None,
     as_json: Json = False,
 ) -> None:
     """Tag one exchange, in which each post answers the one before.
@@ -23,10 +28,10 @@ def tag(
         read_text(file, "Paste the posts with --- between them, then press Ctrl-D.")
     )
 
-    from rejoinder_inference.bundle import load_bundle
-    from rejoinder_inference.local_tagger import LocalTagger
+    from rejoinder_inference.annotator import Annotator
 
-    tagger = LocalTagger(load_bundle(load_settings(model=model).model))
+    settings = load_settings(model=model, device=device)
+    tagger = Annotator.load(settings.model, settings.device)
     taggings = tagger.tag(turns)
     if as_json:
         print_json([_record(turn, taggings.get(i), tagger.version) for i, turn in enumerate(turns)])
@@ -41,11 +46,15 @@ def tag(
 
 def _record(turn: Turn, given: Tagging | None, version: str) -> dict[str, object]:
     tagging = None if given is None or given.unknown_language else given
+    answering = None if turn.parent is None else tagging
     return {
         "speaker": turn.speaker,
         "text": turn.text,
         "tags": [name for name in TAG_NAMES if tagging and name in tagging.tags],
-        "responsiveness": tagging.responsiveness if tagging and turn.parent is not None else None,
+        "responsiveness": answering and answering.responsiveness,
+        **dict(zip_longest(Factors._fields, (answering and answering.factors) or ())),
+        "abuse": tagging and tagging.abuse,
+        "abuse_score": tagging and tagging.abuse_score,
         "risk": tagging and tagging.risk,
         "probabilities": tagging and dict(zip(TAG_NAMES, tagging.probabilities, strict=True)),
         "unknown_language": given and given.unknown_language,
@@ -62,7 +71,11 @@ def _findings(turn: Turn, tagging: Tagging | None, threshold: float | None) -> l
     given = [f"{p:.2f}  {TAGS[name].label} ({name})" for p, name in ranked if name in tagging.tags]
     lines = given or ["No tag is likely enough."]
     if turn.parent is not None:
-        lines.append(f"Responsiveness {tagging.responsiveness:.2f}")
+        factors = zip(Factors._fields, tagging.factors or (), strict=False)
+        product = " × ".join(f"{name} {value:.2f}" for name, value in factors)
+        lines.append(f"Responsiveness {tagging.responsiveness:.2f}{product and f' ({product})'}")
+    if tagging.abuse:
+        lines.append(f"Abuse: {ABUSE_LABELS[tagging.abuse].lower()} ({tagging.abuse_score:.2f})")
     if tagging.risk is not None:
-        lines.append(f"Risk {tagging.risk:.2f} (an alert opens at {threshold})")
+        lines.append(f"Risk {tagging.risk:.2f} (heating up from {threshold})")
     return lines

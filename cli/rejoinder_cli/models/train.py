@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,7 +11,6 @@ from typer import Option, Typer
 from rejoinder.errors import RejoinderError
 from rejoinder_cli.options import (
     Chains,
-    Device,
     Everyday,
     Json,
     Labels,
@@ -19,6 +18,7 @@ from rejoinder_cli.options import (
     ParserModel,
     Posts,
     PostStore,
+    TrainingDevice,
     Treebanks,
 )
 from rejoinder_cli.terminal import notices, progress_bar
@@ -81,16 +81,15 @@ def tagger(
         float | None, Option(min=0, max=1, help="The next-message loss's share, such as 0.03.")
     ] = None,
     seed: Seed = None,
-    device: Device = None,
+    device: TrainingDevice = None,
     as_json: Json = False,
 ) -> None:
-    """Train and calibrate N-CoDiP alone. Run it again to resume."""
-    from rejoinder_cli.models.labelled import labelled_threads
+    """Train N-CoDiP, with relevance and abuse but no parser. Run it again to resume."""
+    from rejoinder_cli.models.labelled import labelled_threads, posts_in
     from rejoinder_cli.models.reports import print_tagger
-    from rejoinder_inference.local_tagger import LocalTagger
-    from rejoinder_training.corpus import split_off_dev
+    from rejoinder_training.datasets.corpus import split_off_dev
+    from rejoinder_training.evaluation.predictions import LabelledSet
     from rejoinder_training.recipes import PRESETS
-    from rejoinder_training.tagger.predictions import predict
 
     architecture = _with(
         PRESETS[preset].architecture,
@@ -109,14 +108,14 @@ def tagger(
         next_message_weight=next_message_weight,
         seed=seed,
     )
-    threads = labelled_threads(labels, posts, db)
+    threads = labelled_threads(labels, posts_in(posts), db)
     with _run(recipe, out, device) as run:
         if folds:
             predictions = run.cross_validate_tagger(threads, folds)
             version, method = None, f"{folds} folds by thread."
         else:
-            trained = LocalTagger(run.train_tagger(threads))
-            predictions = predict(trained, split_off_dev(threads)[1], trained.calibration)
+            trained = run.train_tagger(threads).annotator
+            predictions = LabelledSet(trained, split_off_dev(threads)[1]).predict()
             version = trained.version
             method = "Dev threads, which also set its thresholds; `evaluate tagger` cross-fits."
     print_tagger(predictions, version, method, as_json)
@@ -130,21 +129,22 @@ def parser(
     backbone: Backbone = None,
     epochs: Epochs = None,
     seed: Seed = None,
-    device: Device = None,
+    device: TrainingDevice = None,
     as_json: Json = False,
 ) -> None:
     """Train the RST segmenter and parser on an encoder of their own. Run it again to resume."""
     from rejoinder_cli.models.reports import print_parser
-    from rejoinder_training.parser.evaluation import report
-    from rejoinder_training.parser.treebanks import read_treebank, trainable
+    from rejoinder_training.datasets.training_data import TrainingData
+    from rejoinder_training.datasets.treebanks.discovery import read_treebank, training_split
+    from rejoinder_training.evaluation.parser import report
 
     documents = read_treebank(treebanks)
     with _run(
         _recipe(Preset.SHIPPED, backbone, treebank_epochs=epochs, seed=seed), out, device
     ) as run:
-        trained = run.train_parser(trainable(documents, non_commercial))
+        trained = run.train(TrainingData(documents=training_split(documents, non_commercial)))
     if any(document.split == "dev" for document in documents):
-        print_parser(report(trained, documents, "dev"), trained.version, "dev", as_json)
+        print_parser(report(trained, documents, "dev"), trained.model.version, "dev", as_json)
 
 
 @app.command()
@@ -171,36 +171,40 @@ def stance(
     epochs: Epochs = None,
     batch_size: BatchSize = None,
     seed: Seed = None,
-    device: Device = None,
+    device: TrainingDevice = None,
     as_json: Json = False,
 ) -> None:
     """Train the base classifier and RST-LSTM on an encoder of their own. Run it again to resume."""
-    from rejoinder_cli.models.labelled import labelled_threads
+    from rejoinder_cli.models.labelled import frozen_model, labelled_threads, posts_in
     from rejoinder_cli.models.reports import print_stance
-    from rejoinder_inference.rst_lstm import RstLstmShape
-    from rejoinder_training.corpus import split_off_dev
-    from rejoinder_training.devices import load_on
-    from rejoinder_training.stance.experiments import score
-    from rejoinder_training.stance.fitting import read_titles
+    from rejoinder_inference.architecture import RstLstmShape
+    from rejoinder_inference.folder.files import SHIPPED
+    from rejoinder_training.datasets.corpus import split_off_dev
+    from rejoinder_training.datasets.titles import read_titles
+    from rejoinder_training.datasets.training_data import TrainingData
+    from rejoinder_training.evaluation.stance import score
+    from rejoinder_training.runs import require_positions
 
     recipe = _recipe(
         Preset.SHIPPED,
         backbone,
         epochs=epochs,
         batch_size=batch_size,
+        rst_lstm=RstLstmShape(single_pass=single_pass),
         unseen_share=unseen_share,
         seed=seed,
     )
-    threads, further_titles = labelled_threads(labels, posts, db), read_titles(titles or [])
-    with _run(recipe, out, device) as run:
-        parsing = load_on(parser_model, run.device)
+    threads, further_titles = (
+        labelled_threads(labels, posts_in(posts), db),
+        read_titles(titles or []),
+    )
+    with _run(recipe, out, device, parser=frozen_model(parser_model or SHIPPED, device)) as run:
         if folds:
-            answers, version = run.cross_validate_stance(threads, parsing, folds), None
+            answers, version = run.cross_validate_stance(threads, folds), None
         else:
-            training, dev = split_off_dev(threads)
-            shape = RstLstmShape(single_pass=single_pass)
-            trained = run.train_stance(training, parsing, further_titles, shape)
-            answers, version = score(trained, dev, parsing), trained.version
+            training, dev = split_off_dev([thread.only_positions() for thread in threads])
+            trained = run.train(require_positions(TrainingData(training, titles=further_titles)))
+            answers, version = score(trained, dev), trained.model.version
     print_stance(answers, version, as_json)
 
 
@@ -210,32 +214,31 @@ def forecaster(
     out: Annotated[Path, Option(help="The folder for a copy of the model, with the forecaster.")],
     posts: Posts = None,
     everyday: Everyday = None,
-    alerts_a_day: Annotated[float, Option(min=0, help="The budget that sets the threshold.")] = 10,
+    alerts_a_day: Annotated[float, Option(min=0, help="The budget that sets the threshold.")] = 4,
     comments_a_day: Annotated[
         int, Option(min=1, help="The traffic that the budget is for.")
     ] = 2000,
     model: Model = None,
-    device: Device = None,
+    device: TrainingDevice = None,
 ) -> None:
     """Fit the forecaster of personal attacks to a model's tags."""
-    from rejoinder_cli.models.labelled import load_model, posts_in
-    from rejoinder_inference.bundle import copy_model, save_forecaster
-    from rejoinder_inference.local_tagger import LocalTagger
-    from rejoinder_training.forecaster.chains import read_chains, tag_branches, tag_chains
-    from rejoinder_training.forecaster.fitting import fit_forecaster
+    from rejoinder_cli.models.labelled import everyday_threads, frozen_model, posts_in
+    from rejoinder_inference.folder.files import save_model
+    from rejoinder_training.datasets.chains import for_fitting, read_chains
+    from rejoinder_training.fitting.forecaster import fit_forecaster
 
-    training = [chain for chain in read_chains(chains, posts_in(posts)) if not chain.is_dev]
-    ordinary, bundle = posts_in(everyday).values(), load_model(model, device)
+    training, ordinary = (
+        for_fitting(read_chains(chains, posts_in(posts))),
+        everyday_threads(everyday),
+    )
     if not (training and ordinary):
         raise RejoinderError("It needs chains outside the dev split, and --everyday. Give both.")
-    notices.print(f"Tagging {len(training):,} chains and {len(ordinary):,} everyday posts.")
-    tagger, budget = LocalTagger(bundle), 1000 * alerts_a_day / comments_a_day
-    fitted = fit_forecaster(
-        training, tag_chains(tagger, training), tag_branches(tagger, ordinary), budget
-    )
-    copy_model(bundle.folder, out)
-    save_forecaster(out, fitted)
-    notices.print(f"Saved in {out}, with alerts from a risk of {fitted.threshold}.")
+    notices.print(f"Tagging {len(training):,} chains and {len(ordinary):,} everyday threads.")
+    budget = 1000 * alerts_a_day / comments_a_day
+    fitted = fit_forecaster(frozen_model(model, device), training, ordinary, budget).model
+    save_model(out, fitted)
+    threshold = fitted.calibration.alert_threshold
+    notices.print(f"Saved in {out}, with alerts from a risk of {threshold}.")
 
 
 @app.command("all")
@@ -246,27 +249,66 @@ def all_models(
     posts: Posts = None,
     db: PostStore = None,
     titles: Titles = None,
+    chains: Annotated[
+        list[Path] | None,
+        Option(help="As `train forecaster` takes, with --everyday. Can be repeated."),
+    ] = None,
+    everyday: Everyday = None,
+    start: Annotated[
+        Path | None,
+        Option(help="A model to go on from, in a shorter run. Its backbone must match."),
+    ] = None,
+    teacher: Annotated[Path | None, Option(help="A model to distil tags and abuse from.")] = None,
+    unlabelled: Annotated[
+        list[Path] | None, Option(help="A dump for the teacher to label. Can be repeated.")
+    ] = None,
     non_commercial: NonCommercial = False,
     backbone: Backbone = None,
     epochs: Epochs = None,
     seed: Seed = None,
-    device: Device = None,
+    device: TrainingDevice = None,
 ) -> None:
-    """Train tagger, parser and stance model on one encoder, as shipped. Run it again to resume."""
-    from rejoinder_cli.models.labelled import labelled_threads
-    from rejoinder_training.parser.treebanks import read_treebank, trainable
-    from rejoinder_training.stance.fitting import read_titles
+    """Train every model on one encoder, as shipped. Run it again to resume."""
+    from rejoinder_cli.models import labelled
+    from rejoinder_inference.folder.files import load_model
+    from rejoinder_training.datasets.chains import for_fitting, read_chains
+    from rejoinder_training.datasets.corpus import split_off_dev
+    from rejoinder_training.datasets.titles import read_titles
+    from rejoinder_training.datasets.training_data import TrainingData
+    from rejoinder_training.datasets.treebanks.discovery import read_treebank, training_split
+    from rejoinder_training.distillation import taught
+    from rejoinder_training.runs import require_positions, require_tags
 
-    threads, further_titles = labelled_threads(labels, posts, db), read_titles(titles or [])
-    documents = trainable(read_treebank(treebank), non_commercial)
-    with _run(_recipe(Preset.SHIPPED, backbone, epochs=epochs, seed=seed), out, device) as run:
-        trained = run.train_all(threads, documents, further_titles)
+    if (chains and not everyday) or (unlabelled and not teacher):
+        raise RejoinderError(
+            "--chains needs --everyday, and --unlabelled needs --teacher. Give both."
+        )
+    texts = labelled.posts_in(posts)
+    threads = labelled.labelled_threads(labels, texts, db)
+    (training, dev), seen = split_off_dev(threads), {thread.id for thread in threads}
+    if teacher:
+        notices.print("The teacher is reading every comment.")
+        further = labelled.unlabelled_threads(unlabelled, but=seen)
+        training = taught([*training, *further], labelled.frozen_model(teacher, device).annotator)
+    data = TrainingData(
+        training,
+        training_split(read_treebank(treebank), non_commercial),
+        dev,
+        read_titles(titles or []),
+        for_fitting(read_chains(chains or [], texts)),
+        labelled.everyday_threads(everyday, but=seen),
+    )
+    recipe = _recipe(Preset.SHIPPED, backbone, seed=seed)
+    first = load_model(start) if start else None
+    recipe = _with(recipe.for_going_on(first.architecture) if first else recipe, epochs=epochs)
+    with _run(recipe, out, device, start=first) as run:
+        trained = run.train(require_positions(require_tags(data))).model
     notices.print(f"Model {trained.version}. `rejoinder evaluate` scores each of its parts.")
 
 
 @contextmanager
-def _run(recipe: "Recipe", out: Path, device: str | None) -> Iterator["Run"]:
-    from rejoinder_training.devices import choose_device
+def _run(recipe: "Recipe", out: Path, device: str | None, **models: Any) -> Iterator["Run"]:
+    from rejoinder_cli.models.labelled import device_or_gpu
     from rejoinder_training.runs import Run
 
     with progress_bar() as show:
@@ -275,7 +317,7 @@ def _run(recipe: "Recipe", out: Path, device: str | None) -> Iterator["Run"]:
             step = f"Step {done:,} of {steps:,}, loss {last_loss:.2f}"
             show(step if done < steps else "Fitting what stands on the encoder", done / steps)
 
-        yield Run(recipe, out, choose_device(device), on_step)
+        yield Run(recipe, out, device_or_gpu(device), on_step, **models)
     notices.print(f"Saved in {out}.")
 
 

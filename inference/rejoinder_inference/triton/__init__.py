@@ -1,1 +1,1 @@
-"""The tagger behind Triton: the model repository, its Python backend, and the client."""
+"""The models behind Triton: their repository, their Python backends, and the client."""

@@ -1,1 +1,0 @@
-"""The pretrained transformer under every model: in int8 on a CPU, or in torch."""

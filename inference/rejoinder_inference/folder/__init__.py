@@ -1,0 +1,1 @@
+"""Trained models as a folder: complete, offline, and free of pickles."""

@@ -1,1 +1,0 @@
-"""The RST parser: units from a segmenter, trees from a search over span scores."""

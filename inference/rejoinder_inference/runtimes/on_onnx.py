@@ -1,0 +1,109 @@
+"""The networks on ONNX Runtime: the encoder in int8, with a thread for each core."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, cached_property
+
+import numpy as np
+import onnx
+import onnxruntime
+from joblib import cpu_count  # which, unlike os's, heeds a container's limit
+from threadpoolctl import threadpool_limits
+
+from rejoinder.errors import RejoinderError
+from rejoinder_inference.architecture import is_plain_bert
+from rejoinder_inference.arrays import Indices, Rows
+from rejoinder_inference.folder.model import BACKBONE_PREFIX, Model
+from rejoinder_inference.runtimes import TORCH_CPU, Pending, int8_graph
+
+_TOKENS_A_PASS = 256  # more would spill out of a core's cache
+
+
+class OnnxRuntime:
+    """Builds each session when it is first used."""
+
+    def __init__(self, model: Model) -> None:
+        if not is_plain_bert(model.backbone_config):
+            raise RejoinderError(
+                f"This model's encoder is a {model.backbone_config['model_type']}, which has no "
+                f"int8 path. Run it in torch, with --device cuda or --device {TORCH_CPU}."
+            )
+        self._model = model
+        self._pooling = f"encoder.{model.architecture.pooling}"
+        self._sessions: dict[str, tuple[onnxruntime.InferenceSession, list[str]]] = {}
+
+    def encode(self, inputs: Sequence[Rows], with_states: bool) -> Pending:
+        ids, lengths, surface = inputs
+        width, firsts = self._model.backbone_config["hidden_size"], lengths.cumsum() - lengths
+        sizes = [len(lengths), len(lengths), *[len(ids)] * with_states]
+        outputs = [np.empty((rows, width), np.float32) for rows in sizes]
+        backbone = self._backbone
+        self._session(self._pooling)
+
+        def run_pass(windows: Indices, length: int) -> None:
+            tokens = firsts[windows, None] + np.arange(length)
+            (states,) = backbone.run(None, {int8_graph.INPUT: ids[tokens].astype(np.int64)})
+            states = states.reshape(-1, length, width)
+            pooled = self.run(self._pooling, states, surface[windows])
+            outputs[0][windows], outputs[1][windows] = pooled
+            if with_states:
+                outputs[2][tokens] = states
+
+        passes = []
+        for length in np.unique(lengths).tolist()[::-1]:
+            # Only windows of one length share a pass, so nothing is padded.
+            alike, rows = np.flatnonzero(lengths == length), max(_TOKENS_A_PASS // length, 1)
+            for first in range(0, len(alike), rows):
+                passes.append(_threads().submit(run_pass, alike[first : first + rows], length))
+
+        def wait() -> Sequence[Rows]:
+            for each in passes:
+                each.result()
+            return outputs
+
+        return wait
+
+    def run(self, call: str, *inputs: Rows) -> Sequence[Rows]:
+        session, names = self._session(call)
+        outputs: list[Rows] = session.run(None, dict(zip(names, inputs, strict=True)))
+        return outputs
+
+    @cached_property
+    def _backbone(self) -> onnxruntime.InferenceSession:
+        weights = self._model.weights_under(BACKBONE_PREFIX)
+        return _start_session(int8_graph.build(self._model.backbone_config, weights))
+
+    def _session(self, call: str) -> tuple[onnxruntime.InferenceSession, list[str]]:
+        if call not in self._sessions:
+            proto, weights = onnx.load_from_string(self._model.graphs[call]), self._model.weights
+            # As constants, the weights are laid out once for the matrix products.
+            for value in [value for value in proto.graph.input if value.name in weights]:
+                weight = weights[value.name].astype(np.float32)
+                proto.graph.initializer.append(onnx.numpy_helper.from_array(weight, value.name))
+                proto.graph.input.remove(value)
+            names = [value.name for value in proto.graph.input]
+            self._sessions[call] = _start_session(proto.SerializeToString()), names
+        return self._sessions[call]
+
+
+def _start_session(graph: bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # Whole passes side by side use the cores better than one pass split among them.
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # it would keep a plan for every shape
+    options.log_severity_level = 3  # errors only
+    # Without VNNI, x86's int8 products overflow. This makes those CPUs take another route.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(
+        graph,
+        options,
+        providers=["CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],  # the fused kernel is far slower
+    )
+
+
+@cache
+def _threads() -> ThreadPoolExecutor:
+    threadpool_limits(1, "blas")  # NumPy's idle threads would spin on the encoder's cores
+    # One more than the cores, since a thread waits for Python's lock between passes.
+    return ThreadPoolExecutor(cpu_count() + 1, "encoder")

@@ -1,0 +1,1 @@
+"""Reads labels and treebanks, and makes batches of them."""

@@ -1,0 +1,100 @@
+"""Reads a table as people save it: any usual separator, any case, a title above the header."""
+
+import csv
+import gzip
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+from typing import get_args
+
+from rejoinder.domain.tags import TAG_NAMES
+from rejoinder.errors import RejoinderError
+from rejoinder.spreadsheets import find_header
+from rejoinder_training.datasets.corpus import Split
+
+_SPLITS: dict[str, Split] = {split: split for split in get_args(Split)}
+_IS_SET = {"": False, "false": False, "true": True}
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    where: str
+    cells: Mapping[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "").strip()
+
+    def fault(self, cause: str) -> RejoinderError:
+        return RejoinderError(f"{self.where}: {cause}")
+
+    def whole_number(self, column: str, allowed: range | None = None) -> int:
+        digits = re.fullmatch(r"(-?\d+)(?:[.,]0*)?", self[column])
+        if not digits or (allowed and int(digits[1]) not in allowed):
+            span = f" from {allowed[0]} to {allowed[-1]}" if allowed else ""
+            raise self.fault(f"{column} is {self[column]!r}. Give a whole number{span}.")
+        return int(digits[1])
+
+    def is_set(self, column: str) -> bool:
+        spelled = _IS_SET.get(self[column].lower())
+        return bool(self.whole_number(column, range(2))) if spelled is None else spelled
+
+    def number(self, column: str) -> float:
+        if not re.fullmatch(r"-?\d+([.,]\d*)?", self[column]):
+            raise self.fault(f"{column} is {self[column]!r}. Give a number.")
+        return float(self[column].replace(",", "."))
+
+    def names(self, column: str, known: Iterable[str], kind: str) -> frozenset[str]:
+        """Reads a list of names, in any case, as they are spelled in `known`."""
+        spelled = {name.lower(): name for name in known}
+        found = re.findall(r"[^\s,;|]+", self[column])
+        if unknown := [name for name in found if name.lower() not in spelled]:
+            raise self.fault(f"{unknown[0]!r} is not {kind}.")
+        return frozenset(spelled[name.lower()] for name in found)
+
+    def tags(self, column: str) -> frozenset[str]:
+        return self.names(column, TAG_NAMES, "a tag. docs/tags.md lists the names")
+
+    def split(self, path: Path) -> Split:
+        """Reads the row's split. Without one, only a file named `dev` is not for training."""
+        name = self["split"].lower() or ("dev" if path.stem.lower() == "dev" else "train")
+        if name not in _SPLITS:
+            raise self.fault(f"split is {self['split']!r}. Give train, dev or test.")
+        return _SPLITS[name]
+
+
+def read_table(path: Path, forms: Sequence[set[str]], needs: str) -> list[Row]:
+    """Its header must hold the columns of one of `forms`. `needs` says so in words."""
+    try:
+        with (gzip.open if path.suffix == ".gz" else open)(
+            path, "rt", encoding="utf-8-sig"
+        ) as file:
+            lines = io.StringIO(file.read())
+    except UnicodeDecodeError:
+        raise RejoinderError(f"{path} is not UTF-8 text. Save it as UTF-8 CSV.") from None
+    if not (found := find_header(lines, lambda columns: any(columns >= form for form in forms))):
+        raise RejoinderError(f"{path} is not a label file. Its header needs {needs}.")
+    start, delimiter, header = found
+    reader = csv.reader(lines, delimiter=delimiter)
+    rows = []
+    try:
+        for cells in reader:
+            row = Row(
+                f"{path}, line {start + reader.line_num}",
+                dict(zip_longest(header, cells[: len(header)], fillvalue="")),
+            )
+            if any(cell.strip() for cell in cells[len(header) :]):
+                raise row.fault("it has more cells than the header. Quote the text cells.")
+            if any(cell.strip() for cell in cells):
+                rows.append(row)
+    except csv.Error as error:
+        raise RejoinderError(f"{path} is not valid CSV ({error}). Check its quotes.") from None
+    if not rows:
+        raise RejoinderError(f"{path} has a header and no rows. Add labels or leave it out.")
+    return rows
+
+
+def corpus_name(path: Path) -> str:
+    return f"{path.absolute().parent.name}/{path.name}"

@@ -1,0 +1,1 @@
+"""Scores each model against labels, with intervals."""

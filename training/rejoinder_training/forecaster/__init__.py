@@ -1,1 +1,0 @@
-"""Training and scoring the forecaster of personal attacks."""

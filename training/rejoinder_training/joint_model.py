@@ -1,0 +1,111 @@
+"""The shared encoder under every task's head, and their loss on a batch."""
+
+import json
+import random
+
+import msgspec
+import torch
+from torch import Tensor, nn
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+from rejoinder.errors import RejoinderError
+from rejoinder_inference.folder.model import Model
+from rejoinder_inference.models import Encoder, Network
+from rejoinder_inference.models.export import export
+from rejoinder_inference.steps.passages import Packed, PassageReader
+from rejoinder_training.datasets.batches import Batch
+from rejoinder_training.datasets.training_data import TrainingData
+from rejoinder_training.recipes import Recipe
+from rejoinder_training.tasks import all_tasks
+from rejoinder_training.tasks.task import EncodedBatch
+
+
+class JointModel(nn.Module):
+    def __init__(
+        self, data: TrainingData, recipe: Recipe, device: torch.device, start: Model | None = None
+    ) -> None:
+        super().__init__()
+        self.recipe, self.device = recipe, device
+        self.encoder, self.reader = _pretrained(recipe)
+        weights = {
+            task: recipe.task_weights.get(task.network.name, task.weight) for task in all_tasks()
+        }
+        self.task_weights = {
+            task(self.encoder.width, data, recipe): weight
+            for task, weight in weights.items()
+            if weight and task.can_learn(data, recipe)
+        }
+        self.tasks = nn.ModuleDict({task.head.name: task for task in self.task_weights})
+        if start:
+            self._take_weights(start)
+        self.to(device).train()
+
+    @property
+    def networks(self) -> list[Network]:
+        return [self.encoder, *(task.head for task in self.task_weights)]
+
+    def forward(self, batch: Batch, seed: int = 0) -> Tensor:
+        torch.manual_seed(seed)
+        encoded = self._encode(batch, random.Random(seed))
+        total = torch.zeros((), device=self.device)
+        for task, weight in self.task_weights.items():
+            if (loss := task(batch, encoded)) is not None:
+                total = total + weight * loss
+        return total
+
+    def as_model(self, languages: tuple[str, ...]) -> Model:
+        """Gives the weights, with every head exported to ONNX."""
+        config = json.loads(self.encoder.backbone.config.to_json_string())
+        config.pop("transformers_version", None)
+        networks = self.networks
+        return Model(
+            shapes={network.name: msgspec.to_builtins(network.shape) for network in networks},
+            backbone_config=config,
+            tokenizer=self.reader.tokenizer.to_str(),
+            weights={name: w for network in networks for name, w in network.arrays().items()},
+            graphs={name: graph for network in networks for name, graph in export(network).items()},
+            languages=languages,
+        )
+
+    def _encode(self, batch: Batch, rng: random.Random) -> EncodedBatch:
+        asked = (passage for task in self.task_weights for passage in task.passages(batch))
+        most_tokens = dict.fromkeys(filter(None, asked), self.recipe.context_tokens)
+        most_tokens |= {example.reply: self.recipe.reply_tokens for example in batch.examples}
+        excerpts = [self.reader.read_whole(excerpt.utterance) for excerpt in batch.excerpts]
+        passages = [self.reader.read(passage, most) for passage, most in most_tokens.items()]
+        packed = Packed([*passages, *(excerpt.passage for excerpt in excerpts)])
+        ids, lengths, surface = map(torch.tensor, packed.inputs)
+        vectors, means, states = self.encoder(
+            ids.to(self.device), lengths.tolist(), surface.to(self.device)
+        )
+        tokens = states[packed.token_rows(len(passages))] if excerpts else states[:0]
+        rows = {passage: row for row, passage in enumerate(most_tokens)}
+        return EncodedBatch(rows, vectors, means, excerpts, tokens, rng)
+
+    def _take_weights(self, start: Model) -> None:
+        for network in self.networks:
+            lent = start.weights_under(f"{network.name}.")
+            try:
+                network.load_state_dict({n: torch.tensor(w) for n, w in lent.items()}, strict=False)
+            except RuntimeError:
+                raise RejoinderError(
+                    f"The {network.name} in --start has another shape than this run's. "
+                    "Give the backbone, options and treebank that it was trained with."
+                ) from None
+
+
+def _pretrained(recipe: Recipe) -> tuple[Encoder, PassageReader]:
+    name, revision = recipe.backbone, recipe.revision
+    try:
+        config = AutoConfig.from_pretrained(name, revision=revision)
+        config.attention_probs_dropout_prob = recipe.attention_dropout
+        backbone = AutoModel.from_pretrained(name, revision=revision, config=config)
+        tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
+    except (OSError, ValueError) as error:
+        raise RejoinderError(
+            f"The backbone {name} did not load ({str(error).splitlines()[0]}) "
+            "Give --backbone a Hugging Face model or a folder that you can reach."
+        ) from error
+    backbone.get_input_embeddings().requires_grad_(not recipe.freeze_word_embeddings)
+    reader = PassageReader(tokenizer.backend_tokenizer, recipe.architecture)
+    return Encoder(backbone, recipe.architecture), reader

@@ -1,1 +1,0 @@
-"""Training and scoring the base classifier and RST-LSTM."""

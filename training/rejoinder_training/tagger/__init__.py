@@ -1,1 +1,0 @@
-"""Training, calibrating and scoring N-CoDiP."""
