@@ -38,3 +38,5 @@ def test_a_long_post_is_read_whole_and_a_bottomless_one_is_refused():
     assert html_to_markdown("word<p>" * 1500).split() == ["word"] * 1500
     with pytest.raises(UnreadableError, match="nested too deeply"):
         html_to_markdown("<blockquote>" * 2000 + "word")
+    with pytest.raises(UnreadableError, match="over 100,000 characters"):
+        html_to_markdown("<blockquote>" * 100 + "a<br>" * 1000)

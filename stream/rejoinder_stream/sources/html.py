@@ -4,17 +4,24 @@ from typing import Any
 
 from markdownify import MarkdownConverter
 
-from rejoinder_stream.sources.fields import UnreadableError
+from rejoinder.domain.text import storable
+from rejoinder_stream.sources.fields import MAX_TEXT_CHARACTERS, UnreadableError
 
 
 class _Converter(MarkdownConverter):
     """Leaves out the words that a forum's software, and not the writer, put into a post."""
 
+    def process_tag(self, node: Any, parent_tags: set[str] | None = None) -> str:
+        text: str = super().process_tag(node, parent_tags)  # type: ignore[misc]
+        if len(text) > MAX_TEXT_CHARACTERS:  # each level of quotes adds to every line within it
+            raise UnreadableError(f"its HTML comes to over {MAX_TEXT_CHARACTERS:,} characters")
+        return text
+
     def convert_aside(self, el: Any, text: str, parent_tags: set[str]) -> str:
         if address := el.get("data-onebox-src"):  # the preview of a link
             return f"\n\n{address}\n\n"
         quote = el.find("blockquote")  # what stands before it names the quoted writer
-        return self.process_tag(quote, parent_tags) if quote else f"\n\n{text}\n\n"  # type: ignore[attr-defined]
+        return self.process_tag(quote, parent_tags) if quote else f"\n\n{text}\n\n"
 
     def convert_a(self, el: Any, text: str, parent_tags: set[str]) -> str:
         if "lightbox" in el.get("class", ()):  # a picture, with its file's name and size
@@ -42,6 +49,6 @@ def html_to_markdown(html: str) -> str:
     """Converts a fragment of HTML. Quotes stay quotes, and entities are decoded."""
     try:
         # Without a tag in front, Beautiful Soup warns of text that looks like an address.
-        return _CONVERTER.convert(f"<body>{html}").strip()
+        return storable(_CONVERTER.convert(f"<body>{html}")).strip()
     except RecursionError:
         raise UnreadableError("its HTML is nested too deeply") from None

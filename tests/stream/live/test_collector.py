@@ -83,6 +83,8 @@ def test_lines_on_standard_input_are_tagged_and_later_ones_change_them():
             {"id": 2, "thread_id": 1, "parent_id": 1, "html": "<p>No &amp; never.</p>"},
             {"id": 3, "thread_id": 1, "parent_id": 2, "text": "Rude.", "author": 7},
             {"id": 4, "thread_id": 1, "parent_id": 99, "text": "Zebras."},
+            {"id": 5, "thread_id": 1, "parent_id": 2, "text": "Regretted."},
+            {"id": 5, "thread_id": 1, "deleted": True},
             *[b""] * 300,  # so that the rest comes in another batch, within the same second
             {"id": 3, "thread_id": 1, "deleted": True},
             {"id": 4, "thread_id": 1, "parent_id": 99, "text": "An orphan."},
@@ -102,10 +104,12 @@ def test_a_bad_line_is_rejected_by_its_number_and_the_rest_are_read(caplog):
             {"id": 2, "thread_id": 1, "body": "No text."},
             dump_comment("a"),
             {"id": 3, "thread_id": 1, "text": "Fine."},
+            {"id": 3, "thread_id": 2, "text": "Fine."},
         )
     )
     rows = select("live.db", "SELECT position, cause FROM rejected ORDER BY position")
     assert {row["position"]: row["cause"] for row in rows} == {
+        0: "another post has this id, under a different parent, thread or forum",
         1: "not valid JSON",
         2: "longer than 1,048,576 bytes",
         3: "thread_id is missing, and so is the title of an opening post",

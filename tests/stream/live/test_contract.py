@@ -1,12 +1,14 @@
 """What every live source promises. A new one adds its stand-in to FORUMS."""
 
 import gzip
+import random
 from itertools import repeat
 
 import pytest
 
 from rejoinder.store.erasure import Purge
 from rejoinder.store.writer import Store
+from rejoinder_stream.kafka import messages
 from rejoinder_stream.sources.live import hackernews
 from rejoinder_stream.sources.live.http import MOST_REPLY_BYTES
 from tests.invented import select
@@ -154,14 +156,15 @@ def test_a_removed_comment_comes_back_when_it_is_approved(forum, first, run_for,
     assert set(tagged()) == {"First."}
 
 
-def test_a_purged_post_is_not_fetched_again(forum, run_for, start, clock):
+def test_a_purged_post_is_neither_fetched_nor_published_again(forum, run_for, start, clock):
     with Store("live.db") as store:
         list(store.purge(Purge(before=clock.now())))
-    run_again = start()
+    delivered = []
+    run_again = start(deliver=lambda posts, _: delivered.extend(posts))
     run_again(10)
     clock.sleep(DAY)
     run_again(10)
-    assert (stored("body"), select("live.db", "SELECT * FROM lookups")) == ([None, None], [])
+    assert (delivered, select("live.db", "SELECT * FROM lookups")) == ([], [])
 
 
 def test_a_lookup_that_brings_nothing_erases_nothing_and_cancels_no_later_one(
@@ -222,6 +225,35 @@ def test_broken_replies_are_waited_out_and_shown_meanwhile(forum, thread, run_fo
     assert status().subreddits[0].problem
     run_for(450)
     assert (set(tagged()), status().subreddits[0].problem) == ({"First.", "Second."}, None)
+
+
+def test_no_odd_value_in_a_reply_ends_the_run_or_blocks_a_worker(forum, first, start, clock):
+    rng, delivered = random.Random(0), []
+    odd = [None, True, -1, 10**30, 1e308, "", "\ud800\0", "../a?b", "a" * 200, [], [1], {}]
+
+    def spoil(value):
+        if rng.random() < 0.06:
+            return rng.choice(odd)
+        if isinstance(value, dict):
+            return {key: spoil(each) for key, each in value.items()}
+        return list(map(spoil, value)) if isinstance(value, list) else value
+
+    def spoiled(request):
+        status, body, headers = forum.answer(request)
+        return status, spoil(body), headers
+
+    def publish(posts, rejections):
+        for record in (*posts, *rejections):
+            delivered.append(messages.decode(messages.encode(record, "secret")[1]))
+
+    forum.intercept = spoiled
+    run_for = start(deliver=publish)
+    for n in range(25):
+        forum.say(f"Comment {n}.", first)
+        run_for(2)
+        clock.sleep(600)
+    assert any(each.rejection for each in delivered)
+    assert sum(bool(each.post) for each in delivered) > 15
 
 
 def test_a_redirect_is_not_followed(forum, run_for, start, clock):

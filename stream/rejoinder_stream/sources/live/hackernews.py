@@ -1,6 +1,7 @@
 """Hacker News, through its official API, whose items are numbered in the order of their coming."""
 
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from html import unescape
 
 from cachetools import LRUCache
@@ -46,7 +47,7 @@ class HackerNews:
 
     def poll(self, watermark: int) -> Poll:
         reply = self._api.get("v0/maxitem.json")
-        if reply.status != 200 or type(top := reply.json) is not int:
+        if reply.status != 200 or type(top := reply.json) is not int or not 0 <= top < 2**53:
             raise OutageError("Hacker News did not name its newest item.")
         start = max(watermark or top - FIRST_ITEMS, top - MOST_BEHIND, 0)
         ids = range(start + 1, min(top, start + _ITEMS_A_POLL) + 1)
@@ -142,7 +143,8 @@ class HackerNews:
 
     def _gap(self, watermark: int, batch: Batch) -> Gap:
         last = self._item(str(watermark))
-        started_at = last.time("time") if last and last.epoch("time") else None
+        written = last and last.epoch("time")
+        started_at = datetime.fromtimestamp(written, UTC) if written else None
         ended_at = max((post.created_at for post in batch.posts), default=self._clock.now())
         return Gap(
             self.site.name, started_at, ended_at, f"it was over {MOST_BEHIND:,} items behind"

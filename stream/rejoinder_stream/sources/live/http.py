@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from http.cookiejar import DefaultCookiePolicy
 from importlib.metadata import version
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
@@ -55,6 +56,7 @@ class ForumSession(requests.Session):
     def __init__(self, forum: str, per_minute: int, clock: Clock) -> None:
         super().__init__()
         self.headers["User-Agent"] = f"rejoinder/{version('rejoinder')} (reads public discussions)"
+        self.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))  # they could pile up
         self.limiter = RateLimiter(per_minute, clock)
         self.forum = forum
         self._clock = clock

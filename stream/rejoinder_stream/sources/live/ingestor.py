@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -17,13 +17,8 @@ from rejoinder.store.lookups import Lookup
 from rejoinder.store.writer import Store
 from rejoinder_stream.sources.live.addresses import Address
 from rejoinder_stream.sources.live.clock import Clock
-from rejoinder_stream.sources.live.lookups import (
-    Schedule,
-    as_removed,
-    as_revision,
-    content_of,
-    context_of,
-)
+from rejoinder_stream.sources.live.copies import as_removed, as_revision, as_revisions, content_of
+from rejoinder_stream.sources.live.lookups import Schedule, context_of
 from rejoinder_stream.sources.live.protocol import Batch, Feed, LiveSource, UnavailableError
 
 # Returns once the posts are safe, in Kafka or in the store.
@@ -166,26 +161,24 @@ class Ingestor:
 
         Lookups are not remembered here, so a listing that is a minute old cannot undo a removal.
         """
-        latest = {post.name: post for post in batch.posts}
-        posts = [p for p in latest.values() if self._listed.get(p.name) != hash(content_of(p))]
+        news, latest = [], dict[str, int]()
+        for post in batch.posts:
+            content = hash((post.thread_id, *content_of(post)))
+            if content != latest.get(post.name, self._listed.get(post.name)):
+                news.append(post)
+                latest[post.name] = content
         rejections = [each for each in batch.rejections if not self._listed.get(each)]
-        self._send(Batch(self._in_place(posts), rejections, batch.pending))
-        self._listed.update({post.name: hash(content_of(post)) for post in posts})
+        self._send(Batch(as_revisions(news, self._stored(latest)), rejections, batch.pending))
+        self._listed.update(latest.items())
         self._listed.update(dict.fromkeys(rejections, 1))
-        return len(posts)
+        return len(news)
 
-    def _in_place(self, posts: list[Post]) -> list[Post]:
-        """Gives changed posts their stored parents, for the store refuses a copy under another."""
-        stored = {}
-        if posts and self._clock.monotonic() >= self._next_save:
+    def _stored(self, names: Collection[str]) -> dict[str, Post]:
+        """The stored copies of these posts, or none while the store is down."""
+        if names and self._clock.monotonic() >= self._next_save:
             with suppress(OutageError), self._store.transaction() as transaction:
-                stored = transaction.posts.named([post.name for post in posts])
-        return [
-            as_revision(post, known.post)
-            if (known := stored.get(post.name)) and known.post.thread_id == post.thread_id
-            else post
-            for post in posts
-        ]
+                return {name: each.post for name, each in transaction.posts.named(names).items()}
+        return {}
 
     def _send(self, batch: Batch) -> None:
         now = self._clock.now()

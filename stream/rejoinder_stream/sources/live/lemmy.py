@@ -7,6 +7,7 @@ from typing import Any
 from cachetools import TTLCache
 
 from rejoinder.domain.post import Content, Post, Site, parse_name
+from rejoinder.domain.text import storable
 from rejoinder.errors import OutageError
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder_stream.sources.fields import Fields, UnreadableError
@@ -91,7 +92,7 @@ class Lemmy:
         if version == 3:
             return Page(batch, str(int(query["page"]) + 1) if len(views) >= _PAGE_SIZE else None)
         following = reply.fields.get("next_page")
-        return Page(batch, following if isinstance(following, str) else None)
+        return Page(batch, storable(following) if isinstance(following, str) else None)
 
     def _version(self) -> int:
         if not (version := self._known.get("version")):

@@ -51,20 +51,3 @@ def context_of(posts: Iterable[Post]) -> Iterator[str]:
     for post in posts:
         if post.parent:
             yield from (post.parent, SUBMISSION + post.thread_id)
-
-
-def as_revision(copy: Post, stored: Post) -> Post:
-    """A forum may move a post, and the store would then refuse its edit or deletion."""
-    kept = ("parent", "thread_id", "subreddit", "created_at")
-    return replace(copy, **{name: getattr(stored, name) for name in kept})
-
-
-def as_removed(stored: Post, now: datetime) -> Post:
-    """A post that its forum no longer shows. Should that be a mistake, a later copy restores it."""
-    gone = replace(stored, title=None, body=None, author=None)
-    return replace(gone, is_removed=True, retrieved_at=int(now.timestamp()))
-
-
-def content_of(post: Post) -> tuple[object, ...]:
-    """What can differ between two copies of a post."""
-    return post.title, post.body, post.author, post.is_notice, post.is_removed
