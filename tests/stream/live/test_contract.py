@@ -158,7 +158,7 @@ def test_a_removed_comment_comes_back_when_it_is_approved(forum, first, run_for,
 
 def test_a_purged_post_is_neither_fetched_nor_published_again(forum, run_for, start, clock):
     with Store("live.db") as store:
-        list(store.purge(Purge(before=clock.now())))
+        store.erasure().run(Purge(before=clock.now()), dry_run=False)
     delivered = []
     run_again = start(deliver=lambda posts, _: delivered.extend(posts))
     run_again(10)
