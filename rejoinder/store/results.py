@@ -1,13 +1,14 @@
 """Comments' results. The rollup moves with them."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import msgspec
 import sqlalchemy as sa
 
 from rejoinder.domain.abuse import WARM_TAGS, AbuseKind
-from rejoinder.domain.post import Post
+from rejoinder.domain.post import UNKNOWN_TIME, Post
 from rejoinder.domain.scores import Factors
 from rejoinder.domain.stance import Position
 from rejoinder.domain.tagging import Rhetoric, Tagging
@@ -108,6 +109,15 @@ class Results:
             for table in (taggings, trees):
                 own = table.delete().filter_by(model_version=self._version)
                 self._connection.execute(own.where(table.c.name.in_(gone)))
+        rollup.apply(self._connection, self._version)
+
+    def add_to_trends(self, dated: Sequence[Post]) -> None:
+        """Count the results of posts that had no time when they were saved."""
+        rollup, results = RollupChange(), self.of([post.name for post in dated])
+        for post in dated:
+            if result := results.get(post.name):
+                rollup.count(replace(post, created_at=UNKNOWN_TIME), result, -1)
+                rollup.count(post, result, 1)
         rollup.apply(self._connection, self._version)
 
     def save_trees(self, rhetoric: Mapping[str, Rhetoric]) -> None:

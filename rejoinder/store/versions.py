@@ -82,6 +82,9 @@ class Versions:
         card = self._connection.scalar(sa.select(model_versions.c.card).where(chosen))
         return msgspec.json.decode(card or "{}", type=ModelCard)
 
+    def known(self) -> list[str]:
+        return sorted(self._connection.scalars(sa.select(model_versions.c.version)))
+
     def tagging(self) -> str:
         return self._connection.scalar(_TAGGING_VERSION) or ""
 

@@ -19,6 +19,7 @@ from rejoinder_stream.pipeline.live import LivePipeline
 from rejoinder_stream.pipeline.pipeline import Pipeline
 from rejoinder_stream.pipeline.stats import SET_ASIDE
 from tests.invented import (
+    RETAG,
     ContextHashTagger,
     all_views,
     comment,
@@ -227,7 +228,7 @@ def test_no_post_is_set_aside_for_a_fault_that_is_not_its_own(db, tagger):
     assert feed(db).tagged == 1
 
 
-OWN, RETAG = ModelOrigin(), ModelOrigin(is_replacement=True)
+OWN = ModelOrigin()
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from rejoinder.domain.post import Checkpoint, Rejection
 from rejoinder.errors import OutageError
 from rejoinder.store.checkpoints import Checkpoints
+from rejoinder.store.erasure import Purge
 from rejoinder.store.posts import Posts
 from rejoinder.store.queue import Queue
 from rejoinder.store.results import Results
@@ -16,6 +17,7 @@ from rejoinder.store.writer import Store
 from rejoinder_stream.pipeline.pipeline import Pipeline
 from tests.invented import (
     RETAG,
+    AsWritten,
     ContextHashTagger,
     alerts_in,
     all_views,
@@ -99,6 +101,24 @@ def test_deletion_takes_text_and_author_for_good_and_leaves_the_scores(db):
 
     feed(db, [comment("a", body=None, author=None)], posts, [comment("a", edited_at=99)])
     assert all_views(db) == expected
+
+
+def test_a_comment_that_is_removed_and_then_approved_comes_back_as_context_too(new_db):
+    db, untouched = new_db(), new_db()
+    removed = comment("c0", body=None, author=None, is_removed=True, retrieved_at=10)
+    feed(db, [removed], branch(3), [comment("c0", retrieved_at=20)], [removed])
+    feed(untouched, branch(3))
+    assert all_views(db) == all_views(untouched)
+
+
+def test_replies_to_a_purged_comment_keep_its_branch_and_can_raise_an_alert(db):
+    feed(db, [submission(), comment("a", body="0.5")], tagger=AsWritten())
+    with Store(db) as store:
+        store.erasure().run(Purge(threads=["s"]), dry_run=False)
+    feed(db, [comment("b", "a", body="0.5"), comment("c", "b", body="0.1 !")], tagger=AsWritten())
+    found = {n: (c["depth"], c["responsiveness"]) for n, c in comments_in(db).items()}
+    assert found == {"a": (0, 0.5), "b": (1, None), "c": (2, 0.1)}
+    assert [(alert["branch"], alert["comment"]) for alert in alerts_in(db)] == [("t1_a", "t1_c")]
 
 
 def test_deleted_text_is_not_left_in_the_file(tmp_path):

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -132,6 +133,15 @@ def test_a_comment_with_no_time_is_tagged_and_kept_out_of_trends(db):
     assert select(db, "SELECT comments FROM hourly_trends") == [{"comments": 1}]
     with rejoinder.open(db) as reader:
         assert list(reader.threads("town")["thread_id"]) == ["s", "t"]
+
+
+def test_a_comment_joins_the_trends_once_a_copy_brings_its_time(new_db):
+    db, dated = new_db(), new_db()
+    posts = [submission(), comment("a"), comment("b", "a")]
+    feed(db, [replace(post, created_at=UNKNOWN_TIME) for post in posts], posts, posts)
+    feed(dated, posts)
+    totals = "SELECT * FROM subreddit_totals"
+    assert (all_views(db), select(db, totals)) == (all_views(dated), select(dated, totals))
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet", "corpus"])

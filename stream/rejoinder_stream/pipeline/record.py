@@ -17,6 +17,7 @@ class Changes:
     rejections: list[Rejection] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     retitled: set[str] = field(default_factory=set)  # threads
+    dated: list[Post] = field(default_factory=list)  # stored without a time, which is now known
     has_erased: bool = False
 
 
@@ -41,6 +42,10 @@ def record(transaction: Transaction, copies: Sequence[Post]) -> Changes:
     # 4. A title is the claim, so the comments that were tagged without it lack a stance.
     if changes.retitled:
         transaction.queue.ask_for_stances(changes.retitled)
+    # 5. A comment joins the trends once its time is known.
+    if changes.dated:
+        for version in transaction.versions.known():
+            transaction.results(version).add_to_trends(changes.dated)
     return changes
 
 
@@ -68,8 +73,14 @@ def _apply_copies(copies: Iterable[Post], stored: Mapping[str, StoredPost]) -> C
         before = stored[name].post if name in stored else None
         if after.title not in (None, before and before.title):
             changes.retitled.add(after.thread_id)
-        if before and after.is_deleted and after != before:
+        if (
+            before
+            and after.is_deleted
+            and (after.text, after.author) != (before.text, before.author)
+        ):
             changes.has_erased = True
+        if before and after.has_time and not before.has_time:
+            changes.dated.append(after)
         is_fresh = not before or _what_is_tagged(after) != _what_is_tagged(before)
         if not after.text:
             changes.skipped[NO_TEXT] += count
@@ -92,8 +103,9 @@ def _revise(current: StoredPost, copy: Post) -> StoredPost:
             copy = _on_site_of(known, copy)
         else:
             known = _on_site_of(copy, known)
-    # The rollup files a comment by subreddit and time, so those stay as first recorded.
-    post = replace(merge(known, copy), subreddit=known.subreddit, created_at=known.created_at)
+    # The rollup files a comment by subreddit and time, so those stay as first known.
+    created_at = known.created_at if known.has_time else copy.created_at
+    post = replace(merge(known, copy), subreddit=known.subreddit, created_at=created_at)
     # A deletion leaves scores as they were given, so that moderation cannot flatter a trend.
     is_edited = not post.is_deleted and _what_is_tagged(post) != _what_is_tagged(current.post)
     if is_edited:

@@ -83,7 +83,7 @@ def _state(stored: StoredPost | None) -> object:
     if stored is None:
         return None
     post = stored.post
-    said = post.title, post.body, post.author, post.is_notice
+    said = post.title, post.body, post.author, post.is_notice, post.created_at
     place = stored.link, stored.depth, stored.branch
     return said, place, stored.is_due, stored.change_distance, stored.failure
 
