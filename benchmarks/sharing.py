@@ -13,11 +13,13 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
+from threading import Barrier
 
 from benchmarks.constants import Constants
 from benchmarks.timing import as_dump, replay_seconds
 from rejoinder.domain.tagging import Tagging, Turn
 from rejoinder.settings import Settings
+from rejoinder.store.reader import Reader
 from rejoinder.store.writer import Store
 from rejoinder_stream.pipeline.live import LivePipeline
 from rejoinder_stream.pipeline.pipeline import Pipeline
@@ -27,7 +29,7 @@ from tests.services.postgres import Postgres, find_programs
 
 SECONDS_A_COMMENT = 0.005
 SECONDS_BETWEEN_LIVE_COMMENTS = 0.2
-SECONDS_TO_START = 8  # for the processes to import everything, so that they begin together
+SECONDS_BETWEEN_SWEEPS = 0.25
 COMMENTS_A_THREAD = 40
 
 
@@ -38,31 +40,30 @@ class Sleeper(Constants):
         return taggings
 
 
-def work_off(db: str, start: float) -> float:
-    """Sweeps as an idle worker does. Returns when it last tagged anything."""
-    with Store(db) as store:
+def work_off(db: str, all_started: Barrier) -> float:
+    """Sweeps as an idle worker does. Returns the seconds until it last tagged anything."""
+    with Store(db) as store, Reader(db) as reader:
         pipeline = Pipeline(store, Sleeper())
-        live, done_at = LivePipeline(pipeline, Settings()), start
-        time.sleep(max(start - time.time(), 0))
-        while time.time() - done_at < 3:
+        live = LivePipeline(pipeline, Settings())
+        all_started.wait()
+        start = done_at = time.monotonic()
+        while True:
             before = pipeline.stats.tagged
             live.sweep()
             if pipeline.stats.tagged > before:
-                done_at = time.time()
+                done_at = time.monotonic()
+            elif reader.status().due:
+                time.sleep(SECONDS_BETWEEN_SWEEPS)
             else:
-                time.sleep(0.01)
-    return done_at
+                return done_at - start
 
 
 def backlog_seconds(db: str, dump: Path, workers: int) -> float:
     (source,) = find_sources([dump], PSEUDONYMS)
     with Store(db) as store:
         Pipeline(store, Sleeper()).record([entry.record for entry in source.read()])
-    start = time.time() + SECONDS_TO_START
-    with processes(workers) as pool:
-        done_at = max(pool.map(work_off, [db] * workers, [start] * workers))
-    assert not select(db, "SELECT name FROM posts WHERE is_due")
-    return done_at - start
+    with processes(workers) as pool, multiprocessing.get_context("spawn").Manager() as shared:
+        return max(pool.map(work_off, [db] * workers, [shared.Barrier(workers)] * workers))
 
 
 def live_latencies(db: str, dump: Path) -> list[float]:
