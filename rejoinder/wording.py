@@ -16,6 +16,8 @@ def when(moment: datetime) -> str:
 def ago(moment: datetime | None) -> str:
     if moment is None:
         return "never"
+    if moment == UNKNOWN_TIME:
+        return "unknown"
     seconds = max(int((datetime.now(UTC) - moment).total_seconds()), 0)
     if seconds >= 48 * 3600:
         return f"{moment:%Y-%m-%d}"

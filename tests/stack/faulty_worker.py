@@ -8,12 +8,13 @@ from aiokafka.consumer.group_coordinator import GroupCoordinator
 
 from rejoinder.errors import OutageError
 from rejoinder.store.posts import Posts
+from rejoinder.store.queue import Queue
 from rejoinder_cli.app import main
 from rejoinder_stream.kafka import worker
 from rejoinder_stream.kafka.batches import BatchHandler
 
 fault = sys.argv.pop(1)
-handle, add, settle = BatchHandler.handle, Posts.add, Posts.settle
+handle, add, settle = BatchHandler.handle, Posts.add, Queue.settle
 failed = set()
 
 
@@ -40,7 +41,7 @@ match fault:
     case "killed before it commits posts":
         Posts.add = die_after(add)
     case "killed before it commits tags":
-        Posts.settle = die_after(settle)
+        Queue.settle = die_after(settle)
     case "killed after its commit":
         BatchHandler.handle = die_after(handle)
     case "each batch fails once":

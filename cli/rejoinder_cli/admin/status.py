@@ -70,7 +70,7 @@ def _show(found: "Status", lag: int | None, set_aside: dict[str, int]) -> None:
         start = f"{gap.started_at:%Y-%m-%d %H:%M}" if gap.started_at else "unknown"
         print(
             printable(
-                f"  r/{gap.subreddit}, {start} to {gap.ended_at:%Y-%m-%d %H:%M} UTC: {gap.cause}"
+                f"  {gap.subreddit}, {start} to {gap.ended_at:%Y-%m-%d %H:%M} UTC: {gap.cause}"
             )
         )
     print()
