@@ -16,7 +16,7 @@ from rejoinder_cli.models import evaluate, parse, tag, train, triton_repo
 from rejoinder_cli.terminal import NoticeHandler, printable
 
 app = typer.Typer(
-    help="Shows whether people in Reddit discussions answer each other or talk past each other.",
+    help="Shows whether people in forum discussions answer each other or talk past each other.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, secrets among them

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -158,3 +159,21 @@ def test_macro_f1_leaves_out_irrelevant_and_averages_over_topics():
     # On x: for 2/3, against 2/3, other 0. On y: all right.
     assert second.macro_f1.value == pytest.approx((4 / 9 + 1) / 2)
     assert second.gain.value == pytest.approx((4 / 9 + 1) / 2 - 1)
+
+
+def test_the_contributors_guides_new_head_is_trained_saved_and_run(tiny_backbone, tmp_path):
+    guide = (Path(__file__).parents[2] / "docs" / "contributing.md").read_text()
+    exec(re.search(r"## Adding a head.*?```python\n(.*?)```", guide, re.S)[1], scope := {})
+    labels, dump = write_stance_labels(tmp_path)
+    header, *rows = labels.read_text().splitlines()
+    marked = [f"{row},{int('Positive' in row)}" for row in rows]
+    labels.write_text("\n".join([f"{header},target_spam", *marked]))
+    threads = labelled_threads([labels], posts_in([dump]), None)
+    Run(tiny_recipe(tiny_backbone, epochs=8), tmp_path, "cpu", lambda *_: None).train_tagger(
+        threads
+    )
+
+    annotator = Annotator.load(tmp_path)
+    vectors = annotator.read([Turn(text) for text in POSITIONS]).vectors
+    (logits,) = annotator.runtime.run(f"{scope['Spam'].name}.forward", vectors)
+    assert (logits[:, 0] > 0).tolist() == [tag == "Positive" for tag, *_ in POSITIONS.values()]

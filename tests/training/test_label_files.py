@@ -1,10 +1,17 @@
+import gzip
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
 from rejoinder.domain.tags import TAG_NAMES
 from rejoinder.domain.text import normalise
 from rejoinder.errors import RejoinderError
-from rejoinder_training.datasets.corpus import Label
+from rejoinder_training.datasets.batches import epoch_batches, stretches
+from rejoinder_training.datasets.corpus import Label, split_off_dev
 from rejoinder_training.datasets.label_files import read_threads
+from rejoinder_training.recipes import Recipe
 from tests.invented import comment, submission
 
 POSTS = {p.name: p for p in (submission(), comment("a"), comment("b", "a"), comment("c", "b"))}
@@ -58,3 +65,63 @@ def test_the_tag_corpus_comes_to_the_same_text_as_reddits_markdown(tmp_path):
     (thread,) = read(tmp_path, f"{header}\n{rows}")
     assert normalise(thread.turns[1].text) == normalise("> It is flat.\n\nNo.")
     assert (thread.turns[1].parent, thread.labels[1].tags) == (0, {"DirectNo"})
+
+
+def test_flags_are_targets_and_a_doubtful_one_counts_for_less_than_half(tmp_path):
+    saved = "comment_id,tags,flags,maybe_flags,source,sample\na,,Attack,hate,town,selected\n"
+    (label,) = read(tmp_path, saved)[0].labels.values()
+    assert label.targets == {"attack": 1, "hate": 0.45, "threat": 0, "objection": 0}
+    assert (label.source, label.is_random) == ("town", False)
+    with pytest.raises(RejoinderError, match="line 2: 'rude' is not a flag"):
+        read(tmp_path, saved.replace("Attack", "rude"))
+
+
+def test_a_test_thread_is_never_trained_on_whichever_file_names_it(tmp_path):
+    header = "thread_id,split,parent,text,agreement\n"
+    splits = ["a,train", "a,test", "b,train", "b,dev", "c,train"]
+    training, dev = split_off_dev(
+        read(tmp_path, header + "".join(f"{s},P,R,agree\n" for s in splits))
+    )
+    assert ([t.id for t in training], [t.id for t in dev]) == (["c"], ["b"])
+
+
+@pytest.mark.parametrize(
+    ("saved", "label"),
+    [
+        (
+            "thread_id,parent,text,agreement\n1,P,R,Disagree",
+            Label(targets={"agree": 0, "disagree": 1}),
+        ),
+        (
+            "thread_id;parent;text;agreement;niceness;sarcasm\n1;P;R;0,5;;0,25",
+            Label(targets={"sarcasm": 0.25, "agree": 0.5, "disagree": 0.12}),
+        ),
+        (
+            'id,text,labels\n1,R,"IdentityDirectedAbuse,CounterSpeech"',
+            Label(targets={"attack": 0, "hate": 1}),
+        ),
+        ("id,text,labels\n1,R,Neutral", Label(targets={"attack": 0, "hate": 0, "threat": 0})),
+        ("title,text,stance\nCMV: Ban cars,R,for", Label(positions={"Ban cars": ("for", None)})),
+    ],
+    ids=["agreement", "tone", "abuse", "no abuse", "stance"],
+)
+def test_a_related_corpus_gives_only_what_it_labels(tmp_path, saved, label):
+    (tmp_path / "corpus.csv.gz").write_bytes(gzip.compress(saved.encode()))
+    (thread,) = read_threads([tmp_path / "corpus.csv.gz"], {})
+    assert thread.by_people
+    assert (thread.turns[-1].text, thread.labels) == ("R", {len(thread.turns) - 1: label})
+
+
+def test_the_invented_exchanges_fill_their_slots_and_keep_each_row_in_one_split():
+    threads = read_threads([Path(__file__).parents[2] / "training/invented/exchanges.tsv"], {})
+    assert all(t.is_invented and "{" not in t.turns[-1].text for t in threads)
+    assert {t.split for t in threads} == {"train", "dev", "test"}
+    assert len({(t.id, t.split) for t in threads}) == len({t.id for t in threads}) < len(threads)
+
+
+def test_a_thread_that_is_drawn_in_part_comes_round_evenly(tmp_path):
+    (thread,) = read(tmp_path, CLEAN)
+    pool = stretches([replace(thread, id=str(n), repeats=0.5) for n in range(9)], 1)
+    epochs = [epoch_batches(pool, Recipe(), epoch) for epoch in range(4)]
+    drawn = Counter(e.thread.id for epoch in epochs for batch in epoch for e in batch)
+    assert drawn == dict.fromkeys(map(str, range(9)), 2 * len(thread.labels))

@@ -14,6 +14,7 @@ from rejoinder_training.datasets.tables import Row, corpus_name
 FLAGS = (*ABUSE_KINDS, "objection")
 DOUBTFUL_FLAG = 0.45  # just under the half from which a target counts as labelled
 
+_TARGET = "target_"
 _STANCE_BY_NAME = {name: stance for stance in STANCES for name in (stance, stance[0])}
 
 
@@ -63,6 +64,12 @@ def stance_in(row: Row, column: str) -> Stance:
     return _STANCE_BY_NAME[row[column].lower()]
 
 
+def _further_targets(row: Row) -> dict[str, float]:
+    """Reads columns such as `target_spam`, which a new head can learn from."""
+    columns = (column for column in row.cells if column.startswith(_TARGET) and row[column])
+    return {column.removeprefix(_TARGET): float(row.is_set(column)) for column in columns}
+
+
 def _label(row: Row, title: str | None) -> Label:
     has_position = row["stance"] or row["premise"]
     position = has_position and Position(stance_in(row, "stance"), stance_in(row, "premise"))
@@ -71,7 +78,7 @@ def _label(row: Row, title: str | None) -> Label:
         row.tags("maybe_tags"),
         row.whole_number("responsiveness", range(4)) if row["responsiveness"] else None,
         {claim_of(title): position} if position and title else {},
-        flag_targets(row),
+        flag_targets(row) | _further_targets(row),
         source=row["source"],
         is_random=row["sample"].lower() in ("", "random"),
     )
