@@ -1,6 +1,6 @@
 """Which comments a page, an export or a back-test is about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from rejoinder.domain.abuse import ABUSE_KINDS
@@ -25,6 +25,13 @@ class Search:
     parent_tag: str | None = None
     stance: str | None = None
     is_removed: bool = False  # by a moderator or Reddit, and then tagged or not
+    is_scored: bool = False
+    untagged_too: bool = False  # such as those in a language that the model lacks
+
+    def split(self, at: datetime) -> tuple["Search", "Search"]:
+        """Gives its part before that moment, and its part from then on."""
+        first = replace(self, before=min(at, self.before or at))
+        return first, replace(self, since=max(at, self.since or at))
 
 
 def tags_named(name: str) -> frozenset[str]:

@@ -8,7 +8,7 @@ from rejoinder.store.health import Status, SubredditStatus
 _LATE = timedelta(minutes=5)
 _LATE_FOR_EACH = timedelta(seconds=4)  # subreddits share one budget of requests
 _QUIET = timedelta(hours=1)
-_GIVEN_UP = timedelta(hours=1)
+_STOPPED = timedelta(seconds=30)  # a running collector reports every five
 
 
 class Condition(StrEnum):
@@ -16,19 +16,21 @@ class Condition(StrEnum):
     QUIET = "Quiet: its site answers, and nobody has written for an hour"
     STALE = "Stale: its site has not answered lately"
     FAILING = "Failing"
+    STOPPED = "Stopped: no collector is running for it"
     DROPPED = "No longer followed"
     ARCHIVE = "Read from files"
 
 
 def conditions(status: Status, now: datetime) -> dict[str, Condition]:
-    tries = [each.tried_at for each in status.subreddits if each.tried_at]
-    late, latest_try = max(_LATE, len(tries) * _LATE_FOR_EACH), max(tries, default=now)
+    followed = sum(each.tried_at is not None for each in status.subreddits)
+    late = max(_LATE, followed * _LATE_FOR_EACH)
 
     def of(subreddit: SubredditStatus) -> Condition:
         if subreddit.tried_at is None:
-            return Condition.ARCHIVE
-        if subreddit.tried_at < latest_try - _GIVEN_UP - late:
-            return Condition.DROPPED
+            was_followed = subreddit.polled_at or not subreddit.tagged
+            return Condition.DROPPED if was_followed else Condition.ARCHIVE
+        if subreddit.tried_at < now - _STOPPED:
+            return Condition.STOPPED
         if subreddit.problem:
             return Condition.FAILING
         if subreddit.polled_at is None or subreddit.polled_at < now - late:
@@ -40,6 +42,8 @@ def conditions(status: Status, now: datetime) -> dict[str, Condition]:
 
 
 def in_words(subreddit: SubredditStatus, condition: Condition) -> str:
+    if condition == Condition.STOPPED and subreddit.problem:
+        return f"{condition}. Its last error: {subreddit.problem}"
     return str(subreddit.problem if condition == Condition.FAILING else condition)
 
 
@@ -47,9 +51,10 @@ def faults(status: Status, now: datetime) -> list[str]:
     """Why the data may be behind the forums. A store that was filled from files is never stale."""
     known = conditions(status, now)
     found = []
-    if late := [name for name, c in known.items() if c in (Condition.STALE, Condition.FAILING)]:
+    broken = (Condition.STALE, Condition.FAILING, Condition.STOPPED)
+    if late := [name for name, condition in known.items() if condition in broken]:
         found.append(f"Nothing is being collected from {', '.join(late)}.")
-    if not status.workers and set(known.values()) - {Condition.ARCHIVE}:
+    if not status.workers and set(known.values()) - {Condition.ARCHIVE, Condition.DROPPED}:
         found.append("Nothing is tagging: no worker or `watch` has reported in the last minute.")
     if any(worker.problem for worker in status.workers):
         found.append("A worker is waiting out an outage.")

@@ -92,6 +92,16 @@ class Alert:
             return marked
         return State.EXPIRED if self.flagged_at < clock - QUIET else marked
 
+    def actions(self, clock: datetime, now: datetime) -> list[State]:
+        """Gives the marks that would change its state. A settled alert can only be reopened."""
+        state = self.state(clock, now)
+        if state in (State.HANDLED, State.MISTAKEN):
+            return [State.OPEN]
+        marks = [State.HANDLED, State.MISTAKEN]
+        if self.flagged_at >= clock - QUIET:
+            marks = [State.CLAIMED, *marks, State.SNOOZED, State.OPEN]
+        return [mark for mark in marks if mark != state]
+
     def _marked(self, now: datetime) -> State:
         if (verdict := self.verdict) is None:
             return State.OPEN

@@ -12,8 +12,10 @@ from rejoinder.domain.alerts import Alert, State
 from rejoinder.domain.post import COMMENT
 from rejoinder.domain.tags import to_bits
 from rejoinder.domain.text import storable
+from rejoinder.errors import RejoinderError
+from rejoinder.store.alerts import Alerts
 from rejoinder.store.bulk import upsert
-from rejoinder.store.database import Database
+from rejoinder.store.database import Database, lock
 from rejoinder.store.engines import Access
 from rejoinder.store.schema import corrections, notes, verdicts
 from rejoinder.store.thresholds import Thresholds
@@ -29,7 +31,10 @@ class Feedback:
     def judge(
         self, shown: Sequence[Alert], state: State, moderator: str = "", note: str = ""
     ) -> None:
-        """Marks a branch. `shown` has its alerts, with the one that stood for it first."""
+        """Marks a branch, unless someone has marked it since it was shown.
+
+        `shown` has its alerts, with the one that stood for it first.
+        """
         row = {
             "branch": shown[0].branch,
             "kind": shown[0].kind.value,
@@ -38,18 +43,28 @@ class Feedback:
             "seen_until": max(alert.news_at for alert in shown),
         }
         words = {"moderator": storable(moderator).strip(), "note": storable(note).strip()}
-        self._write(lambda connection: connection.execute(verdicts.insert(), row | words))
+
+        def insert_unless_overtaken(connection: sa.Connection) -> None:
+            lock(connection, [f"verdicts on {shown[0].branch}"])
+            given = Alerts(connection).verdicts(shown[0].branch)
+            if given and (latest := given[-1]) != shown[0].verdict:
+                raise RejoinderError(
+                    f"{latest.moderator or 'Someone'} has just marked this {latest.state}, "
+                    "so your mark was not saved. Look again, and repeat it if it still holds."
+                )
+            connection.execute(verdicts.insert(), row | words)
+
+        self._write(insert_unless_overtaken)
 
     def choose_threshold(self, version: str, threshold: float | None) -> None:
         self._write(lambda connection: Thresholds(connection).choose(version, threshold))
 
     def mark(self, subreddit: str, at: datetime, text: str) -> None:
-        row = {"subreddit": subreddit, "at": at, "text": storable(text).strip()}
-        self._write(lambda connection: upsert(connection, notes, [row]))
+        line = " ".join(storable(text).split())
+        self._rewrite_marks(subreddit, at, lambda lines: [*lines, line])
 
-    def unmark(self, subreddit: str, at: datetime) -> None:
-        note = notes.delete().where(notes.c.subreddit == subreddit, notes.c.at == at)
-        self._write(lambda connection: connection.execute(note))
+    def unmark(self, subreddit: str, at: datetime, text: str) -> None:
+        self._rewrite_marks(subreddit, at, lambda lines: [each for each in lines if each != text])
 
     def rate(self, rating: Rating) -> None:
         row = {
@@ -60,8 +75,28 @@ class Feedback:
         }
         self._write(lambda connection: upsert(connection, corrections, [row]))
 
+    def unrate(self, comment_id: str, rater: str) -> None:
+        rating = corrections.delete().filter_by(name=COMMENT + comment_id, rater=storable(rater))
+        self._write(lambda connection: connection.execute(rating))
+
     def close(self) -> None:
         self._database.close()
+
+    def _rewrite_marks(
+        self, subreddit: str, at: datetime, change: Callable[[list[str]], list[str]]
+    ) -> None:
+        """The marks on one date are the lines of its note."""
+        key = {"subreddit": subreddit, "at": at}
+
+        def rewrite(connection: sa.Connection) -> None:
+            lock(connection, [f"notes on {subreddit}"])
+            text = connection.scalar(sa.select(notes.c.text).filter_by(**key)) or ""
+            if lines := dict.fromkeys(change(text.splitlines())):
+                upsert(connection, notes, [key | {"text": "\n".join(lines)}])
+            else:
+                connection.execute(notes.delete().filter_by(**key))
+
+        self._write(rewrite)
 
     def _write(self, step: Callable[[sa.Connection], object]) -> None:
         is_locked = retry_if_exception_message(match=".*database is locked")

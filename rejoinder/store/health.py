@@ -38,7 +38,7 @@ class SubredditStatus:
     last_comment_at: datetime | None
     polled_at: datetime | None
     problem: str | None
-    tried_at: datetime | None  # None where it was never followed live
+    tried_at: datetime | None  # when a collector last claimed it; None where it is not followed
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +86,11 @@ class Health:
     def follow(self, subreddits: Iterable[str]) -> None:
         rows = [{"subreddit": name, "tried_at": datetime.now(UTC)} for name in subreddits]
         upsert(self._connection, schema.watched, rows)
+
+    def unfollow_silent(self, since: datetime) -> None:
+        """Marks as no longer followed what no collector has claimed since then."""
+        silent = schema.watched.update().where(schema.watched.c.tried_at < since)
+        self._connection.execute(silent.values(tried_at=None, problem=None))
 
     def note_heartbeat(self, heartbeat: Heartbeat) -> None:
         upsert(self._connection, schema.workers, [asdict(heartbeat)])

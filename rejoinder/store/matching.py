@@ -15,15 +15,23 @@ from rejoinder.store.versions import of_version
 
 parents = taggings.alias("parents")
 
+# Phones type these for each other.
+_ALIKE = {mark: marks for marks in ("'‘’ʼ", '"“”„') for mark in marks}
+
 
 def matching(search: Search, version: str | None, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
+    is_outer = search.is_removed or search.untagged_too
     found = (
         sa.select(*columns)
-        .select_from(posts.join(taggings, is_tagging(version), isouter=search.is_removed))
+        .select_from(posts.join(taggings, is_tagging(version), isouter=is_outer))
         .where(*in_scope(search))
     )
+    if is_outer:
+        found = found.where(posts.c.parent.is_not(None))
     if search.is_removed:
-        found = found.where(IS_REMOVED, posts.c.parent.is_not(None))
+        found = found.where(IS_REMOVED)
+    if search.is_scored:
+        found = found.where(taggings.c.responsiveness.is_not(None))
     if search.text:
         found = found.where(_says(storable(search.text)))
     if search.tag:
@@ -52,10 +60,11 @@ def is_tagging(version: str | None) -> sa.ColumnElement[bool]:
 
 
 def _says(text: str) -> sa.ColumnElement[bool]:
-    if text.isascii():
+    if text.isascii() and _ALIKE.keys().isdisjoint(text):
         return posts.c.body.icontains(text, autoescape=True)
     # SQLite knows the case of ASCII alone, and PostgreSQL's depends on its locale.
-    letters = ("|".join(map(re.escape, sorted({c, c.lower(), c.upper()}))) for c in text)
+    spellings = ({c, c.lower(), c.upper(), *_ALIKE.get(c, "")} for c in text)
+    letters = ("|".join(map(re.escape, sorted(each))) for each in spellings)
     return posts.c.body.regexp_match("".join(f"(?:{letter})" for letter in letters))
 
 

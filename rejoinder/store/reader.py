@@ -16,12 +16,14 @@ from rejoinder.domain.tagging import Rhetoric
 from rejoinder.domain.text import normalise
 from rejoinder.errors import RejoinderError
 from rejoinder.store.alerts import Alerts
+from rejoinder.store.browsing import Browser
 from rejoinder.store.checkpoints import Checkpoints
 from rejoinder.store.comments import Comments
 from rejoinder.store.communities import spelled
 from rejoinder.store.database import Database, cause_of
 from rejoinder.store.engines import Access
 from rejoinder.store.health import Health, Status
+from rejoinder.store.periods import rollup_of
 from rejoinder.store.queue import Queue
 from rejoinder.store.schema import (
     model_versions,
@@ -115,9 +117,9 @@ class Reader:
         version: str | None = None,
         before: datetime | None = None,
     ) -> pd.DataFrame:
-        """Counts for each thread and hour that starts in the period: what `trends` takes."""
-        hours = thread_hours.select().where(_in_subreddit(subreddit, version, since))
-        return self._database.frame(hours.where(thread_hours.c.hour < before) if before else hours)
+        """Counts the period's comments for each thread and hour: what `trends` takes."""
+        with self._database.transaction() as connection:
+            return rollup_of(connection, subreddit, version, since, before)
 
     def threads(
         self,
@@ -150,6 +152,9 @@ class Reader:
 
     def comments(self, version: str | None = None) -> Comments:
         return Comments(self._database, version)
+
+    def browser(self, version: str) -> Browser:
+        return Browser(self._database, version)
 
     @contextmanager
     def alerts(self) -> Iterator[Alerts]:

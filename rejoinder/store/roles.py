@@ -9,8 +9,8 @@ DASHBOARD = "rejoinder_dashboard"
 
 _DASHBOARD_WRITES = (
     "INSERT ON verdicts",
-    "INSERT, UPDATE, DELETE ON notes",
-    "INSERT, UPDATE ON corrections, thresholds",
+    "INSERT, UPDATE, DELETE ON notes, corrections",
+    "INSERT, UPDATE ON thresholds",
 )
 # Roles belong to the whole server, so only a grant shows that one has been let into this store.
 _ADMITTED = sa.text("""

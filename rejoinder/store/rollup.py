@@ -1,9 +1,10 @@
 """The counts for each thread and hour, and for each subreddit, that every trend is made of."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
@@ -25,6 +26,10 @@ _SCORED, _SCORE_UNITS = (
 _ABUSE_CHECKED = ROLLUP_COUNTS.index("abuse_checked")
 
 
+def start_of_hour(moment: datetime) -> datetime:
+    return moment.replace(minute=0, second=0, microsecond=0)
+
+
 class RollupChange:
     def __init__(self) -> None:
         self._hours: dict[tuple[str, datetime, str], list[int]] = defaultdict(
@@ -38,7 +43,7 @@ class RollupChange:
         totals[1] += sign * (result.carried_from is not None)
         if not post.has_time:
             return
-        hour = post.created_at.replace(minute=0, second=0)
+        hour = start_of_hour(post.created_at)
         counts = self._hours[post.subreddit, hour, post.thread_id]
         for place in _places(result.tags):
             counts[place] += sign
@@ -51,10 +56,13 @@ class RollupChange:
         if result.abuse:
             counts[ROLLUP_COUNTS.index(result.abuse)] += sign
 
-    def apply(self, connection: sa.Connection, version: str) -> None:
+    def rows(self, version: str) -> Iterator[list[Any]]:
+        """Gives the change as rows of `thread_hours`."""
         # Workers share rows, so one order rules out deadlock.
-        hours = ([version, *key, *self._hours[key]] for key in sorted(self._hours))
-        upsert_rows(connection, thread_hours, _HOUR_COLUMNS, hours, adding=True)
+        return ([version, *key, *self._hours[key]] for key in sorted(self._hours))
+
+    def apply(self, connection: sa.Connection, version: str) -> None:
+        upsert_rows(connection, thread_hours, _HOUR_COLUMNS, self.rows(version), adding=True)
         totals = ([version, name, *self._totals[name]] for name in sorted(self._totals))
         upsert_rows(connection, subreddit_totals, _TOTAL_COLUMNS, totals, adding=True)
 

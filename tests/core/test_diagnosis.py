@@ -1,7 +1,7 @@
 from datetime import timedelta
 from types import SimpleNamespace
 
-from rejoinder.analysis.diagnosis import Condition, conditions, faults
+from rejoinder.analysis.diagnosis import Condition, conditions, faults, in_words
 from rejoinder.store.health import Heartbeat, SubredditStatus
 from tests.invented import START
 
@@ -20,16 +20,24 @@ def test_a_quiet_subreddit_is_no_fault_and_one_that_was_dropped_stops_being_one(
     fine = [
         subreddit("active", 1, 0, 0),
         subreddit("quiet", 600, 0, 0),
-        subreddit("dropped", None, None, 90, "It does not exist."),
+        subreddit("dropped", 5, 5, None),
         subreddit("archive", 600, None, None),
     ]
-    broken = [subreddit("stale", 1, 6, 6), subreddit("failing", 1, 1, 0, "It is private.")]
+    broken = [subreddit("stale", 1, 6, 0), subreddit("failing", 1, 1, 0, "It is private.")]
     status = SimpleNamespace(subreddits=fine + broken, workers=[WORKER])
     assert conditions(status, START) == {
         s.subreddit: Condition[s.subreddit.upper()] for s in fine + broken
     }
     assert faults(status, START) == ["Nothing is being collected from stale, failing."]
     assert faults(SimpleNamespace(subreddits=fine, workers=[WORKER]), START) == []
+
+
+def test_a_stopped_collector_is_named_within_a_minute_and_its_site_is_not_blamed():
+    town = subreddit("town", 1, 1, 1, "Reddit refused the keys.")
+    (condition,) = conditions(SimpleNamespace(subreddits=[town]), START).values()
+    assert in_words(town, condition) == (
+        "Stopped: no collector is running for it. Its last error: Reddit refused the keys."
+    )
 
 
 def test_a_stopped_collector_is_a_fault_for_good_and_an_archive_never_is():

@@ -251,7 +251,7 @@ def test_the_dashboards_role_writes_feedback_and_nothing_else(postgres, run, mon
             feedback.mark("town", START, "A rule")
             feedback.rate(Rating("a", "ann", frozenset(), 2))
             feedback.choose_threshold("first", 0.5)
-        feedback.unmark("town", START)
+        feedback.unmark("town", START, "A rule")
     refused = pytest.raises(RejoinderError, match="read-only")
     with closing(Feedback(f"postgresql://{READER}:invented@{server}")) as feedback, refused:
         feedback.judge(alert, State.HANDLED)

@@ -41,14 +41,14 @@ def compare(
         sides = [
             search_in(reader, [name], since, until) for name in (subreddit, other or subreddit)
         ]
+        names = sides[0].subreddits[0], sides[1].subreddits[0]
+        if at := moment("--split", split):
+            sides = list(sides[0].split(at))
+            names = f"Before {split}", f"From {split}"
         first, second = (
             pd.concat(reader.rollup(name, s.since, before=s.before) for name in s.subreddits)
             for s in sides
         )
-    names = sides[0].subreddits[0], sides[1].subreddits[0]
-    if at := moment("--split", split):
-        first, second = first[first["hour"] < at], second[second["hour"] >= at]
-        names = f"Before {split}", f"From {split}"
     for name, rollup in zip(names, (first, second), strict=True):
         if rollup.empty:
             raise RejoinderError(f"One side has no tagged comment: {name}. Choose other dates.")

@@ -224,8 +224,8 @@ def _notes(subreddit: str, notes: pd.DataFrame) -> None:
                 lambda feedback: feedback.mark(subreddit, datetime.combine(day, time(), UTC), text)
             )
 
-    def unmark(at: datetime) -> None:
-        save(lambda feedback: feedback.unmark(subreddit, at))
+    def unmark(at: datetime, text: str) -> None:
+        save(lambda feedback: feedback.unmark(subreddit, at, text))
 
     st.markdown("**Mark a date on the charts**")
     with (
@@ -238,4 +238,4 @@ def _notes(subreddit: str, notes: pd.DataFrame) -> None:
     for at, text in zip(notes["at"], notes["text"], strict=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.html(markup.quiet(f"{at:%d %b %Y}: {text}"))
-            st.button("Remove", key=f"note {at}", on_click=unmark, args=[at], type="tertiary")
+            st.button("Remove", key=f"note {at}", on_click=unmark, args=[at, text], type="tertiary")

@@ -4,11 +4,13 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import partial
+from itertools import count
 from queue import Empty, SimpleQueue
 
 from rejoinder.domain.post import Post, Rejection
-from rejoinder.errors import RejoinderError
+from rejoinder.errors import OutageError, RejoinderError
 from rejoinder.settings import Settings
 from rejoinder.store.writer import Store
 from rejoinder_stream.outages import wait_out
@@ -17,6 +19,8 @@ from rejoinder_stream.sources.live.forums import Sources
 from rejoinder_stream.sources.live.ingestor import Deliver, Ingestor
 
 _IDLE_SECONDS = 0.2
+_BEAT_SECONDS = 5
+_BEATS_FOR_OTHERS = 3
 
 
 def collect(
@@ -40,6 +44,8 @@ def collect(
 
     ingestors = [Ingestor(*each, store, hand_over, settings, Clock()) for each in sources]
     runs = [_start(ingestor, stop) for ingestor in ingestors]
+    followed = {address.subreddit for _, addresses in sources for address in addresses}
+    threading.Thread(target=_announce, args=(store, followed, stop), daemon=True).start()
     try:
         while runs:
             with suppress(Empty):
@@ -54,6 +60,19 @@ def collect(
                 runs.remove(run)
     finally:
         stop.set()
+
+
+def _announce(store: Store, followed: set[str], stop: threading.Event) -> None:
+    """Tells `status` that this collector is running, however long its sites take to answer."""
+    started = datetime.now(UTC)
+    for beat in count(1):
+        if stop.wait(_BEAT_SECONDS):
+            return
+        with suppress(OutageError), store.transaction() as transaction:
+            transaction.health.follow(sorted(followed))
+            # Any other collector has spoken by now, so the rest were dropped from this one's list.
+            if beat >= _BEATS_FOR_OTHERS:
+                transaction.health.unfollow_silent(started)
 
 
 def _start(ingestor: Ingestor, stop: threading.Event) -> Future[None]:
