@@ -50,6 +50,8 @@ SHAPES = {
             "c3": {"body": "C", "by": "Ann"},
         },
     },
+    "a list under a title": {"title": "One", "url": "https://x.example", "items": TREE},
+    "a list beside a status": {"message": "ok", "comments": [OPENING, A, B, C]},
     "no ids": {
         "title": "One",
         "comments": [

@@ -379,3 +379,10 @@ def test_tags_and_entities_that_people_typed_are_left_alone():
 def test_a_moderators_notice_is_known_in_a_table():
     posts = bodies("Locked.", "Why?", distinguished=["moderator", None])
     assert [post.is_notice for post in posts] == [True, False]
+
+
+def test_numbers_that_a_spreadsheet_has_changed_are_mended_or_rejected():
+    plain, decimal = bodies("A", "B", author=["11", "11.0"])
+    assert plain.author == decimal.author
+    _, rejection = bodies("A", "B", post_number=["1", "2e0"])
+    assert "not a whole number" in rejection.cause

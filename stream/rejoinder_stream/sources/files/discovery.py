@@ -199,9 +199,9 @@ def _opened_archive(path: Path) -> zipfile.Path:
         archive = zipfile.ZipFile(path)
         for member in archive.infolist():
             archive.open(member).close()  # which fails for a password or an unknown method
-    except (zipfile.BadZipFile, RuntimeError, ValueError):
+    except (zipfile.BadZipFile, OSError, RuntimeError, ValueError):
         raise RejoinderError(
-            f"{path} is damaged, needs a password, or is packed in an unusual way. "
+            f"{path} cannot be opened. It may be damaged, or need a password. "
             "Unzip it, or download it again."
         ) from None
     return zipfile.Path(archive)

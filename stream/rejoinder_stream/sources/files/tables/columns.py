@@ -15,7 +15,7 @@ _PEOPLE = ("author", "user", "creator", "poster", "account", "owner", "from")
 _THEIR_NAMES = ("username", "name", "login", "acct", "handle", "screen_name", "display_name", "id")
 # Names after a | count only where none before it is there.
 _ALIASES = {
-    "id": "id message_id utterance_id reply_id | cid object_id",
+    "id": "id message_id utterance_id reply_id | cid pk object_id",
     "parent": "parent_id parent parent_comment_id reply_to reply_to_id in_reply_to in_reply_to_id"
     " | is_reply_to replied_to reply_to_comment_id reply_to_message_id parent_message_id"
     " parent_post_id reply_to_post_id in_reply_to_status_id reference_message_id"
@@ -25,8 +25,8 @@ _ALIASES = {
     "text": "body text content message comment | raw text_original raw_message full_text markdown"
     " | cooked body_html text_display content_rendered html | selftext",
     "time": "created_utc created_at timestamp created datetime date_time posted_at published_at"
-    " published creation_date create_time created_time created_date date_created date time",
-    "author": "author username user_name user speaker poster by commenter "
+    " published creation_date create_time created_time created_date date_created time_parsed date time",
+    "author": "author username user_name user speaker poster by from commenter "
     + " ".join(map("_".join, product(_PEOPLE, _THEIR_NAMES))),
     "title": "title subject",
     "forum": "subreddit forum community board subreddit_name community_name",

@@ -138,6 +138,8 @@ def parquet_rows(file: RecordFile, given: GivenColumns) -> Iterator[Row]:
 
 def sheet_names(file: RecordFile) -> list[str]:
     with _workbook(file) as workbook:
+        if not workbook.worksheets:
+            raise NoTableError("it has no sheet")
         return [sheet.title for sheet in workbook.worksheets]
 
 
@@ -179,7 +181,7 @@ def _workbook(file: RecordFile) -> Iterator["Workbook"]:
                 workbook = load_workbook(stream, read_only=True, data_only=True)
             with closing(workbook):
                 yield workbook
-    except (LookupError, SyntaxError, TypeError, ValueError, *DAMAGE) as error:
+    except (LookupError, RuntimeError, SyntaxError, TypeError, ValueError, *DAMAGE) as error:
         raise _DamagedWorkbookError(cause_of_damage(error)) from None
 
 

@@ -23,6 +23,7 @@ _PARTS = re.compile(
 )
 _REPLIES = re.compile(r"replies|children|kids|responses", re.IGNORECASE)
 _COMMENTS = re.compile(r"comments|answers|posts|post_stream|messages", re.IGNORECASE)
+_LISTS = ("data", "items", "results", "entries")  # which hold comments if they are under a title
 _OPENING = re.compile(r"(post|submission|topic|story|thread)_?(\w*data|info|details)?", re.I)
 _INHERITED = ("thread", "forum", "site", "title")
 
@@ -62,7 +63,7 @@ class _Walker:
                     # Its other parts, such as a poll's options, are no comments.
                     inner, above = _openings_in(node) | _replies_in(node), _below(record[1])
                 else:
-                    inner, above = node, self._below_envelope(node, above)
+                    inner, above = _openings_in(node) | node, self._below_envelope(node, above)
                 waiting += ((name, inner[name], above) for name in reversed(inner))
 
     def _read(self, node: Node) -> tuple[Columns, Cells]:
@@ -80,7 +81,9 @@ class _Walker:
         columns, cells = self._read(node)
         replies, is_enclosed = _replies_in(node), "parent" in above
         has_content = any(role in columns for role in ("text", "title", "deleted"))
-        is_record = has_content and (columns.role_count > 1 or is_enclosed or bool(replies))
+        # A text alone may be an API's "message": "ok".
+        is_post_like = columns.role_count > 1 or is_enclosed or any(map(_REPLIES.search, replies))
+        is_record = has_content and (is_post_like or bool(replies and "title" in columns))
         is_placeholder = is_enclosed and "id" in columns and any(replies.values())
         if not (is_record or is_placeholder):
             self.likeliest = max(self.likeliest or columns, columns, key=lambda c: len(c.names))
@@ -138,13 +141,11 @@ def _openings_in(node: Node) -> Node:
 
 
 def _replies_in(node: Node) -> Node:
-    return {
-        name: part for name, part in node.items() if not _is_scalar(part) and _holds_replies(name)
-    }
+    def holds_replies(key: str) -> bool:
+        is_listed = key in _LISTS and "title" in node
+        return bool(is_listed or _REPLIES.search(key) or _COMMENTS.search(key))
 
-
-def _holds_replies(key: str) -> bool:
-    return bool(_REPLIES.search(key) or _COMMENTS.search(key))
+    return {key: part for key, part in node.items() if not _is_scalar(part) and holds_replies(key)}
 
 
 def _is_scalar(value: object) -> bool:

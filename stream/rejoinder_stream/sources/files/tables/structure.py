@@ -10,13 +10,18 @@ from rejoinder_stream.sources.files.tables.columns import Cells, Columns
 from rejoinder_stream.sources.files.tables.formats import Row
 
 _NOBODY = ("", "0", "-1", "none", "null", "nan", "na", "<na>", "n/a", "#n/a", "\\n", "root")
-_WHOLE = re.compile(r"(-?\d+)[.,]0+")  # a column with gaps often turns into decimals
+_WHOLE = re.compile(r"(-?\d+)[.,]0+")
 _PATH = re.compile(r"(.+)[._/-]([^._/-]+)")
 _OPENING_KINDS = ("submission", "story", "t3", "op")
 
 
+def without_decimals(cell: str) -> str:
+    """A column of whole numbers with gaps in it often turns into decimals."""
+    return whole[1] if (whole := _WHOLE.fullmatch(cell)) else cell
+
+
 def id_in(cell: str) -> str:
-    return whole[1] if (whole := _WHOLE.fullmatch(cell)) else bare_id(cell)
+    return bare_id(without_decimals(cell))
 
 
 def is_nobody(cell: str) -> bool:
@@ -77,7 +82,11 @@ class Structure:
             self._require_enough(last.columns)
 
     def completed(self, columns: Columns, cells: Cells) -> Cells:
-        """Adds id, parent and thread where they are missing, and `opens` on an opening post."""
+        """Adds the id, parent and thread where they are missing, with marks of how.
+
+        `opens` marks an opening post. `is_numbered` says that the id is a post's number,
+        `is_made_up` that it is not the site's, and `is_implied` that other rows gave the thread.
+        """
         cells = {"id": "", "time": ""} | cells
         own = id_in(cells["id"])
         opens = self._opens(columns, cells)
@@ -85,10 +94,10 @@ class Structure:
             # In JSON, a comment at top level may simply lack the key.
             is_path = not opens and ("parent" not in self._roles or "path" in cells)
             cells |= _read_path(cells.get("path") or own, own) if is_path else {"parent": ""}
-        elif cells.get("number") and self._cites_numbers:
+        elif "number" in cells and self._cites_numbers:
             number, parent = id_in(cells["number"]), id_in(cells["parent"])
             cells |= {"source_id": own or number, "id": number, "parent": parent * (parent != "1")}
-            opens = number == "1"
+            cells["is_numbered"], opens = "true", number == "1"
         if "thread" not in cells and self._is_by_page:
             cells["thread"] = as_id(_page(cells))
         elif "thread" not in cells and own in self._parents:

@@ -35,6 +35,7 @@ from rejoinder_stream.sources.files.tables.structure import (
     id_in,
     is_nobody,
     with_links_read,
+    without_decimals,
 )
 from rejoinder_stream.sources.files.tables.survey import Survey, Thread, thread_of
 from rejoinder_stream.sources.source import Entry
@@ -183,6 +184,8 @@ class Table(RecordFile):
                 raise UnreadableError(
                     f"a spreadsheet has rounded the {role}; save that column as text"
                 )
+        if cells.get("is_numbered") and not (cells["id"].isascii() and cells["id"].isdecimal()):
+            raise UnreadableError("the post's number is not a whole number")
         places = dict.fromkeys(self._shared_places.get(thread) or [self._place_of(row)])
         if cells["opens"]:
             is_mere_heading = "text" not in cells and thread in self.survey.has_opening_text
@@ -207,7 +210,7 @@ class Table(RecordFile):
             return replace(post, url=reddit_url(post.subreddit, thread, None))
         if cells.get("is_implied"):  # other rows gave its thread, and an id must not depend on them
             site = Site(site.name)
-        return _restored(site.comment(own, parent, thread, community, when, **content), cells, row)
+        return _restored(site.comment(own, parent, thread, community, when, **content), row)
 
     def _submission(self, row: Row, place: _Place) -> Post:
         cells = row.cells | {"text": row.cells.get("text") or row.cells.get("thread_body", "")}
@@ -219,7 +222,7 @@ class Table(RecordFile):
         )
         thread = Fields({"thread": id_in(cells["thread"]) or None}).name("thread")
         post = place.site.submission(thread, place.community, self._time(cells["time"]), **content)
-        return _restored(post, cells, row)
+        return _restored(post, row)
 
     def _stand_in(self, row: Row, place: _Place, answered_at: datetime) -> Post:
         """Makes as much of an opening post as a comment's row tells."""
@@ -243,7 +246,7 @@ class Table(RecordFile):
             text
             if is_export
             else Fields({"text": as_markdown(text, self.survey.is_html)}).text("text"),
-            fields.text("author"),
+            without_decimals(fields.text("author")),
             self._pseudonyms,
             fields.name("site") if _names_sites(row) else site.name,
             is_gone=is_removed or _is_set(cells, "deleted"),
@@ -299,8 +302,8 @@ def _names_sites(row: Row) -> bool:
     return row.columns.is_export and "site" in row.columns
 
 
-def _restored(post: Post, cells: Cells, row: Row) -> Post:
-    fields = Fields(cells)
+def _restored(post: Post, row: Row) -> Post:
+    fields = Fields(row.cells)
     return as_exported(post, fields.name("site"), fields) if _names_sites(row) else post
 
 
