@@ -120,10 +120,11 @@ def test_a_table_may_be_packed_or_in_any_format_that_pandas_writes():
             TABLE.replace("parent", "above").replace("text", "words"),
             "no column for: parent, text. Its columns are: id, above, thread, author, words, time",
         ),
+        ("id,path,text\n1,/blog/a-bridge,Yes", "no column for: parent"),
         ("thread,title,body\n" + "7,A bridge,Yes\n" * 3, "no column for: id, parent"),
         (TABLE.encode("utf-16"), "UTF-8"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_an_ambiguous_table_is_refused_with_the_cause(content, cause):
     with pytest.raises(RejoinderError, match=cause):

@@ -18,6 +18,7 @@ from rejoinder_stream.sources.files.dumps import (
     CUT_OFF,
     DAMAGED,
     DECOMPRESSORS,
+    TOO_LONG,
     FilePath,
     RecordFile,
 )
@@ -143,12 +144,18 @@ class _Finder:
 
 def _is_dump(file: JsonFile, columns: GivenColumns) -> bool:
     """Whether it is Reddit's own flat records, which can be read in one pass."""
-    records = [entry.record for entry in islice(file.read(), _RECORDS_TRIED)]
-    posts = [record for record in records if isinstance(record, Post)]
-    causes = {record.cause for record in records if isinstance(record, Rejection)}
+    posts: list[Post] = []
+    causes: list[str] = []
+    for record, *_ in islice(file.read(), _RECORDS_TRIED):
+        if isinstance(record, Post):
+            posts.append(record)
+            continue
+        causes.append(record.cause)
+        if record.cause.startswith(TOO_LONG):  # getting past it could take long
+            break
     if not posts:
-        return bool(causes & {CUT_OFF, DAMAGED})
-    is_mostly_sound = any(post.is_comment for post in posts) or 2 * len(posts) > len(records)
+        return CUT_OFF in causes or DAMAGED in causes
+    is_mostly_sound = any(post.is_comment for post in posts) or len(posts) >= len(causes)
     return is_mostly_sound and _NESTS not in causes and not any(columns.values())
 
 

@@ -19,6 +19,7 @@ from rejoinder_stream.sources.source import Entry
 
 MAX_RECORD_CHARACTERS = 4 * 1024 * 1024
 
+TOO_LONG = "the record is longer than"
 CUT_OFF = "the file is cut off here; download it again for the rest"
 DAMAGED = "the file is damaged here, or not compressed as its name says"
 
@@ -73,7 +74,7 @@ def cause_of_damage(error: Exception) -> str:
 def bounded_lines(text: IO[str], limit: int = MAX_RECORD_CHARACTERS) -> Iterator[str]:
     """Of a line past the limit, only enough to show that it is."""
     while line := text.readline(limit + 1):
+        yield line
         rest = line
         while rest and not rest.endswith("\n"):
             rest = text.readline(MAX_RECORD_CHARACTERS)
-        yield line

@@ -10,6 +10,7 @@ from rejoinder_stream.sources.fields import Fields, UnreadableError
 from rejoinder_stream.sources.files.dumps import (
     DAMAGE,
     MAX_RECORD_CHARACTERS,
+    TOO_LONG,
     FilePath,
     RecordFile,
     bounded_lines,
@@ -64,7 +65,7 @@ def decode(record: str | UnreadableError, limit: int) -> object:
     if isinstance(record, UnreadableError):
         raise record
     if len(record) > limit:
-        raise UnreadableError(f"the record is longer than {limit >> 20} MiB")
+        raise UnreadableError(f"{TOO_LONG} {limit >> 20} MiB")
     try:
         record.encode()
         return _DECODER.decode(record.strip(_PADDING))

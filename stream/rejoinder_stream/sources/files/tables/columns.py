@@ -25,7 +25,8 @@ _ALIASES = {
     "text": "body text content message comment | raw text_original raw_message full_text markdown"
     " | cooked body_html text_display content_rendered html | selftext",
     "time": "created_utc created_at timestamp created datetime date_time posted_at published_at"
-    " published creation_date create_time created_time created_date date_created time_parsed date time",
+    " published creation_date create_time "
+    "created_time created_date date_created time_parsed date time",
     "author": "author username user_name user speaker poster by from commenter "
     + " ".join(map("_".join, product(_PEOPLE, _THEIR_NAMES))),
     "title": "title subject",

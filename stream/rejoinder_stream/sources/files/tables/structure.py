@@ -12,6 +12,7 @@ from rejoinder_stream.sources.files.tables.formats import Row
 _NOBODY = ("", "0", "-1", "none", "null", "nan", "na", "<na>", "n/a", "#n/a", "\\n", "root")
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
 _PATH = re.compile(r"(.+)[._/-]([^._/-]+)")
+_PLACE = re.compile(r"\d++(?:[._/-]\d++)*+")
 _OPENING_KINDS = ("submission", "story", "t3", "op")
 
 
@@ -31,6 +32,10 @@ def is_nobody(cell: str) -> bool:
 def with_links_read(columns: Columns, cells: Cells) -> Cells:
     """Fills in what a row's addresses tell of its thread, and Reddit's also of its id and forum."""
     own, thread = id_in(cells.get("id", "")), cells.get("thread", "")
+    if "path" in cells and not (
+        _PLACE.fullmatch(cells["path"]) or cells["path"].endswith(f".{own}")
+    ):
+        del cells["path"]  # it is a file's or a page's
     link = reddit_link(thread)
     if not link and (link := reddit_link(cells.get("url") or cells.get("thread_url", ""))):
         # An opening post's link may lead anywhere.

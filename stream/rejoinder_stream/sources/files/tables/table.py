@@ -5,44 +5,31 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from datetime import datetime
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
-from typing import NamedTuple
 
 from rejoinder.domain.post import (
     REDDIT,
-    SECOND_HAND,
-    UNKNOWN_TIME,
-    Content,
     Post,
     Site,
-    reddit_url,
     site_name,
 )
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.spreadsheets import unguarded
 from rejoinder_stream.sources.fields import Fields, UnreadableError
 from rejoinder_stream.sources.files.dumps import FilePath, RecordFile
-from rejoinder_stream.sources.files.exports import as_exported
-from rejoinder_stream.sources.files.markup import as_markdown, unescaped
-from rejoinder_stream.sources.files.tables.columns import Cells, GivenColumns
+from rejoinder_stream.sources.files.tables.columns import GivenColumns
 from rejoinder_stream.sources.files.tables.formats import Format, Row, csv_rows
 from rejoinder_stream.sources.files.tables.nested import json_rows
+from rejoinder_stream.sources.files.tables.posts import Place, PostBuilder, names_sites
 from rejoinder_stream.sources.files.tables.structure import (
     Structure,
-    id_in,
-    is_nobody,
     with_links_read,
-    without_decimals,
 )
 from rejoinder_stream.sources.files.tables.survey import Survey, Thread, thread_of
 from rejoinder_stream.sources.source import Entry
-from rejoinder_stream.sources.speech import post_content, unless_deleted
 
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
-_SET = re.compile(r"true|t|yes|y|1|1\.0|moderator|admin|\d{4}-\d\d-.*", re.IGNORECASE)
 _LOSSES = {
     "author": "speakers cannot be told apart",
     "time": "its comments are kept out of trends",
@@ -53,11 +40,6 @@ _NOT_REDDITS = (
 )
 
 log = logging.getLogger(__name__)
-
-
-class _Place(NamedTuple):
-    site: Site
-    community: str | None
 
 
 class Table(RecordFile):
@@ -76,9 +58,8 @@ class Table(RecordFile):
         self._given_site = site
         self._given_columns = columns
         self._stem = self.name.partition(".")[0]
-        self._saved_at = int(self._status.st_mtime)  # so that a later table brings its edits
         # For threads whose opening post and comments are in two tables.
-        self._shared_places: dict[Thread, list[_Place]] = defaultdict(list)
+        self._shared_places: dict[Thread, list[Place]] = defaultdict(list)
         if sheet:
             self.name, self._full_name = f"{self.name} ({sheet})", f"{self._full_name} ({sheet})"
 
@@ -169,6 +150,10 @@ class Table(RecordFile):
         rows = (row for row in self._rows() if not row.fault)
         return Structure(rows, self._stem, is_uniform=self._format is not json_rows)
 
+    @cached_property
+    def _builder(self) -> PostBuilder:
+        return PostBuilder(self.survey, self._pseudonyms, int(self._status.st_mtime))
+
     def _completed_rows(self) -> Iterator[Row]:
         completed = self._structure.completed
         for row in self._rows():
@@ -189,86 +174,16 @@ class Table(RecordFile):
         places = dict.fromkeys(self._shared_places.get(thread) or [self._place_of(row)])
         if cells["opens"]:
             is_mere_heading = "text" not in cells and thread in self.survey.has_opening_text
-            return [] if is_mere_heading else [self._submission(row, place) for place in places]
+            return (
+                []
+                if is_mere_heading
+                else [self._builder.submission(row, place) for place in places]
+            )
         (place,) = places
-        comment = self._comment(row, place)
+        comment = self._builder.comment(row, place)
         if thread in self.survey.opened or self.survey.titled.get(thread) != row.position:
             return [comment]
-        return [self._stand_in(row, place, comment.created_at), comment]
-
-    def _comment(self, row: Row, place: _Place) -> Post:
-        cells, (site, community) = row.cells, place
-        ids = Fields({role: id_in(cells[role]) or None for role in ("id", "parent", "thread")})
-        thread, own = ids.name("thread"), ids.name("id")
-        parent = None if self.survey.is_top_level(cells) else ids.name("parent")
-        content, when = self._content(row, site), self._time(cells["time"])
-        if cells.get("is_made_up") and site.name == REDDIT:
-            # Such an id is unique only in its thread, and no address of Reddit's has it.
-            content["source_id"] = own
-            own, parent = f"{thread}_{own}", parent and f"{thread}_{parent}"
-            post = site.comment(own, parent, thread, community, when, **content)
-            return replace(post, url=reddit_url(post.subreddit, thread, None))
-        if cells.get("is_implied"):  # other rows gave its thread, and an id must not depend on them
-            site = Site(site.name)
-        return _restored(site.comment(own, parent, thread, community, when, **content), row)
-
-    def _submission(self, row: Row, place: _Place) -> Post:
-        cells = row.cells | {"text": row.cells.get("text") or row.cells.get("thread_body", "")}
-        cells["time"] = cells["time"] or cells.get("thread_created_at", "")
-        content = self._content(row._replace(cells=cells), place.site)
-        title = Fields(cells).text("title")
-        content["title"] = (
-            unless_deleted(title if row.columns.is_export else unescaped(title)) or None
-        )
-        thread = Fields({"thread": id_in(cells["thread"]) or None}).name("thread")
-        post = place.site.submission(thread, place.community, self._time(cells["time"]), **content)
-        return _restored(post, row)
-
-    def _stand_in(self, row: Row, place: _Place, answered_at: datetime) -> Post:
-        """Makes as much of an opening post as a comment's row tells."""
-        shared = {
-            role: row.cells[role] for role in ("thread", "title", "site") if role in row.cells
-        }
-        told = {"text": "body", "author": "author", "url": "url", "source_id": "source_id"}
-        cells = shared | {role: row.cells.get(f"thread_{name}", "") for role, name in told.items()}
-        opening = self._submission(row._replace(cells=cells | {"time": ""}), place)
-        opened_at = answered_at
-        with suppress(UnreadableError):
-            opened_at = self.survey.times.read(row.cells.get("thread_created_at", ""))
-        # It is not the record of the opening post, so it must not delete that.
-        content = {"body": opening.body or "", "is_removed": False, "is_notice": False}
-        return replace(opening, created_at=opened_at, retrieved_at=SECOND_HAND, **content)  # type: ignore[arg-type]
-
-    def _content(self, row: Row, site: Site) -> Content:
-        cells, fields, is_export = row.cells, Fields(row.cells), row.columns.is_export
-        text, is_removed = fields.text("text"), _is_set(cells, "removed")
-        content = post_content(
-            text
-            if is_export
-            else Fields({"text": as_markdown(text, self.survey.is_html)}).text("text"),
-            without_decimals(fields.text("author")),
-            self._pseudonyms,
-            fields.name("site") if _names_sites(row) else site.name,
-            is_gone=is_removed or _is_set(cells, "deleted"),
-            is_notice=_is_set(cells, "notice"),
-            is_export=is_export,
-        )
-        content["is_removed"] |= is_removed
-        content["edited_at"] = self._edited_at(cells)
-        content["retrieved_at"] = SECOND_HAND if is_export else self._saved_at
-        content["url"] = cells.get("url")
-        if cells.get("source_id"):
-            content["source_id"] = fields.name("source_id")
-        return content
-
-    def _time(self, cell: str) -> datetime:
-        return UNKNOWN_TIME if is_nobody(cell) or cell == "NaT" else self.survey.times.read(cell)
-
-    def _edited_at(self, cells: Cells) -> int:
-        with suppress(UnreadableError):
-            if cells.get("edited", "").lower() not in ("", "false"):
-                return int(self.survey.times.read(cells["edited"]).timestamp())
-        return int(_is_set(cells, "edited"))
+        return [self._builder.stand_in(row, place, comment.created_at), comment]
 
     def _site_of_all(self, survey: Survey) -> str | None:
         """The site of every row, where the user or the table as a whole names one."""
@@ -276,36 +191,22 @@ class Table(RecordFile):
             return self._given_site.name
         return REDDIT if survey.is_reddits else None
 
-    def _place_of(self, row: Row) -> _Place:
+    def _place_of(self, row: Row) -> Place:
         forum = row.cells.get("forum", "")
-        if _names_sites(row):
+        if names_sites(row):
             return _checked_place(REDDIT, forum or self._stem)  # which leaves ids as they stand
         return self._place(row.cells.get("site", ""), forum)
 
-    def _place(self, site: str, forum: str) -> _Place:
+    def _place(self, site: str, forum: str) -> Place:
         site = self._site_of_all(self.survey) or site_name(site)
         forum = forum or ("" if site not in ("", REDDIT) else self._stem)
         return _checked_place(site or forum, forum)
 
 
 @lru_cache(maxsize=1024)
-def _checked_place(site: str, forum: str) -> _Place:
+def _checked_place(site: str, forum: str) -> Place:
     site, forum = ("_".join(n.split()).removeprefix("/").removeprefix("r/") for n in (site, forum))
     fields = Fields({"site": site, "forum": forum})
     community = fields.name("forum") if forum else None
     # Whether ids repeat shows only in other rows, and a later table may be the first to have them.
-    return _Place(Site(fields.name("site"), numbers_by_thread=True), community)
-
-
-def _names_sites(row: Row) -> bool:
-    """Whether it is from an export whose ids are qualified already."""
-    return row.columns.is_export and "site" in row.columns
-
-
-def _restored(post: Post, row: Row) -> Post:
-    fields = Fields(row.cells)
-    return as_exported(post, fields.name("site"), fields) if _names_sites(row) else post
-
-
-def _is_set(cells: Cells, flag: str) -> bool:
-    return _SET.fullmatch(cells.get(flag, "")) is not None
+    return Place(Site(fields.name("site"), numbers_by_thread=True), community)
