@@ -6,22 +6,33 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from rejoinder.analysis.evidence import Evidence, by_thread, correction_note, jackknife
+from rejoinder.analysis.prediction_powered import corrected_mean, difference_bounds
+from rejoinder.analysis.sample import Sample
 from rejoinder.domain.tags import SIGNALS, TAG_NAMES
 from rejoinder.errors import RejoinderError
+from rejoinder.estimates import basis
 from rejoinder.search import ABUSE
-from rejoinder.trends import MIN_EFFECTIVE_THREADS, RESPONSIVENESS, STANDARDISED, contributions
+from rejoinder.trends import (
+    MIN_EFFECTIVE_THREADS,
+    RESPONSIVENESS,
+    STANDARDISED,
+    contributions,
+    is_share,
+)
 from rejoinder.wording import counted
 
-_SCORES = (RESPONSIVENESS, STANDARDISED)
-USUAL_MEASURES = (*_SCORES, ABUSE, *(signal.name for signal in SIGNALS))
+USUAL_MEASURES = (RESPONSIVENESS, STANDARDISED, ABUSE, *(signal.name for signal in SIGNALS))
 
 
 @dataclass(frozen=True, slots=True)
 class Side:
-    value: float | None
+    value: float | None  # corrected where the comparison is
     comments: int
     threads: int
     effective_threads: float
+    uncorrected: float | None  # the model's own value
+    labels: int
 
     def __str__(self) -> str:
         size = f"{counted(self.comments, 'comment')} in {counted(self.threads, 'thread')}"
@@ -30,17 +41,32 @@ class Side:
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
+    """Two sides' values and their difference. Show `note`, which says if they are corrected."""
+
     measure: str
     first: Side
     second: Side
     difference: float | None  # the second less the first
     low: float | None  # of a 95% interval; None where a side has too few threads for one
     high: float | None
+    is_corrected: bool
+    note: str
+
+    @property
+    def basis(self) -> str:
+        """Whether it is corrected, in a few words."""
+        return basis(self.is_corrected, self.first.labels + self.second.labels)
+
+    def __str__(self) -> str:
+        return (
+            "{}: {} against {}, a difference of {} (95% interval: {}). ".format(*self.cells)
+            + self.note
+        )
 
     @property
     def cells(self) -> tuple[str, ...]:
         """The measure, both values, the difference and its interval, in words."""
-        number = ".3f" if self.measure in _SCORES else ".1%"
+        number = ".1%" if is_share(self.measure) else ".3f"
         values = (
             "–" if s.value is None else f"{s.value:{number}}" for s in (self.first, self.second)
         )
@@ -57,41 +83,59 @@ def measure_named(name: str) -> str:
     return next((tag for tag in TAG_NAMES if tag.lower() == name.lower()), name.lower())
 
 
-def compare(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Comparison:
-    """Of two rollups. "standardised" holds length at the mix of both together."""
-    rollup = pd.concat([first, second], keys=[0, 1], names=["side"]).reset_index("side")
-    rollup = rollup.reset_index(drop=True)
+def compare(
+    first: pd.DataFrame, second: pd.DataFrame, measure: str, sample: Sample | None = None
+) -> Comparison:
+    """Compares two rollups. "standardised" holds length at the mix of both together.
+
+    `sample` is the store's `sample()`, whole. Where it has enough labels on each side, each is
+    corrected by its own, since the model may err differently on the two.
+    """
+    rollup = pd.concat([first, second], ignore_index=True)
     if rollup.duplicated(["thread_id", "hour"]).any():
         raise RejoinderError("The two sides share comments. Choose periods that do not overlap.")
-    counts, totals = contributions(rollup, measure)
-    threads, names = pd.factorize(rollup["thread_id"])
-    n, total = np.zeros((2, 2, len(names)))  # each is [sides, threads]
-    np.add.at(n, (rollup["side"], threads), counts.to_numpy(float))
-    np.add.at(total, (rollup["side"], threads), totals.to_numpy(float))
+    if measure != STANDARDISED:
+        return compare_evidence(*(Evidence.of_rollup(s, measure, sample) for s in (first, second)))
+    columns = rollup["thread_id"], *contributions(rollup, measure)
+    halves = slice(len(first)), slice(len(first), None)
+    return compare_evidence(
+        *(Evidence(measure, by_thread(*(c.iloc[half] for c in columns))) for half in halves)
+    )
 
-    size = n.sum(1)
-    mean = total.sum(1) / size.clip(min=1)
-    effective = size**2 / (n**2).sum(1).clip(min=1)
+
+def compare_evidence(first: Evidence, second: Evidence) -> Comparison:
+    values, bounds = [first.value, second.value], None
+    is_supported = min(first.effective_threads, second.effective_threads) >= MIN_EFFECTIVE_THREADS
+    if is_corrected := not (first.obstacle or second.obstacle):
+        means = corrected_mean(first), corrected_mean(second)
+        values = [mean.value for mean in means]
+        bounds = difference_bounds(*means) if is_supported else None
+    elif is_supported:
+        bounds = _uncorrected_bounds(first, second)
     sides = [
-        Side(
-            float(mean[s]) if size[s] else None,
-            int(size[s]),
-            int((n[s] > 0).sum()),
-            float(effective[s]),
-        )
-        for s in range(2)
+        Side(value, s.comments, len(s.threads), s.effective_threads, s.value, len(s.labels))
+        for value, s in zip(values, (first, second), strict=True)
     ]
-    difference = float(mean[1] - mean[0]) if size.all() else None
-    if difference is None or effective.min() < MIN_EFFECTIVE_THREADS:
-        return Comparison(measure, sides[0], sides[1], difference, None, None)
+    before, after = values
+    difference = None if before is None or after is None else after - before
+    low, high = (max(bounds[0], -1.0), min(bounds[1], 1.0)) if bounds else (None, None)
+    note = correction_note(first, second)
+    return Comparison(first.measure, sides[0], sides[1], difference, low, high, is_corrected, note)
 
-    # The jackknife. A thread that runs through both periods is left out of both at once.
-    shift = (total - n * mean[:, None]) / (size[:, None] - n)
-    variance = ((shift[1] - shift[0]) ** 2).sum()
-    if measure not in _SCORES:
+
+def _uncorrected_bounds(first: Evidence, second: Evidence) -> tuple[float, float]:
+    size, total = (
+        np.array([side.threads[column].sum() for side in (first, second)])
+        for column in ("comments", "total")
+    )
+    # A thread that runs through both periods is left out of both at once.
+    shifts = jackknife(second.threads).sub(jackknife(first.threads), fill_value=0)
+    variance = (shifts**2).sum()
+    if is_share(first.measure):
         # A share is never known better than from independent comments (Agresti and Caffo, 2000).
-        share = (total.sum(1) + 1) / (size + 2)
+        share = (total + 1) / (size + 2)
         variance = max(variance, (share * (1 - share) / (size + 2)).sum())
-    reach = float(stdtrit(effective.min() - 1, 0.975) * variance**0.5)
-    low, high = max(difference - reach, -1.0), min(difference + reach, 1.0)
-    return Comparison(measure, sides[0], sides[1], difference, low, high)
+    effective = min(first.effective_threads, second.effective_threads)
+    reach = float(stdtrit(effective - 1, 0.975) * variance**0.5)
+    difference = float(total[1] / size[1] - total[0] / size[0])
+    return difference - reach, difference + reach

@@ -61,7 +61,7 @@ def trend(rollup: pd.DataFrame, measure: str, width: str) -> pd.DataFrame:
     `low` and `high` bound a 95% interval, and are null where too few threads support one. Buckets
     that follow each other without a gap share a `stretch`.
     """
-    return _dated(_summarise(_by_thread(rollup, measure, _buckets(rollup, width)), measure), width)
+    return _dated(summarise(_by_thread(rollup, measure, _buckets(rollup, width)), measure), width)
 
 
 def _dated(points: pd.DataFrame, width: str) -> pd.DataFrame:
@@ -82,7 +82,7 @@ def counts(posts: pd.DataFrame, width: str) -> pd.DataFrame:
 
 def overall(rollup: pd.DataFrame, measure: str) -> pd.DataFrame:
     """The whole rollup as one bucket: one row, or none where no comment counts."""
-    return _summarise(_by_thread(rollup, measure, pd.Series(0, rollup.index)), measure)
+    return summarise(_by_thread(rollup, measure, pd.Series(0, rollup.index)), measure)
 
 
 def movers(rollup: pd.DataFrame, measure: str, width: str) -> pd.DataFrame:
@@ -102,7 +102,13 @@ def movers(rollup: pd.DataFrame, measure: str, width: str) -> pd.DataFrame:
     return pulls.sort_values("pull", key=abs, ascending=False, ignore_index=True)
 
 
-def _summarise(threads: pd.DataFrame, measure: str) -> pd.DataFrame:
+def is_share(measure: str) -> bool:
+    """Says whether a measure is a share of the comments, as against a mean score."""
+    return measure not in (RESPONSIVENESS, STANDARDISED)
+
+
+def summarise(threads: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """Gives each `bucket`'s value and interval, from its threads' `comments` and `total`."""
     bucket = threads["bucket"]
     in_bucket = threads.groupby("bucket")[["comments", "total"]].transform("sum")
     mean = in_bucket["total"] / in_bucket["comments"]
@@ -114,10 +120,10 @@ def _summarise(threads: pd.DataFrame, measure: str) -> pd.DataFrame:
     value = mean.groupby(bucket).first().clip(0, 1)
     effective = comments**2 / (threads["comments"] ** 2).groupby(bucket).sum()
     variance = (shift**2).groupby(bucket).sum()
-    if measure not in (RESPONSIVENESS, STANDARDISED):
+    if is_share(measure):
         # A share is never known better than from independent comments.
         variance = variance.clip(lower=value * (1 - value) / comments)
-    low, high = _wilson(value, variance, effective)
+    low, high = wilson(value, variance, effective)
     is_supported = effective >= MIN_EFFECTIVE_THREADS
     return pd.DataFrame(
         {
@@ -172,7 +178,7 @@ def _by_thread(rollup: pd.DataFrame, measure: str, buckets: pd.Series) -> pd.Dat
     return rows.groupby(["bucket", "thread_id"], as_index=False).sum()
 
 
-def _wilson(
+def wilson(
     mean: pd.Series, variance: pd.Series, effective: pd.Series
 ) -> tuple[pd.Series, pd.Series]:
     """Wilson's interval at the sample size that this variance implies, so it stays in 0 to 1."""

@@ -30,12 +30,12 @@ def test_every_column_is_documented_and_the_examples_run(db):
     posts = [replace(post, subreddit="Cornell") for post in posts]
     posts.append(comment("foreign", body="Auf Deutsch."))
     feed(db, posts, [replace(posts[1], body=None, is_removed=True)])
-    for view in VIEWS.keys() - {"tag_probabilities"} | {"other_languages"}:
+    for view in VIEWS.keys() - {"tag_probabilities"} | {"other_languages", "replies"}:
         section = STORE_PAGE.partition(f"### `{view}`")[2].partition("\n#")[0]
         for column in select(db, f"SELECT * FROM {view}")[0]:
             assert f"`{column}`" in section, (view, column)
     queries = re.findall(r"```sql\n(.*?)```", STORE_PAGE, re.S)
-    assert len(queries) == 10
+    assert len(queries) == 12
     for sql in queries:
         assert select(db, sql), sql
     (program,) = re.findall(r"```python\n(.*?)```", STORE_PAGE, re.S)

@@ -10,7 +10,16 @@ import typer
 
 from rejoinder.errors import RejoinderError
 from rejoinder_cli.admin import dead_letters, drop_model, migrate, purge, retag, status
-from rejoinder_cli.analyse import alerts, backtest, compare, dashboard, export, labels, query
+from rejoinder_cli.analyse import (
+    alerts,
+    backtest,
+    compare,
+    dashboard,
+    estimate,
+    export,
+    labels,
+    query,
+)
 from rejoinder_cli.collect import demo, ingest, replay, watch, worker
 from rejoinder_cli.models import evaluate, parse, tag, train, triton_repo
 from rejoinder_cli.terminal import NoticeHandler, printable
@@ -32,6 +41,7 @@ for command in (
     query.query,
     alerts.alerts,
     backtest.backtest,
+    estimate.estimate,
     compare.compare,
     export.export,
     labels.labels,

@@ -42,6 +42,13 @@ Since = Annotated[
 Until = Annotated[
     str | None, Option(help="Keep comments up to this time, or to the end of this date.")
 ]
+Measures = Annotated[
+    list[str] | None,
+    Option(
+        help="responsiveness, standardised, abuse, a kind of abuse, a signal or a tag. "
+        "Can be repeated. Default: all but the tags and the kinds of abuse."
+    ),
+]
 Treebanks = Annotated[
     list[Path],
     Argument(help="Folders or tar archives of .rs3 files, or of GUM's .dis and .conllu."),

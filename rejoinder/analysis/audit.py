@@ -12,6 +12,7 @@ from rejoinder.domain.model_card import Quality
 from rejoinder.domain.tags import TAG_NAMES
 
 LABEL_COLUMNS = ("comment_id", "tags", "maybe_tags", "responsiveness", "raters")
+HIGHEST_RATING = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +21,16 @@ class Rating:
     rater: str
     tags: frozenset[str]
     responsiveness: float | None  # a rater's is 0 to 3
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """A rater's judgement of one measure, such as abuse, that says nothing of the others."""
+
+    comment_id: str
+    rater: str
+    measure: str
+    value: float  # 0 to 1
 
 
 @dataclass(frozen=True, slots=True)

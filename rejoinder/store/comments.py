@@ -24,7 +24,7 @@ from rejoinder.store.bulk import among
 from rejoinder.store.database import Database
 from rejoinder.store.matching import has_tag, in_scope, is_parent, is_tagging, matching, parents
 from rejoinder.store.posts import Posts
-from rejoinder.store.schema import corrections, posts, subreddit_totals, taggings, verdicts
+from rejoinder.store.schema import corrections, drawn, posts, subreddit_totals, taggings, verdicts
 from rejoinder.store.versions import of_version
 
 _submissions = posts.alias("submissions")
@@ -222,13 +222,17 @@ class Comments:
         return Backtest(threshold, comments, days, with_marks(alerts, marks), marks)
 
     def next_to_rate(self, search: Search, rater: str) -> str | None:
-        """A random comment's id. All raters meet them in one order, so that their work overlaps."""
+        """Gives a random comment's id: drawn ones first, since only those correct estimates.
+
+        All raters meet them in one order, so that their work overlaps.
+        """
         rated = sa.exists().where(corrections.c.name == posts.c.name, corrections.c.rater == rater)
-        open_ = self._matching(search, posts.c.name).where(
-            posts.c.body.is_not(None), ~posts.c.is_notice, ~rated
-        )
+        open_ = self._matching(search, posts.c.name).where(posts.c.body.is_not(None), ~rated)
+        sampled = open_.join(drawn, drawn.c.name == posts.c.name)
         with self._database.transaction() as connection:
-            names = connection.scalars(open_)
+            if name := connection.scalar(sampled.order_by(*drawn.c["sample", "position"]).limit(1)):
+                return bare_id(name)
+            names = connection.scalars(open_.where(~posts.c.is_notice))
             first = min(
                 names, key=lambda name: hashlib.sha256(name.encode()).digest(), default=None
             )

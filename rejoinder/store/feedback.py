@@ -1,4 +1,4 @@
-"""All that the dashboard writes: verdicts, the threshold, notes on dates, and blind ratings."""
+"""All that the dashboard writes: verdicts, the threshold, notes on dates, samples and labels."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -7,17 +7,19 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 from tenacity import Retrying, retry_if_exception_message, stop_after_delay
 
-from rejoinder.analysis.audit import Rating
+from rejoinder.analysis.audit import Answer, Rating
 from rejoinder.domain.alerts import Alert, State
 from rejoinder.domain.post import COMMENT
 from rejoinder.domain.tags import to_bits
 from rejoinder.domain.text import storable
 from rejoinder.errors import RejoinderError
+from rejoinder.search import Search
 from rejoinder.store.alerts import Alerts
 from rejoinder.store.bulk import upsert
 from rejoinder.store.database import Database, lock
 from rejoinder.store.engines import Access
-from rejoinder.store.schema import corrections, notes, verdicts
+from rejoinder.store.samples import Samples
+from rejoinder.store.schema import answers, corrections, notes, verdicts
 from rejoinder.store.thresholds import Thresholds
 
 _PATIENCE_SECONDS = 60
@@ -66,14 +68,32 @@ class Feedback:
     def unmark(self, subreddit: str, at: datetime, text: str) -> None:
         self._rewrite_marks(subreddit, at, lambda lines: [each for each in lines if each != text])
 
-    def rate(self, rating: Rating) -> None:
-        row = {
-            "name": COMMENT + rating.comment_id,
-            "rater": storable(rating.rater),
-            "tag_bits": to_bits(rating.tags),
-            "responsiveness": rating.responsiveness,
-        }
-        self._write(lambda connection: upsert(connection, corrections, [row]))
+    def rate(self, *given: Rating | Answer) -> None:
+        """Stores blind labels, all or none. Each replaces its rater's earlier one."""
+
+        def store(connection: sa.Connection) -> None:
+            for each in given:
+                row = {"name": COMMENT + each.comment_id, "rater": storable(each.rater)}
+                if isinstance(each, Answer):
+                    upsert(
+                        connection, answers, [row | {"measure": each.measure, "value": each.value}]
+                    )
+                else:
+                    rating = {"tag_bits": to_bits(each.tags), "responsiveness": each.responsiveness}
+                    upsert(connection, corrections, [row | rating])
+
+        self._write(store)
+
+    def draw(self, search: Search, size: int, seed: int | None = None) -> list[str]:
+        """Draws and records a random sample of the search's communities and period.
+
+        Gives the comments' names in random order. None of them was drawn before, and the Audit
+        page shows them first.
+        """
+        with self._database.reading() as connection:
+            draw = Samples(connection).draw(search, size, seed)
+        self._write(lambda connection: Samples(connection).record(draw))
+        return draw.names
 
     def unrate(self, comment_id: str, rater: str) -> None:
         rating = corrections.delete().filter_by(name=COMMENT + comment_id, rater=storable(rater))

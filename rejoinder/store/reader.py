@@ -10,6 +10,7 @@ import msgspec
 import pandas as pd
 import sqlalchemy as sa
 
+from rejoinder.analysis.sample import Sample
 from rejoinder.domain.model_card import ModelCard
 from rejoinder.domain.post import COMMENT, SUBMISSION, UNKNOWN_TIME, Gap
 from rejoinder.domain.tagging import Rhetoric
@@ -25,6 +26,7 @@ from rejoinder.store.engines import Access
 from rejoinder.store.health import Health, Status
 from rejoinder.store.periods import rollup_of
 from rejoinder.store.queue import Queue
+from rejoinder.store.samples import Samples
 from rejoinder.store.schema import (
     model_versions,
     notes,
@@ -38,7 +40,7 @@ from rejoinder.store.schema import (
 from rejoinder.store.thresholds import Thresholds
 from rejoinder.store.versions import Versions, of_version
 
-_VIEWS = "tagged_comments, comment_tags, tag_probabilities and hourly_trends"
+_VIEWS = "tagged_comments, comment_tags, tag_probabilities, replies and hourly_trends"
 
 
 class Reader:
@@ -149,6 +151,11 @@ class Reader:
     def thread(self, thread_id: str, version: str | None = None) -> pd.DataFrame:
         """A thread's posts, oldest first. `tags` maps each given tag to its probability."""
         return self.comments(version).thread(thread_id)
+
+    def sample(self, version: str | None = None) -> Sample:
+        """The randomly drawn comments with their labels: what corrects an estimate."""
+        with self._database.transaction() as connection:
+            return Samples(connection).read(version)
 
     def comments(self, version: str | None = None) -> Comments:
         return Comments(self._database, version)

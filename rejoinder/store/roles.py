@@ -1,4 +1,4 @@
-"""PostgreSQL's roles: researchers read, and the dashboard also writes its own four tables."""
+"""PostgreSQL's roles: researchers read, and the dashboard also writes its own few tables."""
 
 import sqlalchemy as sa
 
@@ -8,7 +8,7 @@ READER = "rejoinder_reader"
 DASHBOARD = "rejoinder_dashboard"
 
 _DASHBOARD_WRITES = (
-    "INSERT ON verdicts",
+    "INSERT ON samples, drawn, verdicts",
     "INSERT, UPDATE, DELETE ON notes, corrections",
     "INSERT, UPDATE ON thresholds",
 )

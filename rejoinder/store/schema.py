@@ -85,6 +85,7 @@ posts = sa.Table(
         sqlite_where=_IS_FOREIGN,
         postgresql_where=_IS_FOREIGN,
     ),
+    sa.Index("posts_by_id", sa.text("substr(name, 4)")),  # users join `replies` to itself
     sa.Index("posts_by_branch", "branch"),
     sa.Index("posts_by_time", "created_at"),
     sa.Index(
@@ -323,4 +324,34 @@ corrections = sa.Table(
     sa.Column("rater", sa.Text, primary_key=True),
     sa.Column("tag_bits", sa.Integer, nullable=False),
     sa.Column("responsiveness", sa.Integer),
+)
+
+# What each random sample was drawn from: a row for each of its communities.
+samples = sa.Table(
+    "samples",
+    metadata,
+    sa.Column("sample", sa.Integer, primary_key=True),
+    sa.Column("subreddit", sa.Text, primary_key=True),
+    sa.Column("since", UtcTime, nullable=False),
+    sa.Column("before", UtcTime, nullable=False),
+    sa.Column("comments", sa.BigInteger, nullable=False),  # in the rollup, when it was drawn
+    sa.Column("chance", sa.Double, nullable=False),
+)
+
+drawn = sa.Table(
+    "drawn",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("sample", sa.Integer, nullable=False),
+    sa.Column("position", sa.Integer, nullable=False),
+)
+
+# A rater's judgement of one measure, from 0 to 1. `corrections` has those of all the tags.
+answers = sa.Table(
+    "answers",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("rater", sa.Text, primary_key=True),
+    sa.Column("measure", sa.Text, primary_key=True),
+    sa.Column("value", sa.Double, nullable=False),
 )

@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rejoinder.errors import RejoinderError
-from rejoinder_cli.options import Db, Json, Since, Until
+from rejoinder_cli.options import Db, Json, Measures, Since, Until
 from rejoinder_cli.terminal import print_json, print_table, printable
 
 
@@ -14,26 +14,19 @@ def compare(
         str | None,
         Option(help="Compare the time before this ISO date or hour with the time from it."),
     ] = None,
-    measure: Annotated[
-        list[str] | None,
-        Option(
-            help="responsiveness, standardised, abuse, a kind of abuse, a signal or a tag. "
-            "Can be repeated. Default: all but the tags and the kinds of abuse."
-        ),
-    ] = None,
+    measure: Measures = None,
     since: Since = None,
     until: Until = None,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
     """Compare two subreddits, or two periods of one, with intervals clustered by thread."""
-    import pandas as pd
-
     import rejoinder
     from rejoinder import comparison
     from rejoinder.search import moment
     from rejoinder.settings import load_settings
-    from rejoinder_cli.analyse.filters import search_in
+    from rejoinder_cli.analyse.filters import rollup_of, search_in
+    from rejoinder_cli.analyse.notes import print_notes
 
     if (other is None) == (split is None):
         raise RejoinderError("Give either a second subreddit or --split DATE.")
@@ -45,18 +38,18 @@ def compare(
         if at := moment("--split", split):
             sides = list(sides[0].split(at))
             names = f"Before {split}", f"From {split}"
-        first, second = (
-            pd.concat(reader.rollup(name, s.since, before=s.before) for name in s.subreddits)
-            for s in sides
-        )
+        first, second = (rollup_of(reader, side) for side in sides)
+        sample = reader.sample()
     for name, rollup in zip(names, (first, second), strict=True):
         if rollup.empty:
             raise RejoinderError(f"One side has no tagged comment: {name}. Choose other dates.")
 
     measures = map(comparison.measure_named, measure or comparison.USUAL_MEASURES)
-    found = [comparison.compare(first, second, each) for each in measures]
+    found = [comparison.compare(first, second, each, sample) for each in measures]
     if as_json:
         print_json({"first": names[0], "second": names[1], "comparisons": found})
         return
-    print_table(("Measure", *names, "Difference", "95% interval"), (c.cells for c in found))
+    header = "Measure", *names, "Difference", "95% interval", "Basis"
+    print_table(header, ((*each.cells, each.basis) for each in found))
     print(printable(f"\n{names[0]}: {found[-1].first}. {names[1]}: {found[-1].second}."))
+    print_notes(found)

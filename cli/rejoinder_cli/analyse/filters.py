@@ -1,5 +1,7 @@
 """The filters that commands share, checked against the store."""
 
+import pandas as pd
+
 from rejoinder.errors import RejoinderError
 from rejoinder.search import Search, period
 from rejoinder.store.reader import Reader
@@ -29,3 +31,10 @@ def search_in(
         raise RejoinderError("A subreddit's name is empty. Give one.")
     first, before = period(since, until)
     return Search(subreddits=tuple(found), since=first, before=before)
+
+
+def rollup_of(reader: Reader, search: Search) -> pd.DataFrame:
+    """Gives the rollup of the search's period and communities, or of all communities."""
+    names = search.subreddits or list(reader.totals()["subreddit"]) or [""]
+    rollups = [reader.rollup(name, search.since, before=search.before) for name in names]
+    return pd.concat([each for each in rollups if len(each)] or rollups, ignore_index=True)

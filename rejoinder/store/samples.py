@@ -1,0 +1,139 @@
+"""Random samples for labelling, recorded with all that it takes to know each comment's chance."""
+
+import heapq
+import random
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from rejoinder.analysis.audit import Rating
+from rejoinder.analysis.sample import Drawn, Sample, Span
+from rejoinder.domain.post import bare_id
+from rejoinder.domain.tags import from_bits
+from rejoinder.errors import RejoinderError
+from rejoinder.search import Search
+from rejoinder.store.database import lock
+from rejoinder.store.matching import is_tagging, matching
+from rejoinder.store.schema import (
+    answers,
+    corrections,
+    drawn,
+    posts,
+    samples,
+    taggings,
+    thread_hours,
+)
+from rejoinder.store.versions import of_version
+
+_HOUR = timedelta(hours=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Draw:
+    names: list[str]
+    chance: float
+    spans: dict[str, tuple[datetime, datetime]]  # by community, in whole hours
+
+
+class Samples:
+    def __init__(self, connection: sa.Connection) -> None:
+        self._connection = connection
+
+    def draw(self, search: Search, size: int, seed: int | None) -> Draw:
+        """Gives every tagged comment with text that was not yet drawn the same chance."""
+        # As in a rollup, an hour belongs to the period in which it starts.
+        since, before = (at and _hour_from(at) for at in (search.since, search.before))
+        scope = Search(subreddits=search.subreddits, since=since, before=before)
+        is_open = posts.c.body.is_not(None) & posts.c.name.not_in(sa.select(drawn.c.name))
+        ends = sa.func.min(posts.c.created_at), sa.func.max(posts.c.created_at)
+        totals = matching(
+            scope, None, posts.c.subreddit, *ends, sa.func.count(sa.case((is_open, 1)))
+        )
+        communities = self._connection.execute(totals.group_by(posts.c.subreddit)).all()
+
+        ordered = matching(scope, None, posts.c.name).where(is_open).order_by(posts.c.name)
+        frame = self._connection.scalars(ordered, execution_options={"yield_per": 10_000})
+        chance = random.Random(seed).random
+        if not (names := heapq.nsmallest(size, frame, key=lambda _: chance())):
+            raise RejoinderError("No tagged comment with text is left to draw. Widen the filters.")
+        return Draw(
+            names,
+            len(names) / max(sum(count for *_, count in communities), len(names)),
+            {name: (_hour_of(a), _hour_of(b) + _HOUR) for name, a, b, _ in communities},
+        )
+
+    def record(self, draw: Draw) -> None:
+        lock(self._connection, ["the samples"])
+        number = (self._connection.scalar(sa.select(sa.func.max(samples.c.sample))) or 0) + 1
+        spans = [
+            {"sample": number, "subreddit": name, "since": since, "before": before}
+            | {"chance": draw.chance, "comments": self._comments_in(name, since, before, None)}
+            for name, (since, before) in draw.spans.items()
+        ]
+        self._connection.execute(samples.insert(), spans)
+        rows = [{"name": n, "sample": number, "position": at} for at, n in enumerate(draw.names)]
+        self._connection.execute(drawn.insert(), rows)
+
+    def read(self, version: str | None) -> Sample:
+        spans = []
+        for row in self._connection.execute(samples.select()).all():
+            now = self._comments_in(row.subreddit, row.since, row.before, version)
+            present = min(row.comments / max(now, 1), 1)
+            spans.append(
+                Span(row.sample, row.subreddit, row.since, row.before, row.chance, present)
+            )
+
+        ratings = defaultdict(list)
+        for name, rater, bits, score in self._connection.execute(corrections.select()):
+            ratings[name].append(Rating(bare_id(name), rater, from_bits(bits), score))
+        given: dict[str, dict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
+        for name, rater, measure, value in self._connection.execute(answers.select()):
+            given[name][measure][rater] = value
+
+        found = (
+            sa.select(drawn, *posts.c["subreddit", "thread_id", "created_at"])
+            .add_columns(*taggings.c["tag_bits", "responsiveness", "abuse", "abuse_score"])
+            .join_from(drawn, posts, posts.c.name == drawn.c.name)
+            .join(taggings, is_tagging(version))
+        )
+        return Sample(
+            spans,
+            [
+                Drawn(
+                    bare_id(row.name),
+                    row.sample,
+                    row.subreddit,
+                    row.thread_id,
+                    _hour_of(row.created_at),
+                    from_bits(row.tag_bits),
+                    row.responsiveness,
+                    row.abuse,
+                    row.abuse_score is not None,
+                    ratings[row.name],
+                    dict(given[row.name]),
+                )
+                for row in self._connection.execute(found)
+            ],
+        )
+
+    def _comments_in(
+        self, subreddit: str, since: datetime, before: datetime, version: str | None
+    ) -> int:
+        hours = thread_hours.c
+        total = sa.select(sa.func.sum(hours.comments)).where(
+            of_version(thread_hours, version),
+            hours.subreddit == subreddit,
+            hours.hour >= since,
+            hours.hour < before,
+        )
+        return int(self._connection.scalar(total) or 0)
+
+
+def _hour_of(moment: datetime) -> datetime:
+    return moment.replace(minute=0, second=0, microsecond=0)
+
+
+def _hour_from(moment: datetime) -> datetime:
+    return _hour_of(moment) + _HOUR * (moment != _hour_of(moment))
