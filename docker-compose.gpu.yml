@@ -5,7 +5,8 @@ services:
     image: ${COMPOSE_PROJECT_NAME}-triton-gpu  # or compose would reuse the CPU's image
     pull_policy: never
     build:
-      args: {EXTRAS: --extra train, DEVICE: cuda}
+      # A GPU keeps several cores busy with the text work. Set TAGGERS to the cores to spare.
+      args: {EXTRAS: --extra train, DEVICE: cuda, TAGGERS: 6}
     deploy:
       resources:
         reservations:

@@ -18,7 +18,8 @@ RUN uv pip install --python /opt/venv --no-deps .
 # The backend ignores PYTHONPATH, and takes the environment of the first python3 on PATH.
 ENV PATH=/opt/venv/bin:$PATH
 ARG DEVICE
-RUN rejoinder triton-repo /models --device ${DEVICE:-cpu}
+ARG TAGGERS
+RUN rejoinder triton-repo /models --device ${DEVICE:-cpu} --taggers ${TAGGERS:-3}
 RUN useradd --create-home --uid 10001 rejoinder
 USER 10001
 WORKDIR /home/rejoinder

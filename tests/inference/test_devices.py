@@ -20,7 +20,7 @@ def test_torch_agrees_with_int8_on_the_shipped_models_tags(device):
     int8, exact = (Annotator.load(None, each).tag(turns) for each in ("cpu", device))
     assert int8 != exact
     assert sum(len(int8[n].tags ^ exact[n].tags) for n in int8) < 0.005 * 31 * len(turns)
-    assert sum(int8[n].rhetoric.position != exact[n].rhetoric.position for n in int8) < 20
+    assert sum(int8[n].rhetoric.position != exact[n].rhetoric.position for n in int8) <= 8
 
 
 @pytest.mark.parametrize("device", ["cuda:99", "abacus"])

@@ -12,6 +12,7 @@ from rejoinder.domain.stance import IRRELEVANT
 from rejoinder.domain.tagging import Turn
 from rejoinder.domain.text import normalise
 from rejoinder_inference.annotator import Annotator
+from rejoinder_inference.runtimes.recording import RecordingRuntime
 from rejoinder_inference.steps.encoding import TextEncoder
 
 TITLE = "CMV: Cities should ban cars from their centres"
@@ -100,6 +101,14 @@ def test_a_position_does_not_depend_on_the_batch_or_the_cache(tagger):
     for n in range(1, len(texts)):
         above = [replace(turn, tags=together[i].tags) for i, turn in enumerate(branch[:n])]
         assert uncached.tag([*above, branch[n]]) == {n: together[n]}
+
+
+def test_a_text_that_is_pasted_many_times_is_scored_once(tagger):
+    runtime = RecordingRuntime(tagger.runtime)
+    pasted = Annotator(tagger.model, runtime).tag([Turn(AGAINST, title=TITLE)] * 50)
+    (nodes,) = (len(x[0]) for call, x in runtime.calls if call == "rst_lstm.score_nodes")
+    assert nodes == len(pasted[0].rhetoric.tree.spans)
+    assert len(set(pasted.values())) == 1
 
 
 def test_parse_refuses_what_it_cannot_read(run, tmp_path):

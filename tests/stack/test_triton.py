@@ -125,6 +125,14 @@ def test_an_answer_from_another_model_is_not_filed_under_the_old_one(triton, emb
     assert tagger.version == embedded.version
 
 
+def test_a_repository_written_again_keeps_only_the_new_models_networks_and_strangers(tmp_path):
+    (tmp_path / "mine" / "1").mkdir(parents=True)
+    (tmp_path / "mine" / "1" / "model.py").write_text("# Someone else's.")
+    for folder in (OLD_MODEL.with_name("every-part"), OLD_MODEL):
+        write_repository(tmp_path, load_model(folder))
+    assert {path.name for path in tmp_path.iterdir()} == {"mine", "tagger", "encoder", "ncodip"}
+
+
 def test_no_server_is_an_outage():
     with pytest.raises(OutageError, match=r"Triton at 127\.0\.0\.1:\d+ is not available"):
         TritonTagger(f"127.0.0.1:{free_port()}").tag([Turn("Hello.")])

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -7,12 +8,15 @@ import torch
 
 from rejoinder.domain.stance import IRRELEVANT, Position
 from rejoinder.domain.tagging import Turn
+from rejoinder.domain.tags import TAG_NAMES
 from rejoinder_cli.models.labelled import labelled_threads, posts_in
 from rejoinder_inference.annotator import Annotator
-from rejoinder_training.datasets.corpus import split_off_dev
+from rejoinder_inference.folder.files import SHIPPED
+from rejoinder_training.datasets.corpus import Label, split_off_dev
 from rejoinder_training.datasets.training_data import TrainingData
 from rejoinder_training.datasets.treebanks.discovery import read_treebank
 from rejoinder_training.datasets.treebanks.rs3 import read_rs3
+from rejoinder_training.distillation import with_teacher_logits
 from rejoinder_training.evaluation.stance import Answers, report
 from rejoinder_training.joint_model import JointModel
 from rejoinder_training.runs import Run
@@ -67,19 +71,33 @@ def test_no_task_leaves_a_tensor_on_another_device(training_data, tiny_backbone)
         assert joint(next(b for b in training_data.batches(recipe) if b.excerpts)).is_meta
 
 
-def test_a_student_goes_on_from_a_model_and_learns_from_its_teacher(
+def test_a_run_goes_on_from_a_model_and_refuses_one_of_another_shape(
     learnt, data, run, tiny_backbone
 ):
     labels, dump, treebank = data
     options = ["--posts", dump, "--treebank", treebank, "--backbone", tiny_backbone, "--epochs", 1]
-    options += ["--start", learnt, "--teacher", learnt, "--unlabelled", dump]
-    assert run("train", "all", labels, *options, "--out", "student").status == 0
-    turns = [Turn(text) for text in POSITIONS]
-    teacher, student = (Annotator.load(folder) for folder in (learnt, Path("student")))
-    assert student.version != teacher.version
-    assert [t.tags for t in student.tag(turns).values()] == [
-        t.tags for t in teacher.tag(turns).values()
-    ]
+    assert run("train", "all", labels, *options, "--start", learnt, "--out", "on").status == 0
+    first, second = (Annotator.load(folder) for folder in (learnt, Path("on")))
+    assert second.version != first.version
+    assert second.tag([Turn(MARKDOWN)])[0].rhetoric.tree == read_rs3(RS3.encode()).tree
+    refused = run("train", "all", labels, *options, "--start", SHIPPED, "--out", "other")
+    assert "The encoder in --start has another shape" in refused.err
+
+
+def test_a_student_learns_tags_that_only_its_teacher_knows(
+    learnt, training_data, tiny_backbone, tmp_path
+):
+    def without_labels(thread):
+        return replace(thread, labels=dict.fromkeys(thread.labels, Label()))
+
+    teacher, (first, *rest) = Annotator.load(learnt), training_data.threads
+    one_label = replace(first, labels={1: Label(first.labels[1].tags)})
+    threads = [one_label, *with_teacher_logits(list(map(without_labels, rest)), teacher)]
+    run = Run(tiny_recipe(tiny_backbone), tmp_path, "cpu", lambda *_: None)
+    student = run.train(TrainingData(threads, dev=training_data.dev)).annotator
+    turns = [Turn(CLAIM, tags=frozenset()), *(Turn(text, 0) for text in POSITIONS)]
+    logits = student.score(student.read(turns)).tags.logits
+    assert [TAG_NAMES[best] for best in logits.argmax(1)] == [tag for tag, *_ in POSITIONS.values()]
 
 
 def test_one_tiny_encoder_learns_tags_trees_stances_and_abuse_together(learnt):

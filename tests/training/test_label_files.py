@@ -9,10 +9,11 @@ from rejoinder.domain.tags import TAG_NAMES
 from rejoinder.domain.text import normalise
 from rejoinder.errors import RejoinderError
 from rejoinder_training.datasets.batches import epoch_batches, stretches
-from rejoinder_training.datasets.corpus import Label, split_off_dev
+from rejoinder_training.datasets.corpus import Label, split_off_dev, with_tags
 from rejoinder_training.datasets.label_files import read_threads
 from rejoinder_training.recipes import Recipe
 from tests.invented import comment, submission
+from tests.tiny_model import write_tag_corpus
 
 POSTS = {p.name: p for p in (submission(), comment("a"), comment("b", "a"), comment("c", "b"))}
 CLEAN = "comment_id,split,tags,maybe_tags,responsiveness\nc,dev,Sarcasm BAD,Ridicule,1\na,dev,,,\n"
@@ -117,6 +118,17 @@ def test_the_invented_exchanges_fill_their_slots_and_keep_each_row_in_one_split(
     assert all(t.is_invented and "{" not in t.turns[-1].text for t in threads)
     assert {t.split for t in threads} == {"train", "dev", "test"}
     assert len({(t.id, t.split) for t in threads}) == len({t.id for t in threads}) < len(threads)
+
+
+def test_a_further_corpuss_dev_split_does_not_stand_in_for_the_tagged_one(tmp_path):
+    tagged = read_threads([write_tag_corpus(tmp_path / "trees.csv", trees=10)], {})
+    further = read(tmp_path, "id,split,text,labels\nx,dev,R,Neutral")
+    assert len(with_tags(split_off_dev([*tagged, *further])[1])) == 2
+
+
+def test_a_file_named_test_is_not_trained_on(tmp_path):
+    (tmp_path / "Test.csv").write_text("comment_id,tags\na,Answer")
+    assert [thread.split for thread in read_threads([tmp_path], POSTS)] == ["test"]
 
 
 def test_a_thread_that_is_drawn_in_part_comes_round_evenly(tmp_path):

@@ -9,7 +9,7 @@ from rejoinder_training.datasets.corpus import Thread, joined
 _THREADS_A_BATCH = 500
 
 
-def taught(threads: Sequence[Thread], teacher: Annotator) -> list[Thread]:
+def with_teacher_logits(threads: Sequence[Thread], teacher: Annotator) -> list[Thread]:
     """Gives the threads with the teacher's logits for tags and abuse on every label."""
     found = []
     for start in range(0, len(threads), _THREADS_A_BATCH):
@@ -22,7 +22,7 @@ def taught(threads: Sequence[Thread], teacher: Annotator) -> list[Thread]:
         for thread, first in zip(batch, firsts, strict=True):
             labels = {
                 place: replace(
-                    label, taught={n: tuple(logits[n][rows[first + place]]) for n in logits}
+                    label, teacher_logits={n: tuple(logits[n][rows[first + place]]) for n in logits}
                 )
                 for place, label in thread.labels.items()
             }

@@ -57,6 +57,7 @@ class JointModel(nn.Module):
         """Gives the weights, with every head exported to ONNX."""
         config = json.loads(self.encoder.backbone.config.to_json_string())
         config.pop("transformers_version", None)
+        config["hidden_size"] = self.encoder.width  # which some kinds call otherwise
         networks = self.networks
         return Model(
             shapes={network.name: msgspec.to_builtins(network.shape) for network in networks},
@@ -84,14 +85,14 @@ class JointModel(nn.Module):
 
     def _take_weights(self, start: Model) -> None:
         for network in self.networks:
-            lent = start.weights_under(f"{network.name}.")
-            try:
-                network.load_state_dict({n: torch.tensor(w) for n, w in lent.items()}, strict=False)
-            except RuntimeError:
+            lent, own = start.weights_under(f"{network.name}."), network.state_dict()
+            shapes = [{name: tuple(w.shape) for name, w in each.items()} for each in (lent, own)]
+            if lent and shapes[0] != shapes[1]:
                 raise RejoinderError(
                     f"The {network.name} in --start has another shape than this run's. "
-                    "Give the backbone, options and treebank that it was trained with."
-                ) from None
+                    "Give the backbone and the treebank that it was trained with."
+                )
+            network.load_state_dict(own | {name: torch.tensor(w) for name, w in lent.items()})
 
 
 def _pretrained(recipe: Recipe) -> tuple[Encoder, PassageReader]:
@@ -99,7 +100,9 @@ def _pretrained(recipe: Recipe) -> tuple[Encoder, PassageReader]:
     try:
         config = AutoConfig.from_pretrained(name, revision=revision)
         config.attention_probs_dropout_prob = recipe.attention_dropout
-        backbone = AutoModel.from_pretrained(name, revision=revision, config=config)
+        backbone = AutoModel.from_pretrained(
+            name, revision=revision, config=config, dtype=torch.float32
+        )
         tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
     except (OSError, ValueError) as error:
         raise RejoinderError(

@@ -47,7 +47,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     heating_budget: float = 2.0
     seed: int = 0
 
-    def for_going_on(self, start: Architecture) -> "Recipe":
+    def for_warm_start(self, start: Architecture) -> "Recipe":
         """Gives the shorter run that is enough from a trained model."""
         architecture = replace(start, interplay=self.architecture.interplay)
         return replace(self, architecture=architecture, epochs=3, treebank_epochs=3)

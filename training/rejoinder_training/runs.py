@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rejoinder.errors import RejoinderError
 from rejoinder_inference.architecture import is_plain_bert
-from rejoinder_inference.folder.files import save_model
+from rejoinder_inference.folder.files import as_stored, save_model
 from rejoinder_inference.folder.model import Model
 from rejoinder_inference.runtimes import CPU, TORCH_CPU
 from rejoinder_inference.runtimes.on_torch import find_device
@@ -72,8 +72,9 @@ class Run:
         self.out.mkdir(parents=True, exist_ok=True)
         checkpoint, device = self.out / CHECKPOINT, self.device
         joint = train(data, self.recipe, checkpoint, find_device(device), self.on_step, self.start)
-        # What follows is fitted to the weights as they will be served: rounded, and read back.
-        model = save_model(self.out, joint.as_model(data.languages))
+        # What follows is fitted to the weights as they will be stored.
+        model = joint.as_model(data.languages)
+        weights = {name: as_stored(name, weight) for name, weight in model.weights.items()}
         if device == CPU and not is_plain_bert(model.backbone_config):
             device = TORCH_CPU
             log.warning(
@@ -81,7 +82,7 @@ class Run:
                 model.backbone_config["model_type"],
                 TORCH_CPU,
             )
-        return FrozenModel.of(model, device, self.parser)
+        return FrozenModel.of(model.changed(weights=weights), device, self.parser)
 
     def _folds(
         self, threads: Sequence[Thread], folds: int

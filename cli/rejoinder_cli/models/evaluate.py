@@ -58,8 +58,9 @@ def tagger(
     """Score tags, responsiveness and abuse on a split, or on all labels if they name none."""
     from rejoinder_cli.models.labelled import frozen_model, labelled_threads, posts_in
     from rejoinder_cli.models.reports import print_tagger
+    from rejoinder_training.datasets.corpus import with_tags
     from rejoinder_training.evaluation import responsiveness
-    from rejoinder_training.evaluation.predictions import LabelledSet, with_tags
+    from rejoinder_training.evaluation.predictions import LabelledSet
     from rejoinder_training.fitting import tags
 
     threads = _split_or_all(labelled_threads(labels, posts_in(posts), db), split, model)
@@ -69,7 +70,9 @@ def tagger(
     has_dev_tags = threads[0].split == "dev" and bool(with_tags(threads))
     if has_dev_tags if cross_fit is None else cross_fit:
         predictions = tags.cross_fit(annotator, threads)
-        method = f"Tags' calibration cross-fitted in {tags.CROSS_FIT_FOLDS} folds by thread."
+        method = (
+            f"Tags cross-fitted in {tags.CROSS_FIT_FOLDS} folds by thread; the rest as shipped."
+        )
     else:
         predictions = LabelledSet(annotator, threads).predict()
         method = "Calibration as shipped with the model."
@@ -165,7 +168,12 @@ def forecaster(
             "This model has no forecaster. Fit one with `rejoinder train forecaster`."
         )
     scored, ordinary = _split_or_all(everything, split, model), everyday_threads(everyday)
-    found = report(annotator, for_fitting(everything), scored, ordinary, baseline)
+    training = for_fitting(everything)
+    if scored[0].split == "dev" and any(chain.split == "dev" for chain in training):
+        raise RejoinderError(
+            "A table without a train split is fitted on its dev split. Give --split test."
+        )
+    found = report(annotator, training, scored, ordinary, baseline)
     print_forecaster(found, annotator.version, as_json)
 
 

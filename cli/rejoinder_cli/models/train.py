@@ -214,7 +214,7 @@ def forecaster(
     out: Annotated[Path, Option(help="The folder for a copy of the model, with the forecaster.")],
     posts: Posts = None,
     everyday: Everyday = None,
-    alerts_a_day: Annotated[float, Option(min=0, help="The budget that sets the threshold.")] = 4,
+    alerts_a_day: Annotated[float, Option(min=0, help="The budget that sets the threshold.")] = 10,
     comments_a_day: Annotated[
         int, Option(min=1, help="The traffic that the budget is for.")
     ] = 2000,
@@ -276,7 +276,8 @@ def all_models(
     from rejoinder_training.datasets.titles import read_titles
     from rejoinder_training.datasets.training_data import TrainingData
     from rejoinder_training.datasets.treebanks.discovery import read_treebank, training_split
-    from rejoinder_training.distillation import taught
+    from rejoinder_training.distillation import with_teacher_logits
+    from rejoinder_training.fitting.forecaster import require_everyday
     from rejoinder_training.runs import require_positions, require_tags
 
     if (chains and not everyday) or (unlabelled and not teacher):
@@ -289,7 +290,9 @@ def all_models(
     if teacher:
         notices.print("The teacher is reading every comment.")
         further = labelled.unlabelled_threads(unlabelled, but=seen)
-        training = taught([*training, *further], labelled.frozen_model(teacher, device).annotator)
+        training = with_teacher_logits(
+            [*training, *further], labelled.frozen_model(teacher, device).annotator
+        )
     data = TrainingData(
         training,
         training_split(read_treebank(treebank), non_commercial),
@@ -298,9 +301,11 @@ def all_models(
         for_fitting(read_chains(chains or [], texts)),
         labelled.everyday_threads(everyday, but=seen),
     )
+    if chains:
+        require_everyday(data.everyday)
     recipe = _recipe(Preset.SHIPPED, backbone, seed=seed)
     first = load_model(start) if start else None
-    recipe = _with(recipe.for_going_on(first.architecture) if first else recipe, epochs=epochs)
+    recipe = _with(recipe.for_warm_start(first.architecture) if first else recipe, epochs=epochs)
     with _run(recipe, out, device, start=first) as run:
         trained = run.train(require_positions(require_tags(data))).model
     notices.print(f"Model {trained.version}. `rejoinder evaluate` scores each of its parts.")

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, PreTrainedModel
 
@@ -14,6 +15,8 @@ from rejoinder_inference.architecture import SURFACE_FEATURES, Architecture, is_
 from rejoinder_inference.models.network import Call, Network
 
 _ROUNDED_TOKENS = 64  # torch prepares its kernels anew for each number of tokens
+# Not cuDNN's, which plans anew for each shape.
+_ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 _Group = tuple[int, int]  # so many windows, each of this length
 
@@ -112,7 +115,7 @@ def _attend_within_windows(
     roles = (
         _blocks(x[0].transpose(0, 1).to(dtype), options["groups"]) for x in (query, key, value)
     )
-    with torch.autocast("cpu", enabled=False):
+    with torch.autocast("cpu", enabled=False), sdpa_kernel(_ATTENTION_KERNELS):
         attended = [
             scaled_dot_product_attention(
                 q.transpose(1, 2),

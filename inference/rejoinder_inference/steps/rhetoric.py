@@ -45,13 +45,19 @@ class RhetoricBatch:
 
     def read(self, group: Mapping[str, Encoded]) -> None:
         nodes: dict[int, Floats32] = {}
+        copies: dict[int, int] = {}
         trees = self._parser.parse(list(group.values()))
         for (markdown, encoded), tree in zip(group.items(), trees, strict=True):
+            # A text that is pasted again and again under one title is scored once.
+            firsts: dict[str | None, int] = {}
             for place in self._places[markdown]:
                 self._trees[place] = tree
                 if place in self._claims:
-                    nodes[place] = pool_nodes(encoded, tree)
-        self._scores |= self._score(nodes, self._claims)
+                    copies[place] = firsts.setdefault(self._turns[place].title, place)
+            if firsts:
+                nodes |= dict.fromkeys(firsts.values(), pool_nodes(encoded, tree))
+        scores = self._score(nodes, self._claims)
+        self._scores |= {place: scores[first] for place, first in copies.items()}
 
     def conclude(
         self, tags: Mapping[int, Sequence[float]], at_hand: Mapping[Texts, Vectors]

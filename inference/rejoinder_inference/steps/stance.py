@@ -2,9 +2,10 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,8 @@ from rejoinder_inference.folder.model import Model
 from rejoinder_inference.runtimes import Runtime
 from rejoinder_inference.steps.encoding import Encoded, TextEncoder
 from rejoinder_inference.steps.forest import Forest
+
+_NODES_A_CALL = 8192
 
 
 class Claim(NamedTuple):
@@ -68,12 +71,14 @@ class StancePredictor:
 
     def score_nodes(self, nodes: Sequence[Floats32], claims: Sequence[Claim]) -> list[Floats32]:
         """Scores each text's nodes against its claim."""
-        if not nodes:
-            return []
-        sizes = [len(each) for each in nodes]
-        against = np.repeat([claim.mean for claim in claims], sizes, axis=0)
-        (scores,) = self._runtime.run("rst_lstm.score_nodes", np.concatenate(nodes), against)
-        return np.split(scores, np.cumsum(sizes[:-1], dtype=int))
+        found: list[Floats32] = []
+        for part in _parts(map(len, nodes)):
+            sizes = [len(each) for each in nodes[part]]
+            texts = np.concatenate(nodes[part])
+            against = np.repeat([claim.mean for claim in claims[part]], sizes, axis=0)
+            (scores,) = self._runtime.run("rst_lstm.score_nodes", texts, against)
+            found += np.split(scores, np.cumsum(sizes[:-1], dtype=int))
+        return found
 
     def __call__(self, readings: Sequence[Reading]) -> list[Position]:
         logits = self.of_text(readings)
@@ -87,6 +92,10 @@ class StancePredictor:
         """Runs the paper's model."""
         if not self.shape.tree:
             return np.stack([reading.scores[-1] for reading in readings])
+        parts = _parts(len(reading.scores) for reading in readings)
+        return np.concatenate([self._fold(readings[part]) for part in parts])
+
+    def _fold(self, readings: Sequence[Reading]) -> Floats32:
         forest = Forest([reading.tree for reading in readings], self.shape.relations)
         inputs = forest.inputs(np.concatenate([reading.scores for reading in readings]))
         states = np.zeros((len(inputs) + 1, 2, self.shape.hidden), np.float32)
@@ -94,6 +103,14 @@ class StancePredictor:
         cell = partial(self._runtime.run, "rst_lstm.forward")
         roots: Floats32 = forest.fold(cell, inputs, states, logits)
         return roots
+
+
+def _parts(sizes: Iterable[int]) -> Iterator[slice]:
+    """Cuts a list of texts into runs, each with a bounded number of nodes."""
+    end = 0
+    for _, run in groupby(total // _NODES_A_CALL for total in accumulate(sizes)):
+        start, end = end, end + len(list(run))
+        yield slice(start, end)
 
 
 def pool_nodes(encoded: Encoded, tree: Tree) -> Floats32:

@@ -1,5 +1,6 @@
 """Writes Triton's model repository: a model for each network, and `tagger` around them."""
 
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -33,6 +34,10 @@ def write_repository(
     Annotator(model, recorder).tag(wire.PROBE)
     samples = dict(recorder.calls)
 
+    # An earlier model's further networks would have no weights, and keep Triton from starting.
+    for script in folder.glob("*/1/model.py"):
+        if script.read_text() == _script("network_backend"):
+            shutil.rmtree(script.parents[1])
     save_model(folder / wire.WEIGHTS, model)
     _write_model(
         folder / wire.TAGGER,
@@ -65,13 +70,15 @@ def write_repository(
 
 def _write_model(folder: Path, backend: str, **fields: Any) -> None:
     (folder / "1").mkdir(parents=True, exist_ok=True)
-    (folder / "1" / "model.py").write_text(
-        f"from rejoinder_inference.triton.{backend} import TritonPythonModel  # noqa: F401\n"
-    )
+    (folder / "1" / "model.py").write_text(_script(backend))
     config = json_format.ParseDict(
         {"name": folder.name, "backend": "python"} | fields, ModelConfig()
     )
     (folder / "config.pbtxt").write_text(text_format.MessageToString(config))
+
+
+def _script(backend: str) -> str:
+    return f"from rejoinder_inference.triton.{backend} import TritonPythonModel  # noqa: F401\n"
 
 
 def _write_warm_up(

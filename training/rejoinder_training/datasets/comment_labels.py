@@ -8,7 +8,7 @@ from typing import Protocol
 from rejoinder.domain.abuse import ABUSE_KINDS
 from rejoinder.domain.post import COMMENT, SUBMISSION, Post
 from rejoinder.domain.stance import STANCES, Position, Stance, claim_of
-from rejoinder_training.datasets.corpus import Label, Node, Split, Thread, grow_thread
+from rejoinder_training.datasets.corpus import Label, Node, Split, Thread, build_thread
 from rejoinder_training.datasets.tables import Row, corpus_name
 
 FLAGS = (*ABUSE_KINDS, "objection")
@@ -47,7 +47,7 @@ def read_comment_labels(path: Path, rows: Sequence[Row], posts: PostSource) -> I
             above = posts.get(above.parent or "")
     corpus = corpus_name(path)
     for (id_, split), nodes in sorted(threads.items()):
-        yield grow_thread(nodes, corpus=corpus, thread_id=id_, split=split, by_people=False)
+        yield build_thread(nodes, corpus=corpus, thread_id=id_, split=split, by_people=False)
 
 
 def flag_targets(row: Row) -> dict[str, float]:

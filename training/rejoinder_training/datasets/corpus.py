@@ -29,7 +29,7 @@ class Label:
     targets: Mapping[str, float] = field(default_factory=dict)  # from 0 to 1, such as `attack`
     source: str = ""  # the kind of forum, where a file joins several
     is_random: bool = True  # False where it was picked for conflict, or for a phrase
-    taught: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # logits, by network
+    teacher_logits: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # by network
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +79,7 @@ def depth_first(parents: Mapping[str, str | None]) -> list[str]:
     return order
 
 
-def grow_thread(
+def build_thread(
     nodes: Mapping[str, Node], *, corpus: str, thread_id: str, split: Split, by_people: bool
 ) -> Thread:
     order = depth_first({name: node.parent for name, node in nodes.items()})
@@ -109,9 +109,19 @@ def threads_of_posts(posts: Iterable[Post], corpus: str) -> list[Thread]:
             if post.text
         }
         threads.append(
-            grow_thread(nodes, corpus=corpus, thread_id=id_, split="train", by_people=False)
+            build_thread(nodes, corpus=corpus, thread_id=id_, split="train", by_people=False)
         )
     return [thread for thread in threads if thread.labels]
+
+
+def with_tags(threads: Sequence[Thread]) -> list[Thread]:
+    """Keeps the real comments whose tags are labelled."""
+    tagged = (
+        replace(t, labels={p: label for p, label in t.labels.items() if label.tags is not None})
+        for t in threads
+        if not t.is_invented
+    )
+    return [thread for thread in tagged if thread.labels]
 
 
 def joined(branches: Iterable[Sequence[Turn]]) -> tuple[list[Turn], list[int]]:
@@ -149,9 +159,11 @@ def split_off_dev(threads: Sequence[Thread]) -> tuple[list[Thread], list[Thread]
     """Gives the train and dev threads. Where the files name no dev split, a fifth is held out."""
     tested = {thread.id for thread in threads if thread.split == "test"}
     threads = [thread for thread in threads if thread.id not in tested]
-    if not any(thread.split == "dev" for thread in threads):
-        fold = assign_folds(threads, 5)
-        threads = [replace(t, split="train" if fold[t.id] else "dev") for t in threads]
+    # The dev split must hold the run's main labels, whatever further corpora have their own.
+    main = with_tags(threads) or threads
+    if not any(thread.split == "dev" for thread in main):
+        held_out = {id_ for id_, fold in assign_folds(main, 5).items() if fold == 0}
+        threads = [replace(t, split="dev") if t.id in held_out else t for t in threads]
     dev = [thread for thread in threads if thread.split == "dev"]
     dev_ids = {thread.id for thread in dev}
     return [thread for thread in threads if thread.id not in dev_ids], dev

@@ -18,6 +18,7 @@ from rejoinder_training.datasets.tables import Row, read_table
 
 Reader = Callable[[Path, Sequence[Row]], Iterable[Thread]]
 
+_ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
 _NEEDS = (
     "comment_id with tags or with stance and premise, "
     "or the columns of a corpus that docs/training.md lists"
@@ -47,7 +48,7 @@ def _files(paths: Iterable[Path]) -> Iterator[Path]:
     for path in paths:
         if not path.is_dir():
             yield path
-        elif tables := [p for p in sorted(path.iterdir()) if p.suffix.lower() in (".csv", ".tsv")]:
+        elif tables := [p for p in sorted(path.iterdir()) if p.name.lower().endswith(_ENDINGS)]:
             yield from tables
         else:
             raise RejoinderError(f"{path} holds no .csv or .tsv file. Name the label files.")

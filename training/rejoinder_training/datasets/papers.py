@@ -9,7 +9,7 @@ from xml.sax.saxutils import unescape
 from rejoinder.domain.stance import Position, Stance
 from rejoinder.domain.tagging import Turn
 from rejoinder.domain.tags import TAG_NAMES
-from rejoinder_training.datasets.corpus import Label, Node, Split, Thread, grow_thread
+from rejoinder_training.datasets.corpus import Label, Node, Split, Thread, build_thread
 from rejoinder_training.datasets.tables import Row, corpus_name
 
 TAG_CORPUS_COLUMNS = {"tree_id", "text", "parent", *map(str.lower, TAG_NAMES)}
@@ -43,7 +43,7 @@ def read_tag_corpus(path: Path, rows: Sequence[Row]) -> Iterator[Thread]:
         nodes[str(index)] = Node(str(parent), turn, None if is_context else label)
     corpus = corpus_name(path)
     for (id_, split), nodes in sorted(trees.items()):
-        yield grow_thread(nodes, corpus=corpus, thread_id=id_, split=split, by_people=True)
+        yield build_thread(nodes, corpus=corpus, thread_id=id_, split=split, by_people=True)
 
 
 def read_ruarg(path: Path, rows: Sequence[Row]) -> Iterator[Thread]:

@@ -58,8 +58,8 @@ class Row:
         return self.names(column, TAG_NAMES, "a tag. docs/tags.md lists the names")
 
     def split(self, path: Path) -> Split:
-        """Reads the row's split. Without one, only a file named `dev` is not for training."""
-        name = self["split"].lower() or ("dev" if path.stem.lower() == "dev" else "train")
+        """Reads the row's split. Without one, a file named `dev` or `test` is not for training."""
+        name = self["split"].lower() or _SPLITS.get(path.name.lower().partition(".")[0], "train")
         if name not in _SPLITS:
             raise self.fault(f"split is {self['split']!r}. Give train, dev or test.")
         return _SPLITS[name]

@@ -1,7 +1,7 @@
 """A model's answers on labelled threads, beside the labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import NDArray
@@ -102,16 +102,6 @@ class LabelledSet:
             [label.targets.get(kind, np.nan) for kind in ABUSE_KINDS],
             [label.targets.get(side, np.nan) for side in SIDES],
         )
-
-
-def with_tags(threads: Sequence[Thread]) -> list[Thread]:
-    """Keeps the real comments whose tags are labelled."""
-    tagged = (
-        replace(t, labels={p: label for p, label in t.labels.items() if label.tags is not None})
-        for t in threads
-        if not t.is_invented
-    )
-    return [thread for thread in tagged if thread.labels]
 
 
 def has_any(tags: Flags, names: frozenset[str]) -> Flags:

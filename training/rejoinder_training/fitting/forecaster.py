@@ -23,12 +23,16 @@ _NEXT_TO_LAST_COUNTS = 0.3  # it is further from the outcome than the last post
 _EVERYDAY_COUNTS = 0.3  # all of them together, against all the chains
 
 
+def require_everyday(everyday: Sequence[Thread]) -> None:
+    if len(everyday) < 2:
+        raise RejoinderError("--everyday holds fewer than two threads. Give a larger dump.")
+
+
 def fit_forecaster(
     frozen: FrozenModel, chains: Sequence[Chain], everyday: Sequence[Thread], per_thousand: float
 ) -> FrozenModel:
     """Half of the everyday threads are examples of calm, and the other half set the threshold."""
-    if len(everyday) < 2:
-        raise RejoinderError("--everyday holds fewer than two threads. Give a larger dump.")
+    require_everyday(everyday)
     of_chains, last_two = score_chains(frozen.annotator, chains)
     calm = EverydayScores(frozen.annotator, everyday[1::2])
     rows = zip(of_chains.risk_inputs, calm.scores.risk_inputs, strict=True)

@@ -7,8 +7,9 @@ import numpy as np
 
 from rejoinder_inference.annotator import Annotator
 from rejoinder_inference.calibration import SUBSTANCE_TERMS, Curve
+from rejoinder_training.datasets.corpus import with_tags
 from rejoinder_training.datasets.training_data import TrainingData
-from rejoinder_training.evaluation.predictions import LabelledSet, Predictions, with_tags
+from rejoinder_training.evaluation.predictions import LabelledSet, Predictions
 from rejoinder_training.evaluation.responsiveness import swap_parents
 from rejoinder_training.fitting.logistic import logistic, rounded, with_ones
 from rejoinder_training.frozen_model import FrozenModel

@@ -18,7 +18,8 @@ class Stages:
 
     @classmethod
     def of(cls, training: Sequence[Thread], unseen_share: float) -> "Stages":
-        training = list(filter(_texts, training))
+        # A corpus without premises has no threads either, so it serves only if there is no other.
+        training = list(filter(_has_premises, training)) or training
         lots = {thread.id: random.Random(thread.id).random() for thread in training}
         unseen = [thread for thread in training if lots[thread.id] < unseen_share]
         if sum(map(_texts, unseen)) < _FEWEST_UNSEEN_TEXTS:
@@ -31,5 +32,8 @@ class Stages:
 
 
 def _texts(thread: Thread) -> int:
-    """Counts only texts with a premise, since a corpus without premises has no threads either."""
-    return sum(any(p for _, p in label.positions.values()) for label in thread.labels.values())
+    return sum(bool(label.positions) for label in thread.labels.values())
+
+
+def _has_premises(thread: Thread) -> bool:
+    return any(premise for x in thread.labels.values() for _, premise in x.positions.values())

@@ -10,14 +10,13 @@ from rejoinder.domain.tags import HOSTILE, TAG_NAMES, TAGS, Category
 from rejoinder_inference.annotator import Annotator
 from rejoinder_inference.arrays import Flags, Floats
 from rejoinder_inference.calibration import Calibration, Curve
-from rejoinder_training.datasets.corpus import Thread, assign_folds
+from rejoinder_training.datasets.corpus import Thread, assign_folds, with_tags
 from rejoinder_training.datasets.training_data import TrainingData
 from rejoinder_training.evaluation.predictions import (
     LabelledSet,
     Predictions,
     hostile_share,
     join,
-    with_tags,
 )
 from rejoinder_training.evaluation.tagger import quality
 from rejoinder_training.fitting.logistic import logistic, rounded, with_ones

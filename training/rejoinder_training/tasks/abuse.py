@@ -20,7 +20,7 @@ from rejoinder_training.tasks.task import CorpusOffsets, EncodedBatch, Task, dis
 
 class AbuseTask(Task):
     network = Abuse
-    weight = 0.8
+    weight = 1.2
 
     def __init__(self, width: int, data: TrainingData, recipe: Recipe) -> None:
         super().__init__(width, data, recipe)

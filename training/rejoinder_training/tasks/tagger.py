@@ -101,12 +101,14 @@ class TaggerTask(Task):
     def _provocation_loss(self, examples: Sequence[Example], encoded: EncodedBatch) -> Tensor | int:
         """Sets each reply under a stranger's hostile comment, where its tone must stay its own."""
         hostile = [e for e in examples if _QUARRELSOME & (e.label.tags or frozenset())]
-        if not (hostile and self.recipe.provocation_weight):
+        if not (
+            hostile and self.recipe.provocation_weight and self.recipe.architecture.context_size
+        ):
             return 0
         contexts = []
         for example in examples:
             stranger = encoded.rng.choice(hostile)
-            shared = _overlap(example, stranger.reply[0].text)
+            shared = _overlap(example, stranger.thread.turns[stranger.place].text)
             tags = [stranger.label.tags or frozenset()]
             contexts.append((stranger.reply, Context(tags, [None, None], shared)))
         losses = self._tag_losses(self._decode(examples, contexts, encoded), examples)

@@ -95,6 +95,6 @@ class CorpusOffsets(nn.Module):
 
 def distillation_loss(logits: Tensor, examples: Sequence[Example], network: str) -> Tensor:
     """Sums the squared gaps to a teacher's logits, over the examples that have them."""
-    rows = [row for row, example in enumerate(examples) if network in example.label.taught]
-    taught = logits.new_tensor([examples[row].label.taught[network] for row in rows])
+    rows = [row for row, example in enumerate(examples) if network in example.label.teacher_logits]
+    taught = logits.new_tensor([examples[row].label.teacher_logits[network] for row in rows])
     return (logits[rows] - taught.view(-1, logits.shape[1])).square().sum()

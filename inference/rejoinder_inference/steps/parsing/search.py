@@ -9,12 +9,12 @@ from rejoinder_inference.arrays import Floats, Floats32, Indices
 
 # A span's start, the place where it is split, and its end.
 Cut = tuple[int, int, int]
-Scorer = Callable[[Indices], Floats32]  # from [cuts, 3] to [cuts]
+CutScorer = Callable[[Indices], Floats32]  # from [cuts, 3] to [cuts]
 
 _CUTS_A_ROUND = 4096
 
 
-def split_top_down(edges: Indices, score: Scorer) -> Indices:
+def split_top_down(edges: Indices, score: CutScorer) -> Indices:
     """Gives the cuts of the likeliest tree between each two edges, which start at 0.
 
     A tree's probability is that of its splits, each chosen among its span's. The paper searches
@@ -40,7 +40,7 @@ def split_top_down(edges: Indices, score: Scorer) -> Indices:
     return np.concatenate(found)
 
 
-def _scored_spans(room: Indices, score: Scorer) -> Iterator[tuple[int, Indices, Floats]]:
+def _scored_spans(room: Indices, score: CutScorer) -> Iterator[tuple[int, Indices, Floats]]:
     """Gives each size from 3 up, the starts of its spans, and their splits' scores."""
     waiting: dict[int, tuple[Indices, Indices]] = {}
     longest = int(room.max())
@@ -57,7 +57,7 @@ def _scored_spans(room: Indices, score: Scorer) -> Iterator[tuple[int, Indices, 
             waiting = {}
 
 
-def join_bottom_up(texts: Sequence[Sequence[int]], score: Scorer) -> Indices:
+def join_bottom_up(texts: Sequence[Sequence[int]], score: CutScorer) -> Indices:
     """Joins each text's likeliest neighbours until one span is left. A text is its spans' edges."""
     rows = [_Row(edges) for edges in texts if len(edges) > 2]
     found: list[Cut] = []
