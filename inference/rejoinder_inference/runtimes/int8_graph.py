@@ -33,6 +33,13 @@ def build(config: Mapping[str, Any], weights: Mapping[str, NDArray[Any]]) -> byt
     return graph.serialise(x)
 
 
+def build_largest_product(width: int) -> bytes:
+    """Gives a graph that multiplies int8's largest values. For ids of 1, each output is `width`."""
+    graph, ones = _Graph({}, {}), np.ones((width, width), np.float32)
+    column = graph.op("Reshape", graph.op("Cast", INPUT, to=TensorProto.FLOAT), [-1, 1])
+    return graph.serialise(graph.product(graph.op("Mul", column, ones[0]), ones, _ZERO))
+
+
 class _Graph:
     def __init__(self, config: Mapping[str, Any], weights: Mapping[str, NDArray[Any]]) -> None:
         self._config = config

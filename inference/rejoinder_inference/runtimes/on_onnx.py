@@ -71,7 +71,8 @@ class OnnxRuntime:
     @cached_property
     def _backbone(self) -> onnxruntime.InferenceSession:
         weights = self._model.weights_under(BACKBONE_PREFIX)
-        return _start_session(int8_graph.build(self._model.backbone_config, weights))
+        graph = int8_graph.build(self._model.backbone_config, weights)
+        return _start_session(graph, avoids_overflow=_products_overflow())
 
     def _session(self, call: str) -> tuple[onnxruntime.InferenceSession, list[str]]:
         if call not in self._sessions:
@@ -86,20 +87,30 @@ class OnnxRuntime:
         return self._sessions[call]
 
 
-def _start_session(graph: bytes) -> onnxruntime.InferenceSession:
+def _start_session(graph: bytes, avoids_overflow: bool = False) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # Whole passes side by side use the cores better than one pass split among them.
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # it would keep a plan for every shape
     options.log_severity_level = 3  # errors only
-    # Without VNNI, x86's int8 products overflow. This makes those CPUs take another route.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    options.add_session_config_entry("session.x64quantprecision", str(int(avoids_overflow)))
     return onnxruntime.InferenceSession(
         graph,
         options,
         providers=["CPUExecutionProvider"],
         disabled_optimizers=["SkipLayerNormFusion"],  # the fused kernel is far slower
     )
+
+
+@cache
+def _products_overflow() -> bool:
+    """Tries the largest int8 product, which overflows on x86 without VNNI.
+
+    The route that avoids that gives the same sums, and takes nearly twice as long.
+    """
+    session = _start_session(int8_graph.build_largest_product(width=64))
+    (sums,) = session.run(None, {int8_graph.INPUT: np.ones((1, 8), np.int64)})
+    return not np.allclose(sums, 64)
 
 
 @cache
