@@ -35,6 +35,8 @@ metadata = sa.MetaData()
 
 _IS_SET_ASIDE = sa.text("failure IS NOT NULL")
 _IS_FOREIGN = sa.text("unknown_language IS NOT NULL")
+# The views' `created_at`, in PostgreSQL's spelling.
+_KNOWN_TIME = sa.text("nullif(created_at, '1970-01-01 00:00:00+00')")
 # As the indexes spell them, or SQLite would not use those.
 IS_DUE = sa.text("is_due")
 IS_REMOVED = sa.text("is_removed")
@@ -88,6 +90,8 @@ posts = sa.Table(
     sa.Index("posts_by_id", sa.text("substr(name, 4)")),  # users join `replies` to itself
     sa.Index("posts_by_branch", "branch"),
     sa.Index("posts_by_time", "created_at"),
+    sa.Index("posts_by_known_time", _KNOWN_TIME),
+    sa.Index("posts_by_subreddit_and_known_time", "subreddit", _KNOWN_TIME),
     sa.Index(
         "posts_removed",
         "subreddit",

@@ -107,6 +107,19 @@ def test_a_reader_cannot_write(db, tmp_path, sql):
     assert not (tmp_path / "other.db").exists()
 
 
+@pytest.mark.parametrize("within", ["", "subreddit = 'town' AND"])
+def test_a_filter_on_a_views_time_reads_only_that_period(db, within):
+    feed(db, [submission(), *(comment(f"c{n}", minute=n) for n in range(300))])
+    with closing(Database(db, Access())) as database, database.transaction() as connection:
+        is_sqlite = connection.dialect.name == "sqlite"
+        if not is_sqlite:
+            connection.exec_driver_sql("ANALYZE; SET enable_seqscan = off")
+        for view in ("tagged_comments", "replies"):
+            query = f"SELECT * FROM {view} WHERE {within} created_at >= '2024-03-02 00:00:00'"
+            plan = connection.exec_driver_sql(f"EXPLAIN {'QUERY PLAN' * is_sqlite} {query}").all()
+            assert "known_time" in str(plan)
+
+
 def test_a_query_is_passed_on_as_written(db):
     feed(db, [submission(), comment("a")])
     with rejoinder.open(db) as reader:

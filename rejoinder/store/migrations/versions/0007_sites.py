@@ -148,3 +148,6 @@ def _replace_views() -> None:
         if is_sqlite:
             op.execute(f"DROP VIEW {name}")
         op.execute(f"CREATE {'' if is_sqlite else 'OR REPLACE'} VIEW {name} AS {query}")
+    # A filter on the views' time cannot use an index on the column.
+    op.execute(f"CREATE INDEX posts_by_known_time ON posts ({created_at})")
+    op.execute(f"CREATE INDEX posts_by_subreddit_and_known_time ON posts (subreddit, {created_at})")
