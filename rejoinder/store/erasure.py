@@ -2,15 +2,19 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
 
+from rejoinder.domain.post import UNKNOWN_TIME
 from rejoinder.store.bulk import among
 from rejoinder.store.database import Database, lock
 from rejoinder.store.schema import lookups, posts, trees, unwiped
+
+# How much longer than a purge's age the context of newer posts may be kept.
+CONTEXT_GRACE = timedelta(days=7)
 
 _POSTS_A_TRANSACTION = 1000
 _PAUSE_SECONDS = 0.02  # between batches, in which SQLite's other writers get their turn
@@ -27,15 +31,15 @@ class Purge:
     threads: Sequence[str] = ()
     authors: Sequence[str] = ()  # pseudonyms
     site: str | None = None
-    # Whether to keep the threads with a post since `before`. A reply may answer any post of theirs.
-    spares_active: bool = False
+    # Whether to keep what the posts since `before` answer, and their threads' opening posts.
+    spares_context: bool = False
 
 
 @dataclass(slots=True)
 class Purged:
     erased: int = 0
-    spared: int = 0
-    active_threads: set[str] = field(default_factory=set)  # that hold the spared posts
+    context: int = 0  # old enough, and spared
+    undated: int = 0  # kept, since nothing shows that they are old enough
 
 
 class Erasure:
@@ -44,12 +48,11 @@ class Erasure:
 
     def run(self, purge: Purge, dry_run: bool) -> Purged:
         """Erases the posts from every query. `wiping.wipe` then clears the files of them."""
-        purged, active = Purged(), self._active_threads(purge)
+        purged = Purged()
         for rows in self._batches(purge):
-            spared = [row.thread_id for row in rows if row.thread_id in active and row.has_text]
-            purged.spared += len(spared)
-            purged.active_threads.update(spared)
-            rows = [row for row in rows if row.thread_id not in active]
+            purged.context += sum(row.has_text and row.is_context for row in rows)
+            purged.undated += sum(row.has_text and row.is_undated for row in rows)
+            rows = [row for row in rows if not (row.is_context or row.is_undated)]
             purged.erased += sum(row.has_text for row in rows)
             if rows and not dry_run:
                 self._erase([row.name for row in rows], {row.thread_id for row in rows})
@@ -71,16 +74,13 @@ class Erasure:
         counted = sa.select(sa.func.count()).where(*_in_scope(purge), _has_text, is_unclaimed)
         return int(self._read(counted)[0])
 
-    def _active_threads(self, purge: Purge) -> set[str]:
-        if not (purge.spares_active and purge.before):
-            return set()
-        # A post that is dated ahead must not keep its thread for ever.
-        is_recent = posts.c.created_at.between(purge.before, datetime.now(UTC))
-        return set(self._read(sa.select(posts.c.thread_id).distinct().where(is_recent)))
-
     def _batches(self, purge: Purge) -> Iterator[Sequence[sa.Row[*tuple[Any, ...]]]]:
-        chosen = sa.select(*posts.c["name", "thread_id"], _has_text.label("has_text"))
-        chosen = chosen.where(*_in_scope(purge), _has_text | _may_return)
+        chosen = sa.select(
+            *posts.c["name", "thread_id"],
+            _has_text.label("has_text"),
+            _is_context(purge).label("is_context"),
+            _is_undated(purge).label("is_undated"),
+        ).where(*_in_scope(purge), _has_text | _may_return)
         if purge.authors:
             author = sa.func.coalesce(posts.c.author, posts.c.former_author)
             chosen = chosen.where(author.in_(purge.authors))
@@ -116,3 +116,25 @@ def _in_scope(purge: Purge) -> Iterator[sa.ColumnElement[bool]]:
         yield posts.c.thread_id.in_(purge.threads)
     if purge.site:
         yield posts.c.site == purge.site
+
+
+def _is_context(purge: Purge) -> sa.ColumnElement[bool]:
+    """A new comment needs the opening post for its stance, and mostly joins a recent exchange."""
+    if not (purge.spares_context and purge.before):
+        return sa.false()
+    newer = posts.alias("newer")
+    # A post that is dated ahead is no sign of life.
+    recent = sa.exists().where(newer.c.created_at.between(purge.before, datetime.now(UTC)))
+    return sa.case(
+        (posts.c.created_at < purge.before - CONTEXT_GRACE, sa.false()),
+        (posts.c.parent.is_(None), recent.where(newer.c.thread_id == posts.c.thread_id)),
+        else_=recent.where(newer.c.link == posts.c.name),
+    )
+
+
+def _is_undated(purge: Purge) -> sa.ColumnElement[bool]:
+    """A post without a time is still at least as old as its copy, such as the file that held it."""
+    if not purge.before:
+        return sa.false()
+    is_old_copy = posts.c.retrieved_at.between(1, int(purge.before.timestamp()))
+    return (posts.c.created_at == UNKNOWN_TIME) & ~is_old_copy

@@ -5,7 +5,7 @@ import psycopg
 import pytest
 
 import rejoinder
-from rejoinder.domain.post import Site
+from rejoinder.domain.post import SECOND_HAND, UNKNOWN_TIME, Site
 from rejoinder.store.writer import Store
 from rejoinder_stream.pipeline.pipeline import Pipeline
 from tests.invented import (
@@ -61,23 +61,41 @@ def test_text_goes_for_good_by_author_thread_or_age_and_the_trends_stay(db, run)
     ]
 
 
-def test_an_age_keeps_active_threads_so_that_their_new_replies_are_scored(db, run):
-    ahead = comment("ahead", thread="over", created_at=NOW + timedelta(days=30))
-    feed(db, [*POSTS, submission("over"), comment("past", thread="over"), ahead])
-    said = run("purge", "--db", db, "--older-than", 2).out
-    assert ("authors of 2 posts" in said, "2 older posts in 1 active thread" in said) == (
-        True,
-        True,
-    )
-    assert with_text(db) == {"old", "anns", "other", "kept", "ahead"}
+def ago(days):
+    return {"created_at": NOW - timedelta(days=days)}
 
-    late = [comment("late", "old", created_at=NOW), comment("top", created_at=NOW)]
-    feed(db, late)
-    assert all(
-        comments_in(db)[name][column] is not None
-        for name in ("late", "top")
-        for column in ("responsiveness", "stance", "risk")
-    )
+
+def test_an_age_keeps_only_the_context_that_new_replies_need(db, run):
+    active = [submission(**ago(5)), comment("answered", **ago(4)), comment("left", **ago(4))]
+    active.append(comment("new", "answered", **ago(1)))
+    over = [submission("over", **ago(5)), comment("past", thread="over", **ago(4))]
+    feed(db, [*active, *over, comment("ahead", "past", "over", **ago(-30))])
+    said = run("purge", "--db", db, "--older-than", 2).out
+    assert ("authors of 3 posts" in said, "Kept 2 older posts" in said) == (True, True)
+    assert with_text(db) == {"answered", "new", "ahead"}
+
+    late = {"a": "new", "b": "answered", "c": None}
+    feed(db, [comment(name, parent, created_at=NOW) for name, parent in late.items()])
+    for column in ("responsiveness", "stance", "risk"):
+        assert None not in [comments_in(db)[name][column] for name in late]
+    assert "authors of 2 posts" in run("purge", "--db", db, "--older-than", 2, "--active-too").out
+
+
+def test_a_thread_that_never_ends_keeps_its_context_for_a_week_at_most(db, run):
+    feed(db, [submission(**ago(9.1)), comment("a", **ago(9.1)), comment("b", "a", **ago(8.9))])
+    feed(db, [comment("to_a", "a", created_at=NOW), comment("to_b", "b", created_at=NOW)])
+    assert "authors of 2 posts" in run("purge", "--db", db, "--older-than", 2).out
+    assert with_text(db) == {"b", "to_a", "to_b"}
+
+
+def test_an_age_erases_a_post_without_a_time_only_if_its_copy_is_that_old(db, run):
+    now = int(NOW.timestamp())
+    copies = {"unknown": 0, "exported": SECOND_HAND, "fresh": now, "old": now - 3 * 86400}
+    feed(db, [comment(n, created_at=UNKNOWN_TIME, retrieved_at=at) for n, at in copies.items()])
+    assert "Kept 3 posts whose age is unknown" in run("purge", "--db", db, "--older-than", 2).out
+    assert with_text(db) == {"unknown", "exported", "fresh"}
+    run("purge", "--db", db, "--older-than", 0)
+    assert with_text(db) == set()
 
 
 def test_abuse_below_a_purged_post_still_raises_an_alert(db, run):

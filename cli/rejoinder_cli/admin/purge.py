@@ -26,12 +26,12 @@ def purge(
             min=0,
             max=36_500,
             metavar="DAYS",
-            help="Posts written more than so many days ago. "
-            "Without --thread or --author, it keeps the threads that have a newer post.",
+            help="Posts written more than so many days ago; 0 is all. Without --thread or "
+            "--author, the context of newer posts is kept for up to a week longer.",
         ),
     ] = None,
     active_too: Annotated[
-        bool, Option("--active-too", help="Erase the old posts of those threads too.")
+        bool, Option("--active-too", help="Erase that context of active threads too.")
     ] = False,
     thread: Annotated[
         list[str] | None, Option(help="A thread's id or address. Can be repeated.")
@@ -75,11 +75,11 @@ def purge(
             has_names = not all(_PSEUDONYM.fullmatch(name) for name in author or [])
             site = _site(erasure, site) if site is not None or has_names else None
             chosen = Purge(
-                None if older_than is None else datetime.now(UTC) - timedelta(days=older_than),
+                datetime.now(UTC) - timedelta(days=older_than) if older_than else None,
                 [found for name in thread or [] for found in _threads(erasure, name, site)],
                 [found for name in author or [] for found in _authors(store, settings, name, site)],
                 site,
-                spares_active=not (active_too or thread or author),
+                spares_context=not (active_too or thread or author),
             )
             _erase(erasure, chosen, dry_run)
         if not dry_run:
@@ -117,15 +117,21 @@ def _authors(store: "Store", settings: "Settings", typed: str, site: str | None)
 
 
 def _erase(erasure: "Erasure", chosen: "Purge", dry_run: bool) -> None:
+    from rejoinder.store.erasure import CONTEXT_GRACE
+
     purged = erasure.run(chosen, dry_run)
     posts = counted(purged.erased, "post") + (f" on {chosen.site}" if chosen.site else "")
     verb = "This would erase" if dry_run else "Erased the text and authors of"
     print(printable(f"{verb} {posts}."))
-    if purged.spared:
+    if purged.context:
         print(
-            f"Kept {counted(purged.spared, 'older post')} in "
-            f"{counted(len(purged.active_threads), 'active thread')}, so that new replies there "
-            "can be scored. --active-too erases them."
+            f"Kept {counted(purged.context, 'older post')} that active threads need as context, "
+            f"for at most {CONTEXT_GRACE.days} days more. --active-too erases them."
+        )
+    if purged.undated:
+        print(
+            f"Kept {counted(purged.undated, 'post')} whose age is unknown. "
+            "--thread erases them, and --older-than 0 erases posts of any age."
         )
     if chosen.authors and (unclaimed := erasure.without_author(chosen)):
         print(
