@@ -65,7 +65,7 @@ class Outbox:
             )
 
     def take(self, lease: timedelta) -> Delivery | None:
-        """The next that is due. Nobody else takes it until the lease ends."""
+        """Take the next message that is due. Nobody else takes it until the lease ends."""
         now = datetime.now(UTC)
         due = sa.select(*outbox.c["comment", "gravity", "branch", "queued_at", "attempts"])
         first = due.where(outbox.c.due_at <= now).order_by(outbox.c.gravity.desc(), outbox.c.due_at)

@@ -217,6 +217,14 @@ def test_an_edit_into_an_attack_reopens_a_handled_alert_and_is_sent(db, run, rec
     assert states(db) == {"a": "handled"}
 
 
+def test_an_edit_that_its_forum_does_not_mark_reopens_a_handled_alert_too(db):
+    calm = just_now("a", body=CALM, seconds=-3600)
+    say(db, calm, just_now("b", "a", body=ATTACK, seconds=-60))
+    judge(db, "a", State.HANDLED)
+    say(db, replace(calm, body=ATTACK, retrieved_at=int(datetime.now(UTC).timestamp())))
+    assert states(db) == {"a": "open"}
+
+
 def test_an_unmarked_abuse_alert_ends_when_an_edit_takes_the_abuse_back(db):
     say(db, comment("a", body=ATTACK))
     say(db, comment("a", body=CALM, edited_at=9))

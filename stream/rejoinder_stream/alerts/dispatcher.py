@@ -34,7 +34,7 @@ class WebhookDispatcher:
         self._dashboard_url = dashboard_url
 
     def deliver_one(self) -> bool:
-        """False when none is due."""
+        """Sends the next message in the outbox, and says whether one was due."""
         with self._store.transaction() as transaction:
             transaction.outbox.fill(self._cooldown)
             if not (delivery := transaction.outbox.take(_LEASE)):
@@ -57,7 +57,7 @@ class WebhookDispatcher:
         return True
 
     def _compose(self, transaction: Transaction, delivery: Delivery) -> Announcement | None:
-        """None where the alert has been dealt with while its message waited."""
+        """Writes the message, unless its alert has been dealt with while it waited."""
         now, kind = datetime.now(UTC), Kind.ABUSE if delivery.gravity else Kind.HEATING_UP
         alerts = transaction.alerts.of_branches([delivery.branch])
         alert = next((each for each in alerts if each.kind == kind), None)

@@ -1,29 +1,26 @@
 """Keeps the alerts in step with a batch of results."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 from rejoinder.domain.alerts import gravity
-from rejoinder.domain.post import Post
+from rejoinder.store.posts import StoredPost
 from rejoinder.store.results import Result
 from rejoinder.store.writer import Transaction
 from rejoinder_stream.pipeline.branches import Settled
+from rejoinder_stream.pipeline.snapshot import Snapshot
 
 _CALM = -1  # below any gravity
 
 
 def refresh_alerts(
     transaction: Transaction,
-    version: str,
+    snapshot: Snapshot,
     settled: Sequence[Settled],
     results: Mapping[str, Result | None],
-    earlier: Mapping[str, Result],
-    inherited: Collection[str],
 ) -> None:
-    """Opens, renews or ends the alerts on these posts' branches, once their results are saved.
-
-    `earlier` has the results that they replace. Another model had tagged the `inherited` posts.
-    """
+    """Opens, renews or ends the alerts on these posts' branches, once their results are saved."""
+    version, earlier = snapshot.version, snapshot.earlier
     threshold = transaction.thresholds.in_use(version)
     changed, added, moves, news = set(), {}, {}, {}
     for each in settled:
@@ -31,8 +28,9 @@ def refresh_alerts(
         if not branch:
             continue
         now, before = (_gravity(found.get(post.name), threshold) for found in (results, earlier))
-        if now > before and post.name not in inherited:
-            news[post.name] = _changed_at(post) if post.name in earlier else post.created_at
+        if now > before and post.name not in snapshot.inherited:
+            claimed = snapshot.due[post.name]
+            news[post.name] = _changed_at(claimed) if post.name in earlier else post.created_at
         if earlier_branch and earlier_branch != branch:
             moves[earlier_branch] = branch
         if earlier_branch is None and now > _CALM:
@@ -51,8 +49,10 @@ def _gravity(result: Result | None, threshold: float | None) -> int:
     return _CALM
 
 
-def _changed_at(post: Post) -> datetime:
+def _changed_at(claimed: StoredPost) -> datetime:
     """An edit counts from when it was found, which may be hours after it was made."""
-    found_at = post.edited_at and max(post.edited_at, post.retrieved_at)
+    post = claimed.post
+    is_edited = post.edited_at or claimed.change_distance == 0  # not every forum marks its edits
+    found_at = max(post.edited_at, post.retrieved_at) if is_edited else 0
     seconds = min(found_at, datetime.now(UTC).timestamp())
     return max(post.created_at, datetime.fromtimestamp(int(seconds), UTC))

@@ -39,9 +39,7 @@ def commit(
     # After that, because replies in this batch have already taken their parents' changes in.
     transaction.queue.settle(each.stored for each in settled)
     # 3. Open, renew or end the alerts on their branches.
-    refresh_alerts(
-        transaction, snapshot.version, settled, results, snapshot.earlier, snapshot.inherited
-    )
+    refresh_alerts(transaction, snapshot, settled, results)
     return results
 
 
