@@ -90,6 +90,8 @@ def _apply_copies(copies: Iterable[Post], stored: Mapping[str, StoredPost]) -> C
 
 
 def _is_another_post(copy: Post, known: Post) -> bool:
+    if copy.is_deleted and copy.subreddit in (known.subreddit, known.site):
+        return copy.thread_id != known.thread_id  # a deletion need not name a parent or community
     # A community that has been renamed keeps its posts' times.
     is_elsewhere = copy.subreddit != known.subreddit
     is_another_forums = is_elsewhere and copy.created_at != known.created_at
@@ -105,7 +107,8 @@ def _revise(current: StoredPost, copy: Post) -> StoredPost:
             known = _on_site_of(copy, known)
     # The rollup files a comment by subreddit and time, so those stay as first known.
     created_at = known.created_at if known.has_time else copy.created_at
-    post = replace(merge(known, copy), subreddit=known.subreddit, created_at=created_at)
+    post = merge(known, copy)
+    post = replace(post, parent=known.parent, subreddit=known.subreddit, created_at=created_at)
     # A deletion leaves scores as they were given, so that moderation cannot flatter a trend.
     is_edited = not post.is_deleted and _what_is_tagged(post) != _what_is_tagged(current.post)
     if is_edited:

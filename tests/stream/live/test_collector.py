@@ -20,6 +20,7 @@ from tests.invented import (
     ContextHashTagger,
     dump_comment,
     dump_submission,
+    feed,
     ndjson,
     select,
 )
@@ -93,6 +94,18 @@ def test_lines_on_standard_input_are_tagged_and_later_ones_change_them():
     complete = {body: bool(row["context_complete"]) for body, row in tagged().items()}
     assert complete == {"Yes.": True, "No & never.": True, "An orphan.": False}
     assert select("live.db", "SELECT * FROM lookups") == []
+
+
+def test_a_deletion_needs_no_more_than_its_ids_even_while_its_post_is_still_in_kafka():
+    reply = {"id": 3, "thread_id": 1, "parent_id": 2, "community": "town", "text": "Regretted."}
+    published = []
+    with Store("live.db") as store:
+        for line in (reply | {"created_at": 1e9}, {"id": 3, "thread_id": 1, "deleted": True}):
+            collect(piped(line), store, lambda posts, _: published.extend(posts), Settings())
+    feed("live.db", published)
+    assert select("live.db", "SELECT parent_id, subreddit, state FROM replies") == [
+        {"parent_id": "2@board.example", "subreddit": "town@board.example", "state": "deleted"}
+    ]
 
 
 def test_a_bad_line_is_rejected_by_its_number_and_the_rest_are_read(caplog):
