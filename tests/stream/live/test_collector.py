@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from rejoinder.domain.post import UNKNOWN_TIME
 from rejoinder.errors import RejoinderError
 from rejoinder.settings import Settings
 from rejoinder.store.writer import Store
@@ -18,6 +19,7 @@ from rejoinder_stream.sources.live.stdin import MOST_LINE_BYTES, Stdin
 from tests.invented import (
     PSEUDONYMS,
     ContextHashTagger,
+    comment,
     dump_comment,
     dump_submission,
     feed,
@@ -106,6 +108,12 @@ def test_a_deletion_needs_no_more_than_its_ids_even_while_its_post_is_still_in_k
     assert select("live.db", "SELECT parent_id, subreddit, state FROM replies") == [
         {"parent_id": "2@board.example", "subreddit": "town@board.example", "state": "deleted"}
     ]
+
+
+def test_a_live_copy_dates_a_post_that_a_table_gave_no_time():
+    feed("live.db", [comment("a", created_at=UNKNOWN_TIME)])
+    follow(piped(dump_comment("a"), site="reddit.com"))
+    assert select("live.db", "SELECT comments FROM hourly_trends") == [{"comments": 1}]
 
 
 def test_a_bad_line_is_rejected_by_its_number_and_the_rest_are_read(caplog):

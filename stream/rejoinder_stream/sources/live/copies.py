@@ -9,7 +9,7 @@ from rejoinder.domain.post import Post
 
 def as_revision(copy: Post, stored: Post) -> Post:
     """A forum may move a post, and the store would then refuse its edit or deletion."""
-    kept = ("parent", "thread_id", "subreddit", "created_at")
+    kept = ["parent", "thread_id", "subreddit", *["created_at"] * stored.has_time]
     return replace(copy, **{name: getattr(stored, name) for name in kept})
 
 
