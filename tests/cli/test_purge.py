@@ -140,6 +140,12 @@ def test_a_purge_keeps_to_one_site(db, run):
     assert with_text(db) == {"c2@bikes.example", "c0@cooking.example", "c1@cooking.example"}
 
 
+def test_a_forum_in_a_folder_is_purged_by_the_name_that_the_store_gives_it(run):
+    feed("rejoinder.db", [comment("a", site=site) for site in ("x.example", "x.example/forum")])
+    run("purge", "--site", "x.example/forum", "--older-than", 0)
+    assert with_text("rejoinder.db") == {"a@x.example"}
+
+
 def test_the_text_is_in_no_file_even_while_the_store_is_open(run, tmp_path):
     with Store("rejoinder.db"):
         feed("rejoinder.db", POSTS)

@@ -88,6 +88,8 @@ def purge(
 
 def _site(erasure: "Erasure", given: str | None) -> str:
     sites = erasure.sites() or [REDDIT]
+    if given in sites:
+        return given  # such as a forum in a folder, which its host alone does not name
     site = site_name(given) if given is not None else sites[0] if len(sites) == 1 else REDDIT
     if site not in sites:
         raise RejoinderError(f"The store has no post of {site}. Give --site: {', '.join(sites)}.")

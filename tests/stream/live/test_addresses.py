@@ -29,12 +29,20 @@ from rejoinder_stream.sources.live.addresses import parse_addresses
         ("https://d.example/latest", "https://d.example", "d.example"),
         ("d.example/c/help/mail/12/l/top", "https://d.example/c/mail/12", "mail@d.example"),
         ("d.example/forum/c/help/3", "https://d.example/forum/c/help/3", "help@d.example/forum"),
+        ("www.d.example/c/help/3", "https://www.d.example/c/help/3", "help@d.example"),
         ("-", "standard input", "stdin"),
     ],
 )
 def test_an_address_is_taken_as_a_browser_shows_it(typed, meant, subreddit):
     (address,) = parse_addresses([typed])
     assert (str(address), address.subreddit) == (meant, subreddit or address.site)
+
+
+@pytest.mark.parametrize(
+    ("typed", "site"), [("Reddit", "reddit.com"), ("https://www.b.example/", "b.example")]
+)
+def test_standard_inputs_site_is_named_as_a_files_is(typed, site):
+    assert parse_addresses(["-"], typed)[0].site == site
 
 
 def test_names_and_addresses_mix_in_one_setting():

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 from urllib.parse import SplitResult, parse_qs, unquote, urlsplit
 
-from rejoinder.domain.post import REDDIT, Site
+from rejoinder.domain.post import REDDIT, Site, site_name
 from rejoinder.errors import RejoinderError
-from rejoinder_stream.sources.source import subreddit_names
+from rejoinder_stream.sources.source import given_site, subreddit_names
 
 HACKER_NEWS = "news.ycombinator.com"
 STDIN = "-"
@@ -53,7 +53,7 @@ def parse_addresses(spellings: Iterable[str], stdin_site: str = "stdin") -> list
 
 def _parse(word: str, stdin_site: str) -> Iterator[Address]:
     if word == STDIN:
-        yield Address(Site(stdin_site).name, STDIN)
+        yield Address(given_site(stdin_site).name, STDIN)
         return
     if handle := _LEMMY_HANDLE.fullmatch(word):
         word = f"{handle[2]}/c/{handle[1]}"
@@ -78,7 +78,8 @@ def _parse(word: str, stdin_site: str) -> Iterator[Address]:
         # Lemmy's own communities are also written with its host.
         community = community and community.removesuffix(f"@{host}")
         is_federated = not community and parse_qs(url.query).get("listingType") == ["All"]
-        yield Address(Site(root).name, f"{url.scheme}://{root}", community, number, is_federated)
+        site = Site("/".join([site_name(host), *folder])).name
+        yield Address(site, f"{url.scheme}://{root}", community, number, is_federated)
 
 
 def _subreddits(names: str) -> Iterator[Address]:
