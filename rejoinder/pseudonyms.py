@@ -15,6 +15,10 @@ from rejoinder.errors import RejoinderError
 from rejoinder.settings import Settings
 
 
+def is_pseudonym(text: str) -> bool:
+    return re.fullmatch(r"u_[0-9a-f]{16}", text) is not None
+
+
 class Pseudonyms:
     def __init__(self, secret: str) -> None:
         self._key = secret.encode()
@@ -32,7 +36,7 @@ class Pseudonyms:
 
     def unless_one_already(self, author: str, site: str) -> str:
         """For a file that says it is our own export. A name in it must still never be stored."""
-        return author if re.fullmatch(r"u_[0-9a-f]{16}", author) else self.of(author, site)
+        return author if is_pseudonym(author) else self.of(author, site)
 
     @property
     def fingerprint(self) -> str:

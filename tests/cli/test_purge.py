@@ -140,6 +140,21 @@ def test_a_purge_keeps_to_one_site(db, run):
     assert with_text(db) == {"c2@bikes.example", "c0@cooking.example", "c1@cooking.example"}
 
 
+@pytest.mark.parametrize(
+    ("typed", "site", "count"),
+    [
+        ("https://old.reddit.com/user/Ann/comments/", "reddit.com", 1),
+        ("https://x.example/u/ann", "reddit.com", 0),
+        ("x.example/u/ann/summary", "x.example", 1),
+        ("https://x.example/user?id=ann", "x.example", 1),
+        ("@ann@x.example", "x.example", 1),
+    ],
+)
+def test_a_profile_names_its_own_sites_user_and_no_namesake(run, typed, site, count):
+    feed("rejoinder.db", [comment("a", site=site, author=PSEUDONYMS.of("ann", site))])
+    assert f"authors of {count} post" in run("purge", "--author", typed).out
+
+
 def test_a_forum_in_a_folder_is_purged_by_the_name_that_the_store_gives_it(run):
     feed("rejoinder.db", [comment("a", site=site) for site in ("x.example", "x.example/forum")])
     run("purge", "--site", "x.example/forum", "--older-than", 0)

@@ -4,7 +4,7 @@ from tests.services.forum import TITLE, StandInForum, iso
 
 
 class StandInLemmy(StandInForum):
-    """Version 0.19. A community whose name has an @ lives on another instance."""
+    """Version 0.19. A community or author whose name has an @ lives on another instance."""
 
     version, api = "0.19.20", "/api/v3/"
     too_many = 400, {"error": "rate_limit_error"}, {}
@@ -56,8 +56,12 @@ class StandInLemmy(StandInForum):
             return 400, {"error": "couldnt_get_comments"}, {}
         return 200, {"comments": list(map(self._view, listed[(page - 1) * size :][:size]))}, {}
 
+    def _named(self, kind, handle):
+        name, _, home = handle.partition("@")
+        address = f"https://{home or self.host}/{kind}/{name}"
+        return {"name": name, self._actor: address, "local": not home}
+
     def _view(self, said):
-        name, _, home = said.community.partition("@")
         record = {
             "id": said.id,
             "deleted": said.is_deleted,
@@ -67,16 +71,8 @@ class StandInLemmy(StandInForum):
             "language_id": 0,
         } | ({self._updated: iso(said.edited_at)} if said.edited_at else {})
         view = {
-            "creator": {
-                "name": said.author,
-                self._actor: f"{self.url}/u/{said.author}",
-                "bot_account": said.author == "helper",
-            },
-            "community": {
-                "name": name,
-                self._actor: f"https://{home or self.host}/c/{name}",
-                "local": not home,
-            },
+            "creator": self._named("u", said.author) | {"bot_account": said.author == "helper"},
+            "community": self._named("c", said.community),
         }
         if not said.thread:
             body = {"body": said.text} if said.text else {}

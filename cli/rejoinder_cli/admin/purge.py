@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from rejoinder.store.erasure import Erasure, Purge
     from rejoinder.store.writer import Store
 
-_PSEUDONYM = re.compile(r"u_[0-9a-f]{16}")
+_PROFILE = re.compile(r"(?P<forum>.*/)?(u/|user/|user\?id=)(?P<name>[^/?#&]+).*")
 
 
 def purge(
@@ -37,7 +37,8 @@ def purge(
         list[str] | None, Option(help="A thread's id or address. Can be repeated.")
     ] = None,
     author: Annotated[
-        list[str] | None, Option(help="A user's name, or its pseudonym. Can be repeated.")
+        list[str] | None,
+        Option(help="A user's name, profile address or pseudonym. Can be repeated."),
     ] = None,
     site: Annotated[
         str | None,
@@ -59,6 +60,7 @@ def purge(
 
     With several kinds of filter, only the posts that match them all are erased.
     """
+    from rejoinder.pseudonyms import is_pseudonym
     from rejoinder.settings import load_settings
     from rejoinder.store.database import require_store
     from rejoinder.store.erasure import Purge
@@ -72,7 +74,7 @@ def purge(
     with Store(settings.db) as store:
         if is_chosen:
             erasure = store.erasure()
-            has_names = not all(_PSEUDONYM.fullmatch(name) for name in author or [])
+            has_names = not all(map(is_pseudonym, author or []))
             site = _site(erasure, site) if site is not None or has_names else None
             chosen = Purge(
                 datetime.now(UTC) - timedelta(days=older_than) if older_than else None,
@@ -107,15 +109,24 @@ def _threads(erasure: "Erasure", typed: str, site: str | None) -> list[str]:
 
 
 def _authors(store: "Store", settings: "Settings", typed: str, site: str | None) -> set[str]:
-    from rejoinder.pseudonyms import Pseudonyms
+    from rejoinder.pseudonyms import Pseudonyms, is_pseudonym
 
-    if _PSEUDONYM.fullmatch(typed):
+    if is_pseudonym(typed):
         return {typed}
     pseudonyms = Pseudonyms.from_settings(settings)
     store.require_secret(pseudonyms.fingerprint)  # another secret would match nobody
-    names = typed, typed.strip("/ ").rpartition("/")[2].removeprefix("@")
+    names = typed, _user_name(typed, site or REDDIT)
     # Before 0.4.0, every site's authors got Reddit's pseudonyms.
     return {pseudonyms.of(name, each) for name in names for each in (site or REDDIT, REDDIT)}
+
+
+def _user_name(typed: str, site: str) -> str:
+    """The name as that site has it: `ann`, or `ann@far.example` for a guest from another."""
+    name = typed.strip("/ ").lower().removeprefix("@")
+    if profile := _PROFILE.fullmatch(name):
+        name, home = profile["name"], site_name(profile["forum"] or "")
+        name += f"@{home}" if home and "@" not in name else ""
+    return name.removesuffix(f"@{site_name(site)}")
 
 
 def _erase(erasure: "Erasure", chosen: "Purge", dry_run: bool) -> None:

@@ -167,6 +167,13 @@ def test_a_purged_post_is_neither_fetched_nor_published_again(forum, run_for, st
     assert (delivered, select("live.db", "SELECT * FROM lookups")) == ([], [])
 
 
+def test_an_author_is_purged_by_the_name_that_the_forum_shows(forum, first, run_for, run):
+    forum.say("Regretted.", first, author="Wilbur")
+    run_for(10)
+    assert "of 1 post on" in run("purge", "--db", "live.db", "--author", "wilbur").out
+    assert set(tagged()) == {"First."}
+
+
 def test_a_lookup_that_brings_nothing_erases_nothing_and_cancels_no_later_one(
     forum, first, run_for, clock
 ):

@@ -43,6 +43,14 @@ def test_bots_are_notices_and_an_erased_account_leaves_nothing(forum, start):
     }
 
 
+def test_namesakes_on_two_instances_are_two_people(forum, start, run):
+    for author in ("ann", "ann@far.example"):
+        forum.say(f"By {author}.", forum.said[1], author=author)
+    start()(10)
+    run("purge", "--db", "live.db", "--author", "https://far.example/u/ann")
+    assert set(tagged()) == {"In town.", "By ann."}
+
+
 def test_an_unknown_community_and_a_private_instance_are_named(forum, start):
     (unknown,) = start(addresses=[f"{forum.url}/c/tonw"])(10).refusals
     assert unknown.startswith(f"{forum.url}/c/tonw is not a community that this instance knows")

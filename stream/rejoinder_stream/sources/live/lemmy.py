@@ -124,10 +124,10 @@ class Lemmy:
         if not (is_deleted or is_removed):
             content["body"] = text
             content["title"] = record.text("name") if kind == "post" else None
-            if creator.get("deleted") is not True and (actor := creator.text("ap_id", "actor_id")):
-                content["author"] = self._pseudonyms.of(actor, self.site.name)
+            if creator.get("deleted") is not True and creator.text("name"):
+                content["author"] = self._pseudonyms.of(_handle(creator), self.site.name)
 
-        community = _community(view.nested("community"))
+        community = Fields({"community": _handle(view.nested("community"))}).name("community")
         created_at = record.time("published_at", "published")
         if kind == "post":
             return self.site.submission(id_, community, created_at, **content)
@@ -143,10 +143,9 @@ def _parent(comment: Fields) -> str | None:
     return number(Fields({"path": above[-1]}), "path") if len(above) > 1 else None
 
 
-def _community(community: Fields) -> str:
-    """One that lives on another instance is named with it, as Lemmy does."""
-    home = community.text("ap_id", "actor_id").partition("://")[2].partition("/")[0]
-    name = community.name("name")
-    return (
-        name if community.get("local") is True else Fields({"home": f"{name}@{home}"}).name("home")
-    )
+def _handle(actor: Fields) -> str:
+    """A person's or community's name, as Lemmy shows it: with its instance, if that is another."""
+    if not (name := actor.text("name")):
+        raise UnreadableError("name is missing")
+    home = actor.text("ap_id", "actor_id").partition("://")[2].partition("/")[0]
+    return name if actor.get("local") is True else f"{name}@{home}"
