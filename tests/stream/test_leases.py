@@ -3,6 +3,7 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import timedelta
 
@@ -28,6 +29,7 @@ from tests.invented import (
     select,
     submission,
 )
+from tests.old_stores import store_in_format
 
 POISON = "A remark that breaks the model."
 
@@ -250,6 +252,18 @@ def test_only_retag_or_an_upgrade_changes_a_stores_model(first, second, takes_ov
         with pytest.raises(RejoinderError, match="rejoinder retag"):
             feed("run.db", tagger=ContextHashTagger("second"), origin=second)
     assert comments_in("run.db")["s0"]["model_version"] == ("second" if takes_over else "first")
+
+
+@pytest.mark.parametrize(("version", "is_shipped"), [("be584a78cdc1", True), ("mine", False)])
+def test_an_upgrade_replaces_the_model_of_0_3_0_and_not_a_users_own(
+    db, monkeypatch, version, is_shipped
+):
+    with store_in_format("0005", db, monkeypatch) as connection:
+        connection.exec_driver_sql(
+            f"INSERT INTO model_versions VALUES ('{version}', '2024-03-01', true, true, NULL)"
+        )
+    with nullcontext() if is_shipped else pytest.raises(RejoinderError, match="rejoinder retag"):
+        assert feed(db, chain(1), origin=ModelOrigin("0.4.0")).tagged == 1
 
 
 def test_watching_goes_on_collecting_after_a_retag_has_moved_its_store(db):

@@ -8,7 +8,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import sqlalchemy as sa
-from alembic import command
 
 import rejoinder
 from rejoinder.domain.post import UNKNOWN_TIME, Site
@@ -30,6 +29,7 @@ from tests.invented import (
     select,
     submission,
 )
+from tests.old_stores import store_in_format
 
 HEADER = "id,parent,thread,author,text,time,title"
 SAVED_AT = 1_720_000_000
@@ -172,22 +172,18 @@ def test_an_export_keeps_each_comments_site_id_and_link(run, name):
 
 def store_of_0_3_0(db, monkeypatch, *posts, source=f"/data/bikes.csv 99 {SAVED_AT}000000000 [ ]"):
     """Each post is its name, parent, thread and subreddit, as that release named a table's."""
-    upgrade = command.upgrade
-    with monkeypatch.context() as older, closing(Database(db, Access())) as database:
-        older.setattr(command, "upgrade", lambda config, _: upgrade(config, "0005"))
-        database.migrate()
-        with database.transaction() as connection:
-            old = sa.MetaData()
-            old.reflect(connection, only=["bookmarks", "notes"])
-            connection.execute(old.tables["bookmarks"].insert().values(source=source, position=9))
-            for name, parent, thread, subreddit in posts:
-                connection.exec_driver_sql(
-                    "INSERT INTO posts (name, parent, link, thread_id, subreddit, created_at, "
-                    "author, title, body, is_notice, edited_at, retrieved_at, due) VALUES "
-                    f"('{name}', nullif('{parent}', ''), nullif('{parent}', ''), '{thread}', "
-                    f"'{subreddit}', '2024-03-01 12:00:00', '{PSEUDONYMS.of('Ann')}', "
-                    f"{'NULL' if parent else repr('A ride')}, '0.5', false, 0, {SAVED_AT}, 0)"
-                )
+    with store_in_format("0005", db, monkeypatch) as connection:
+        old = sa.MetaData()
+        old.reflect(connection, only=["bookmarks", "notes"])
+        connection.execute(old.tables["bookmarks"].insert().values(source=source, position=9))
+        for name, parent, thread, subreddit in posts:
+            connection.exec_driver_sql(
+                "INSERT INTO posts (name, parent, link, thread_id, subreddit, created_at, "
+                "author, title, body, is_notice, edited_at, retrieved_at, due) VALUES "
+                f"('{name}', nullif('{parent}', ''), nullif('{parent}', ''), '{thread}', "
+                f"'{subreddit}', '2024-03-01 12:00:00', '{PSEUDONYMS.of('Ann')}', "
+                f"{'NULL' if parent else repr('A ride')}, '0.5', false, 0, {SAVED_AT}, 0)"
+            )
 
 
 @pytest.mark.parametrize(

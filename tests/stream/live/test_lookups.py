@@ -1,16 +1,13 @@
 """The schedule of checks for edits and deletion, and what `status` says of it."""
 
-from contextlib import closing
 from datetime import timedelta
 
 import pytest
-from alembic import command
 
-from rejoinder.store.database import Database
-from rejoinder.store.engines import Access
 from rejoinder.store.writer import Store
 from rejoinder_stream.sources.live.lookups import Schedule
 from tests.invented import START, comment, select
+from tests.old_stores import store_in_format
 from tests.services.lemmy import StandInLemmy
 from tests.stream.live.following import status
 
@@ -44,7 +41,7 @@ def test_status_shows_how_far_behind_the_checks_are(forum, start, clock, db, run
 
 
 def test_an_older_store_has_its_live_posts_checked_again_and_no_others(db, monkeypatch):
-    upgrade, then, live = command.upgrade, "'2026-01-01 00:00:00'", 1_780_000_000
+    then, live = "'2026-01-01 00:00:00'", 1_780_000_000
     posts = {
         "live": ("Town", "'Words.'", live),
         "recent": ("Town", "'Words.'", live),
@@ -52,22 +49,19 @@ def test_an_older_store_has_its_live_posts_checked_again_and_no_others(db, monke
         "dumped": ("Town", "'Words.'", 1_700_000_000),
         "demo": ("DemoTownHall", "'Words.'", 0),
     }
-    with monkeypatch.context() as older_release, closing(Database(db, Access())) as database:
-        older_release.setattr(command, "upgrade", lambda config, _: upgrade(config, "0005"))
-        database.migrate()
-        with database.transaction() as connection:
-            run = connection.exec_driver_sql
-            run("INSERT INTO watched (subreddit) VALUES ('town')")
-            run(f"INSERT INTO model_versions VALUES ('v', {then}, true, true, NULL)")
-            for name, (subreddit, body, retrieved_at) in posts.items():
-                run(
-                    "INSERT INTO posts (name, parent, link, thread_id, subreddit, created_at, body,"
-                    f" is_notice, edited_at, retrieved_at) VALUES ('t1_{name}', 't1_{name}up', "
-                    f"'t1_{name}up', 's', '{subreddit}', {then}, {body}, false, 0, {retrieved_at})"
-                )
-            for name in ("recent", "demo"):
-                run(f"INSERT INTO lookups VALUES ('t1_{name}', false, {then})")
-                run(f"INSERT INTO lookups VALUES ('t1_{name}up', true, {then})")
+    with store_in_format("0005", db, monkeypatch) as connection:
+        run = connection.exec_driver_sql
+        run("INSERT INTO watched (subreddit) VALUES ('town')")
+        run(f"INSERT INTO model_versions VALUES ('v', {then}, true, true, NULL)")
+        for name, (subreddit, body, retrieved_at) in posts.items():
+            run(
+                "INSERT INTO posts (name, parent, link, thread_id, subreddit, created_at, body,"
+                f" is_notice, edited_at, retrieved_at) VALUES ('t1_{name}', 't1_{name}up', "
+                f"'t1_{name}up', 's', '{subreddit}', {then}, {body}, false, 0, {retrieved_at})"
+            )
+        for name in ("recent", "demo"):
+            run(f"INSERT INTO lookups VALUES ('t1_{name}', false, {then})")
+            run(f"INSERT INTO lookups VALUES ('t1_{name}up', true, {then})")
     with Store(db):
         booked = select(db, "SELECT name FROM lookups WHERE site = 'reddit.com' ORDER BY name")
     assert [row["name"] for row in booked] == ["t1_live", "t1_recent", "t1_recentup"]

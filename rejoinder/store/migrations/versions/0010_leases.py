@@ -6,6 +6,8 @@ from alembic import op
 revision = "0010"
 down_revision = "0009"
 
+_SHIPPED = {"667e0582c48f": "0.1.0", "2079fb2699c5": "0.2.0", "be584a78cdc1": "0.3.0"}
+
 
 def upgrade() -> None:
     for column in (
@@ -22,6 +24,8 @@ def upgrade() -> None:
     op.execute("CREATE INDEX posts_due ON posts (waiting_since, thread_id) WHERE is_due")
     op.execute("CREATE INDEX posts_set_aside ON posts (failure) WHERE failure IS NOT NULL")
 
-    # Where a model came from was not stored. Taking each for a shipped one lets the upgrade go on.
     op.add_column("model_versions", sa.Column("shipped_with", sa.Text))
-    op.execute("UPDATE model_versions SET shipped_with = '0.3.0'")
+    for version, release in _SHIPPED.items():
+        op.execute(
+            f"UPDATE model_versions SET shipped_with = '{release}' WHERE version = '{version}'"
+        )
