@@ -15,6 +15,7 @@ from rejoinder.store import leases
 from rejoinder.store.erasure import Purge
 from rejoinder.store.versions import ModelOrigin
 from rejoinder.store.writer import Store
+from rejoinder_inference.annotator import Annotator
 from rejoinder_stream.pipeline import annotate
 from rejoinder_stream.pipeline.live import LivePipeline
 from rejoinder_stream.pipeline.pipeline import Pipeline
@@ -183,7 +184,7 @@ def poisoned():
     return [replace(post, body=POISON) if post.id == "s2" else post for post in posts]
 
 
-def test_a_post_on_which_the_model_raises_is_set_aside_until_it_is_tried_again(new_db, run):
+def test_a_post_on_which_the_model_raises_is_set_aside_until_retag(new_db, run, monkeypatch):
     db, calm = new_db(), new_db()
     stats = feed(db, poisoned(), tagger=Choking(IndexError("position 513 is out of range")))
     assert (stats.tagged, stats.skipped[SET_ASIDE], "s2" in comments_in(db)) == (65, 1, False)
@@ -192,10 +193,12 @@ def test_a_post_on_which_the_model_raises_is_set_aside_until_it_is_tried_again(n
     assert status["set_aside"] == {"IndexError: position 513 is out of range": 1}
     assert status["due"] == 0
 
-    with Store(db) as store:
-        mended = Pipeline(store, sound())
-        mended.retry_set_aside()
-        mended.finish()
+    for tagger, said in (
+        (Choking(IndexError()), "The model fails on 1 post."),
+        (sound(), "The views show model first."),
+    ):
+        monkeypatch.setattr(Annotator, "load", lambda *_, tagger=tagger: tagger)
+        assert said in run("retag", "--db", db).out
     feed(calm, poisoned(), tagger=sound())
     assert all_views(db) == all_views(calm)
     assert "Set aside" not in run("status", "--db", db).out
