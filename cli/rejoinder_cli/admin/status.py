@@ -75,7 +75,7 @@ def _show(found: "Status", lag: int | None, set_aside: dict[str, int]) -> None:
         )
     print()
     print_table(
-        ("Subreddit", "Tagged", "Last comment", "Last poll", "Condition"),
+        ("Community", "Tagged", "Last comment", "Last poll", "Condition"),
         (
             (
                 s.subreddit,
