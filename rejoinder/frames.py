@@ -25,6 +25,7 @@ ANNOTATIONS = {
     **dict.fromkeys((UNTAGGED, THREAD_KEY, "model_version"), "str"),
 }
 
+_STANDARD_ERRORS = 3
 _YES_OR_NO = {"yes": 1, "true": 1, "no": 0, "false": 0, "": None}
 
 
@@ -60,9 +61,20 @@ def evidence_in(
             f"estimate: take the rows from `rejoinder.sample`, and add a column {measure}."
         )
     given = pd.DataFrame({"label": _numbers(labels[measure]), CHANCE: _numbers(labels[CHANCE])})
-    given = given[given["label"].notna() & (given[CHANCE] > 0)]
     rows = pd.DataFrame({"thread_id": threads, "predicted": predicted})
-    return Evidence(measure, totals, given.join(rows, how="inner"))
+    drawn = given[given[CHANCE] > 0].join(rows, how="inner")
+    # A sample from a part of the frame stands for too few rows, by more than chance explains.
+    weights = 1 / drawn[CHANCE]
+    most = weights.sum() + _STANDARD_ERRORS * (weights * (weights - 1)).sum() ** 0.5
+    return Evidence(measure, totals, drawn.dropna(), min(most / max(len(rows), 1), 1))
+
+
+def require_apart(first: pd.DataFrame, second: pd.DataFrame, is_labelled: bool) -> None:
+    if is_labelled and first.index.isin(second.index).any():
+        raise RejoinderError(
+            "The two parts share values of their index, by which labels find their rows. "
+            "Take both from one frame, with no row in both."
+        )
 
 
 def _predicted(frame: pd.DataFrame, measure: str, prefix: str) -> pd.Series:
@@ -85,7 +97,7 @@ def _numbers(column: pd.Series) -> pd.Series:
     numbers = pd.to_numeric(spelled, errors="coerce").astype(float)
     if (is_wrong := spelled.notna() & ~numbers.between(0, 1)).any():
         raise RejoinderError(
-            f"{column.name} holds {column[is_wrong.to_numpy()].iloc[0]!r}. "
+            f"{column.name} holds {column[is_wrong.to_numpy()].iloc[0]}. "
             "Give yes or no, or a number from 0 to 1: divide a rating by its highest value."
         )
     return numbers

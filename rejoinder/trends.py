@@ -61,7 +61,9 @@ def trend(rollup: pd.DataFrame, measure: str, width: str) -> pd.DataFrame:
     `low` and `high` bound a 95% interval, and are null where too few threads support one. Buckets
     that follow each other without a gap share a `stretch`.
     """
-    return _dated(summarise(_by_thread(rollup, measure, _buckets(rollup, width)), measure), width)
+    points = _dated(summarise(_by_thread(rollup, measure, _buckets(rollup, width)), measure), width)
+    points.attrs["measure"] = measure  # for a chart's axis
+    return points
 
 
 def _dated(points: pd.DataFrame, width: str) -> pd.DataFrame:

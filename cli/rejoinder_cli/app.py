@@ -4,10 +4,11 @@ import io
 import logging
 import os
 import sys
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
+import rejoinder
 from rejoinder.errors import RejoinderError
 from rejoinder_cli.admin import dead_letters, drop_model, migrate, purge, retag, status
 from rejoinder_cli.analyse import (
@@ -58,6 +59,24 @@ for command in (
     app.command()(command)
 app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="evaluate")
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"rejoinder {rejoinder.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the release."
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 _EXTRAS = {

@@ -11,10 +11,11 @@ from pathlib import Path
 import msgspec
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from rich.table import Table
 
 from rejoinder.errors import RejoinderError
+from rejoinder.progress import TimeLeft
 
 # Markup is off because comments pass through here.
 results = Console(markup=False, emoji=False, highlight=False)
@@ -73,19 +74,20 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
     with Progress(
         *columns,
-        TimeRemainingColumn(),
+        TextColumn("{task.fields[left]}"),
         console=notices,
         transient=True,
         disable=not notices.is_terminal,
     ) as progress:
-        task = progress.add_task("Starting", total=1.0)
-        logged_at = progress.get_time()
+        task = progress.add_task("Starting", total=1.0, left="")
+        logged_at, time_left = progress.get_time(), TimeLeft()
 
         def show(description: str, done: float) -> None:
             nonlocal logged_at
-            progress.update(task, description=printable(description), completed=done)
+            left = time_left.at(done)
+            progress.update(task, description=printable(description), completed=done, left=left)
             if progress.disable and progress.get_time() - logged_at > _LOGGED_PROGRESS_SECONDS:
-                notices.print(f"{printable(description)} ({done:.0%})")
+                notices.print(f"{printable(description)} ({done:.0%}{left and ', '}{left})")
                 logged_at = progress.get_time()
 
         yield show

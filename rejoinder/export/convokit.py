@@ -1,25 +1,34 @@
 """A ConvoKit corpus. Rows arrive thread by thread, so only the speakers' names are held."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 
-from rejoinder.domain.post import SUBMISSION
+from rejoinder.domain.post import COMMENT, SUBMISSION, UNKNOWN_TIME, bare_id
 from rejoinder.export.rows import SCHEMA, Row
 
 _OWN_FIELDS = {"comment_id", "parent_id", "thread_id", "author", "created_at", "title", "body"}
 _META = [n for n in SCHEMA.names if n not in _OWN_FIELDS and not n.startswith("thread_")]
 _TYPES = {pa.string(): str, pa.int64(): int, pa.float64(): float, pa.bool_(): bool}
+_PLACEHOLDER = "is_placeholder"
 _DELETED = "[deleted]"
 _NO_META: dict[str, object] = {"meta": {}, "vectors": []}
 
 
-def write_as_convokit(folder: Path, batches: Iterable[Sequence[Row]]) -> None:
+# Gives the `name`, `link`, `author` and `created_at` of each stored post of a thread.
+Outline = Callable[[str], pd.DataFrame]
+
+
+def write_as_convokit(
+    folder: Path, batches: Iterable[Sequence[Row]], outline: Outline | None
+) -> None:
+    """With an `outline`, placeholders stand for untagged posts, so that every tree is whole."""
     folder.mkdir()
     speakers: set[str] = set()
     with (
@@ -31,23 +40,18 @@ def write_as_convokit(folder: Path, batches: Iterable[Sequence[Row]]) -> None:
         for number, (thread_id, thread) in enumerate(groupby(rows, key=lambda r: r["thread_id"])):
             # Comments and submissions share ids, and ConvoKit keeps both under one key.
             root = SUBMISSION + thread_id
-            for place, row in enumerate(thread):
-                said = [_utterance(row, root)]
-                if place == 0:
-                    about = {
-                        "meta": {"title": row["title"] or "", "subreddit": row["subreddit"]},
-                        "vectors": [],
-                    }
-                    conversations.write(
-                        f"{',' * bool(number)}{json.dumps(root)}:{json.dumps(about)}"
-                    )
-                    said = [_opening(row, root), *said] if row["thread_source_id"] else said
-                speakers.update(each["speaker"] for each in said)
-                utterances.writelines(json.dumps(each) + "\n" for each in said)
+            first = next(thread)
+            about = {"title": first["title"] or "", "subreddit": first["subreddit"]}
+            entry = f"{json.dumps(root)}:{json.dumps(_NO_META | {'meta': about})}"
+            conversations.write("," * bool(number) + entry)
+            for said in _conversation(first, thread, root, outline):
+                speakers.add(said["speaker"])
+                utterances.write(json.dumps(said) + "\n")
         conversations.write("}")
 
     index = {
-        "utterances-index": {name: [str(_TYPES[SCHEMA.field(name).type])] for name in _META},
+        "utterances-index": {name: [str(_TYPES[SCHEMA.field(name).type])] for name in _META}
+        | {_PLACEHOLDER: [str(bool)]},
         "conversations-index": {name: [str(str)] for name in ("title", "subreddit")},
         "speakers-index": {},
         "overall-index": {},
@@ -59,16 +63,51 @@ def write_as_convokit(folder: Path, batches: Iterable[Sequence[Row]]) -> None:
         (folder / f"{name}.json").write_text(json.dumps(content))
 
 
+def _conversation(
+    first: Row, rest: Iterable[Row], root: str, outline: Outline | None
+) -> Iterator[dict[str, Any]]:
+    written, answered = {root}, set()
+    if first["thread_source_id"]:
+        yield _opening(first, root)
+    elif outline:
+        yield _placeholder(root, None, root)
+    for row in chain([first], rest):
+        yield (said := _utterance(row, root))
+        written.add(said["id"])
+        answered.add(said["reply-to"])
+    if outline is None:
+        return
+    for post in outline(first["thread_id"]).to_dict("records"):
+        if post["name"].startswith(COMMENT) and bare_id(post["name"]) not in written:
+            is_reply = str(post["link"]).startswith(COMMENT)
+            parent = bare_id(post["link"]) if is_reply else root
+            yield _placeholder(bare_id(post["name"]), parent, root) | {
+                "speaker": _DELETED if pd.isna(post["author"]) else post["author"],
+                "timestamp": _seconds(post["created_at"]),
+            }
+            written.add(bare_id(post["name"]))
+            answered.add(parent)
+    # Where a parent was never collected, what it answered is unknown.
+    yield from (_placeholder(missing, root, root) for missing in sorted(answered - written))
+
+
+def _placeholder(id_: str, parent: str | None, root: str) -> dict[str, Any]:
+    place = {"id": id_, "conversation_id": root, "reply-to": parent}
+    meta = dict.fromkeys(_META) | {_PLACEHOLDER: True}
+    return place | {"speaker": _DELETED, "timestamp": None, "text": "", "meta": meta, "vectors": []}
+
+
 def _utterance(row: Row, root: str) -> dict[str, Any]:
     gone = "[removed]" if row["is_removed"] else _DELETED
     return {
         "id": row["comment_id"],
         "conversation_id": root,
-        "reply-to": row["parent_id"] or root,
+        # A parent that would lead in a circle, or out of the thread, has no link.
+        "reply-to": (row["link"] and row["parent_id"]) or root,
         "speaker": row["author"] or _DELETED,
         "timestamp": _seconds(row["created_at"]),
         "text": gone if row["is_deleted"] else row["body"] or "",
-        "meta": {name: row[name] for name in _META},
+        "meta": {name: row[name] for name in _META} | {_PLACEHOLDER: False},
         "vectors": [],
     }
 
@@ -81,10 +120,11 @@ def _opening(row: Row, root: str) -> dict[str, Any]:
         "timestamp": _seconds(row["thread_created_at"]),
         "text": _DELETED if row["thread_is_deleted"] else row["thread_body"] or "",
         "meta": dict.fromkeys(_META)
+        | {_PLACEHOLDER: False}
         | {name: row[name] for name in ("subreddit", "site", "model_version")}
         | {name: row[f"thread_{name}"] for name in ("source_id", "url")},
     }
 
 
 def _seconds(moment: datetime | None) -> int | None:
-    return None if moment is None else int(moment.timestamp())
+    return None if moment is None or moment == UNKNOWN_TIME else int(moment.timestamp())

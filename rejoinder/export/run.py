@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from importlib.metadata import version as release_of
 from pathlib import Path
@@ -12,14 +12,14 @@ import msgspec
 
 from rejoinder.domain.post import ANY_SUBREDDIT, Gap
 from rejoinder.errors import RejoinderError
-from rejoinder.export.convokit import write_as_convokit
+from rejoinder.export.convokit import Outline, write_as_convokit
 from rejoinder.export.rows import Row, as_row
 from rejoinder.export.tables import write_as_csv, write_as_parquet
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.search import Search
 from rejoinder.store.reader import Reader
 
-_WRITERS = {"csv": write_as_csv, "parquet": write_as_parquet, "convokit": write_as_convokit}
+_WRITERS = {"csv": write_as_csv, "parquet": write_as_parquet}
 
 # Called with the comments written, and roughly the share done.
 OnProgress = Callable[[int, float], None]
@@ -62,7 +62,10 @@ class Export:
             raise RejoinderError(f"There is no folder {out.parent}. Make it, or give another.")
         with TemporaryDirectory(dir=out.parent, prefix=".export-") as folder:
             draft = Path(folder) / "draft"
-            _WRITERS[form](draft, self._batches(on_progress))
+            if is_folder:
+                write_as_convokit(draft, self._batches(on_progress), self._outline())
+            else:
+                _WRITERS[form](draft, self._batches(on_progress))
             if not self.comments:
                 raise RejoinderError("No tagged comment matches. Widen the filters.")
             described = msgspec.json.format(msgspec.json.encode(self._manifest(form)))
@@ -74,6 +77,11 @@ class Export:
                 drafted_manifest.replace(manifest)
             draft.rename(out)
         return manifest
+
+    def _outline(self) -> Outline | None:
+        """Only an export of whole threads gets placeholders: a filter's gaps are meant."""
+        is_whole = replace(self._search, subreddits=(), thread_id=None) == Search()
+        return self._reader.comments(self._version).outline if is_whole else None
 
     def _batches(self, on_progress: OnProgress) -> Iterator[list[Row]]:
         most, thread = self._reader.totals(self._version)["comments"].sum(), None
@@ -102,6 +110,7 @@ class Export:
             "counts": {**self._counts, "by_subreddit": dict(self._by_subreddit)},
             "gaps": [gap for gap in self._reader.status().gaps if self._bears_on(gap)],
             "mentions_match_authors": self._reader.has_secret(self._pseudonyms.fingerprint),
+            "methods": self._reader.methods(self._version),
             "notice": "A model gave these results. Authors are pseudonyms, but this is not "
             "anonymous: a comment's id or text can be looked up on its site.",
         }

@@ -19,6 +19,7 @@ from rejoinder.errors import OutageError, RejoinderError
 from rejoinder.store.engines import (
     Access,
     close_to_others,
+    memory_engine,
     parse_url,
     postgresql_engine,
     sqlite_engine,
@@ -42,10 +43,11 @@ _FIRST_PRIVATE_FORMAT = "0006"
 
 
 class Database:
-    def __init__(self, db: str | os.PathLike[str], access: Access) -> None:
-        url = parse_url(os.fspath(db))
+    def __init__(self, db: str | os.PathLike[str] | None, access: Access) -> None:
         self._access = access
-        if url.get_backend_name() == "sqlite":
+        if db is None:
+            self.name, self._engine = "in memory", memory_engine()
+        elif (url := parse_url(os.fspath(db))).get_backend_name() == "sqlite":
             self.name = url.database or ""
             self._engine = sqlite_engine(Path(self.name), access)
         else:

@@ -133,6 +133,15 @@ def sqlite_engine(path: Path, access: Access) -> sa.Engine:
     return engine
 
 
+def memory_engine() -> sa.Engine:
+    """A SQLite store that touches no file, and ends with its one connection."""
+    memory = sqlite3.connect(":memory:", check_same_thread=False)
+    memory.execute("PRAGMA temp_store=MEMORY")
+    return sa.create_engine(
+        "sqlite://", creator=lambda: memory, poolclass=sa.StaticPool, hide_parameters=True
+    )
+
+
 def close_to_others(path: Path) -> None:
     """Takes away the access to a SQLite store that everyone was given by default."""
     for file in (path := path.expanduser().resolve(), _beside(path, "wal"), _beside(path, "shm")):

@@ -11,6 +11,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from rejoinder.analysis.sample import Sample
+from rejoinder.citation import methods_paragraph
 from rejoinder.domain.model_card import ModelCard
 from rejoinder.domain.post import COMMENT, SUBMISSION, UNKNOWN_TIME, Gap
 from rejoinder.domain.tagging import Rhetoric
@@ -171,6 +172,12 @@ class Reader:
     def card(self, version: str | None = None) -> ModelCard:
         with self._database.transaction() as connection:
             return Versions(connection).card(version)
+
+    def methods(self, version: str | None = None) -> str:
+        """A paper's paragraph on the model: its version, its accuracy and its references."""
+        if not (version := version or next(iter(self.model_versions()["version"]), None)):
+            raise RejoinderError("No model has tagged this store. Replay something first.")
+        return methods_paragraph(version, self.card(version))
 
     def alert_threshold(self, version: str | None = None) -> float | None:
         """The risk that opens an alert. None for a model without a forecaster."""

@@ -9,7 +9,7 @@ DASHBOARD = "rejoinder_dashboard"
 
 _DASHBOARD_WRITES = (
     "INSERT ON samples, drawn, verdicts",
-    "INSERT, UPDATE, DELETE ON notes, corrections",
+    "INSERT, UPDATE, DELETE ON notes, corrections, answers",
     "INSERT, UPDATE ON thresholds",
 )
 # Roles belong to the whole server, so only a grant shows that one has been let into this store.

@@ -73,8 +73,8 @@ class Transaction:
 
 
 class Store:
-    def __init__(self, db: str | os.PathLike[str]) -> None:
-        """Open a store, making or upgrading its tables as needed."""
+    def __init__(self, db: str | os.PathLike[str] | None) -> None:
+        """Open a store, making or upgrading its tables as needed. None makes one in memory."""
         # Its place in the source is committed with the work, so what a power cut undoes is redone.
         self._database = Database(db, Access(syncs_each_commit=False))
         self._database.migrate()

@@ -50,6 +50,7 @@ def test_csv_and_parquet_hold_the_views_rows_with_a_manifest(db, run):
     manifest = json.loads(Path("out.csv.manifest.json").read_text())
     assert (manifest["model_version"], manifest["filters"]["subreddits"]) == ("first", ["town"])
     assert [manifest["counts"][key] for key in ("comments", "threads", "without_text")] == [8, 1, 1]
+    assert "model first" in manifest["methods"]
     assert [gap["subreddit"] for gap in manifest["gaps"]] == ["town"]
 
     run("export", "bare.parquet", "--db", db, "--no-text", "--since", "2024-03-03")
@@ -108,7 +109,7 @@ def test_convokit_loads_the_corpus_and_so_does_replay(run, tmp_path, monkeypatch
 
     corpus = Corpus("corpus")
     reply, thread = corpus.get_utterance("f0"), corpus.get_conversation("t3_s")
-    assert (len(corpus.get_utterance_ids()), thread.check_integrity(verbose=False)) == (10, True)
+    assert (len(corpus.get_utterance_ids()), thread.check_integrity(verbose=False)) == (11, True)
     assert (reply.reply_to, reply.text, reply.meta["depth"]) == ("a", "=1+1", 1)
     assert thread.meta["title"] == f"Thanks, u/{PSEUDONYMS.of('ann_b')}"
 

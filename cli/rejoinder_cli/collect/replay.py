@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from rejoinder.errors import RejoinderError
 from rejoinder.search import period
 from rejoinder_cli.options import Db, Device, Json, Model, PublishTo, Since, Subreddit, Until
 from rejoinder_cli.terminal import progress_bar
@@ -31,6 +32,13 @@ def replay(
     ] = None,
     since: Since = None,
     until: Until = None,
+    sample: Annotated[
+        float,
+        Option(
+            help="Keep this share of the threads, whole, as in 0.05. "
+            "Every run takes the same ones, and a larger share includes them."
+        ),
+    ] = 1.0,
     speed: Annotated[
         float | None, Option(min=0.001, help="Play the comments at this multiple of real time.")
     ] = None,
@@ -48,9 +56,11 @@ def replay(
     from rejoinder_stream.sources.files.tables.columns import given_columns
     from rejoinder_stream.sources.source import Selection, given_site, subreddit_names
 
+    if not 0 < sample <= 1:
+        raise RejoinderError(f"--sample {sample:g} is not a share. For 5%, give 0.05.")
     names = frozenset(subreddit_names(subreddit or []))
     given = None if site is None else given_site(site)
-    selection = Selection(names, *period(since, until), site=given.name if given else None)
+    selection = Selection(names, *period(since, until), given.name if given else None, sample)
     settings = load_settings(db=db, model=model, device=device, kafka=kafka)
     pseudonyms = Pseudonyms.from_settings(settings)
     sources = find_sources(paths, pseudonyms, given, given_columns(column or []))

@@ -24,7 +24,7 @@ def explain_shortfall(stats: RunStats) -> None:
     """Says why a run of files found no comment, or found almost no parent."""
     if not stats.comments and stats.skipped[FILTERED_OUT]:
         notices.print(
-            "No comment passed the filters. Check --subreddit, --since and --until. "
+            "No comment passed the filters. Check --subreddit, --sample, --since and --until. "
             "The last two keep no comment whose time is unknown."
         )
     elif not stats.comments and stats.submissions and not stats.skipped[READ_EARLIER]:

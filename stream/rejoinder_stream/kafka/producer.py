@@ -10,7 +10,7 @@ from rejoinder_stream.kafka.broker import Broker, ProducerRecord
 from rejoinder_stream.outages import wait_out
 from rejoinder_stream.pipeline.replay import Pace, batches
 from rejoinder_stream.pipeline.stats import FILTERED_OUT, RunStats
-from rejoinder_stream.sources.source import Selection, Source
+from rejoinder_stream.sources.source import Selection, Source, progress_through
 
 # Any further ahead of the workers, and retention could take posts before they are read.
 MAX_BACKLOG = 100_000
@@ -43,9 +43,10 @@ class PostProducer:
             for batch in batches(source, selection, 0, pace):
                 wait_out(partial(self.deliver, batch.posts, batch.rejections))
                 self.stats.skipped[FILTERED_OUT] += batch.filtered_out
-                on_progress(source.name, batch.progress)
+                done = progress_through(sources, source, batch.progress)
+                on_progress(source.name, done)
                 if (unchecked := unchecked + len(batch.posts)) >= MAX_BACKLOG:
                     unchecked = 0
                     while wait_out(self._broker.backlog) > MAX_BACKLOG:
-                        on_progress("Waiting for the workers", batch.progress)
+                        on_progress("Waiting for the workers", done)
                         time.sleep(_SECONDS_BETWEEN_LOOKS)

@@ -9,7 +9,7 @@ from functools import partial
 from rejoinder.domain.post import Checkpoint, Post, Rejection
 from rejoinder_stream.pipeline.pipeline import BATCH_SIZE, Pipeline
 from rejoinder_stream.pipeline.stats import FILTERED_OUT, READ_EARLIER
-from rejoinder_stream.sources.source import Selection, Source
+from rejoinder_stream.sources.source import Selection, Source, progress_through
 
 _LINES_A_CHECKPOINT = 20_000  # when a filter keeps next to nothing
 _PACED_BATCH_SECONDS = 0.5
@@ -102,6 +102,7 @@ def replay(
                 pipeline.release_top_level(batch.posts)
             # Its own threads only: a live comment would wait for the whole of a long batch.
             threads = {post.thread_id for post in batch.posts}
-            pipeline.tag_due(threads, partial(on_progress, source.name, batch.progress))
+            done = progress_through(sources, source, batch.progress)
+            pipeline.tag_due(threads, partial(on_progress, source.name, done))
 
     pipeline.finish(partial(on_progress, "Finishing", 1.0))

@@ -30,6 +30,7 @@ class _Community(msgspec.Struct):
 class Demo:
     name = "Invented discussions"
     identity = "demo"
+    size = 1
 
     def __init__(self, pseudonyms: Pseudonyms) -> None:
         self._pseudonyms = pseudonyms

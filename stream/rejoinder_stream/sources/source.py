@@ -1,7 +1,8 @@
 """What every replayable source offers."""
 
+import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Protocol
@@ -25,7 +26,17 @@ class Source(Protocol):
     def identity(self) -> str:
         """Changes when the contents do, so that a checkpoint is never applied to other contents."""
 
+    @property
+    def size(self) -> int:
+        """In bytes, which give its share of a run."""
+
     def read(self, after: int = 0) -> Iterator[Entry]: ...
+
+
+def progress_through(sources: Sequence[Source], source: Source, progress: float) -> float:
+    """Gives the share of all the sources that is read, with this share of one of them."""
+    earlier = sum(each.size for each in sources[: sources.index(source)])
+    return (earlier + progress * source.size) / max(sum(each.size for each in sources), 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +45,7 @@ class Selection:
     since: datetime | None = None
     before: datetime | None = None
     site: str | None = None  # the one that the user has given the source
+    share: float = 1.0  # of the threads
 
     def keeps(self, post: Post) -> bool:
         # An earlier submission stays, as the context of the comments that are kept.
@@ -44,11 +56,18 @@ class Selection:
         is_elsewhere = bool(self.subreddits) and self.subreddits.isdisjoint(
             (name := post.subreddit.lower(), name.removesuffix(f"@{post.site}"))
         )
-        return not (is_early or is_late or is_undated or is_elsewhere)
+        is_undrawn = self.share < 1 and _lot(post.thread_id) >= self.share
+        return not (is_early or is_late or is_undated or is_elsewhere or is_undrawn)
 
     @property
     def identity(self) -> str:
-        return f"[{'+'.join(sorted(self.subreddits))} {self.since} {self.before}]{self.site or ''}"
+        filters = f"[{'+'.join(sorted(self.subreddits))} {self.since} {self.before}]"
+        return filters + (self.site or "") + f" {self.share}" * (self.share < 1)
+
+
+def _lot(thread_id: str) -> float:
+    """From 0 to 1, and the same in every file and run, so a larger sample holds a smaller one."""
+    return int.from_bytes(hashlib.sha256(thread_id.encode()).digest()[:6]) / 2**48
 
 
 def given_site(text: str) -> Site:

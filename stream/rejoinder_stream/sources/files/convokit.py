@@ -4,6 +4,7 @@ import json
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import Self
 
 from rejoinder.domain.post import (
     COMMENT,
@@ -30,15 +31,22 @@ _TITLES = ("title", "op-title", "op_title", "post_title", "thread_title", "submi
 
 
 class UtteranceParser:
-    def __init__(self, folder: FilePath, pseudonyms: Pseudonyms, site: Site | None) -> None:
-        titles = (path for path in folder.iterdir() if path.name.lower() == "conversations.json")
-        self._conversations = _read_conversations(next(titles, None))
-        name = folder.resolve().name if isinstance(folder, Path) else folder.name
+    def __init__(
+        self, conversations: Fields, name: str, pseudonyms: Pseudonyms, site: Site | None
+    ) -> None:
+        self._conversations = conversations
         self._corpus_name = "_".join(name.removesuffix(".zip").removesuffix(".corpus").split())
         self._pseudonyms = pseudonyms
         self._site = site
 
-    def __call__(self, fields: Fields) -> Post:
+    @classmethod
+    def of_folder(cls, folder: FilePath, pseudonyms: Pseudonyms, site: Site | None) -> Self:
+        titles = (path for path in folder.iterdir() if path.name.lower() == "conversations.json")
+        name = folder.resolve().name if isinstance(folder, Path) else folder.name
+        return cls(_read_conversations(next(titles, None)), name, pseudonyms, site)
+
+    def __call__(self, fields: Fields) -> Post | None:
+        """Gives the utterance's post, or None for one that only holds a place in our export."""
         own, root = fields.name("id"), fields.name("conversation_id", "root")
         conversation = self._conversations.nested(root)
         about = conversation.nested("meta") if "meta" in conversation else conversation
@@ -47,6 +55,8 @@ class UtteranceParser:
 
         fields.required("text")
         is_ours = "model_version" in meta and "carried_from" in meta  # an export of Rejoinder's
+        if is_ours and meta.get("is_placeholder") is True:
+            return None
         # Corpora from other forums name no subreddit.
         named = (part.name("subreddit") for part in (meta, about) if part.get("subreddit"))
         subreddit = next(named, link.subreddit if link else None)

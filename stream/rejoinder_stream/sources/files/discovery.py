@@ -120,7 +120,7 @@ class _Finder:
         suffix = (PurePath(name.stem) if name.suffix in DECOMPRESSORS else name).suffix
         if name.name == UTTERANCES:
             folder = cast(FilePath, file.parent)
-            return [JsonFile(file, UtteranceParser(folder, self.pseudonyms, self.site))]
+            return [JsonFile(file, UtteranceParser.of_folder(folder, self.pseudonyms, self.site))]
         if suffix in _OTHER_TABLES:
             raise UnreadableError(f"{suffix} files are not read; save it as .xlsx or .csv")
         if suffix in _TABLES:

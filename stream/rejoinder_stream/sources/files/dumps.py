@@ -41,15 +41,16 @@ class RecordFile:
         self.name = path.name
         if isinstance(path, Path):
             self._full_name, self._status = str(path.resolve()), path.stat()
-            self._size = self._status.st_size
+            self.size = self._status.st_size
         else:
             archive = Path(str(path.root.filename))
             self._full_name, self._status = f"{archive.resolve()}/{path.at}", archive.stat()
-            self._size = path.root.getinfo(path.at).file_size
+            self.size = path.root.getinfo(path.at).file_size
+        self.saved_at = int(self._status.st_mtime)
 
     @property
     def identity(self) -> str:
-        return f"{self._full_name} {self._size} {self._status.st_mtime_ns}"
+        return f"{self._full_name} {self.size} {self._status.st_mtime_ns}"
 
     @contextmanager
     def text(self, encoding: str = "utf-8-sig") -> Iterator[tuple[IO[str], Callable[[], float]]]:
@@ -58,7 +59,7 @@ class RecordFile:
         with self.path.open("rb") as file, decompress(file) as stream:
             yield (
                 io.TextIOWrapper(stream, encoding, "surrogateescape"),
-                lambda: file.tell() / max(self._size, 1),
+                lambda: file.tell() / max(self.size, 1),
             )
 
     def rejection(self, position: int, cause: object, progress: float = 1.0) -> Entry:

@@ -30,7 +30,7 @@ _PADDING = "\0\ufeff \t\n"
 
 
 class JsonFile(RecordFile):
-    def __init__(self, path: FilePath, parse: Callable[[Fields], Post]) -> None:
+    def __init__(self, path: FilePath, parse: Callable[[Fields], Post | None]) -> None:
         super().__init__(path)
         self._parse = parse
 
@@ -40,7 +40,8 @@ class JsonFile(RecordFile):
             if number > after:
                 try:
                     record = Fields(decode(text, MAX_RECORD_CHARACTERS))
-                    yield Entry(self._parse(record), number, progress)
+                    if post := self._parse(record):
+                        yield Entry(post, number, progress)
                 except UnreadableError as error:
                     yield self.rejection(number, error, progress)
 

@@ -152,7 +152,7 @@ class Table(RecordFile):
 
     @cached_property
     def _builder(self) -> PostBuilder:
-        return PostBuilder(self.survey, self._pseudonyms, int(self._status.st_mtime))
+        return PostBuilder(self.survey, self._pseudonyms, self.saved_at)
 
     def _completed_rows(self) -> Iterator[Row]:
         completed = self._structure.completed
