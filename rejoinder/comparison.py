@@ -27,11 +27,13 @@ USUAL_MEASURES = (RESPONSIVENESS, STANDARDISED, ABUSE, *(signal.name for signal 
 
 @dataclass(frozen=True, slots=True)
 class Side:
+    """One side of a comparison. `uncorrected` is the model's own value."""
+
     value: float | None  # corrected where the comparison is
     comments: int
     threads: int
     effective_threads: float
-    uncorrected: float | None  # the model's own value
+    uncorrected: float | None
     labels: int
 
     def __str__(self) -> str:

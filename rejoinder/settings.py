@@ -72,6 +72,9 @@ class Settings(BaseSettings):
     webhook_format: Literal["slack", "discord", "json"] | None = Field(
         None, description="slack, discord or json. Default: by the URL's host."
     )
+    weekly_digest: bool = Field(
+        False, description="Post each followed community's digest to the webhook on Mondays."
+    )
     webhook_cooldown_minutes: float = Field(
         60, ge=0, le=10_000, description="The least time between two messages about one branch."
     )

@@ -1,18 +1,44 @@
 """Rewrites the pages that follow from the code: uv run scripts/reference_docs.py"""
 
+import ast
+import inspect
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
 from enum import EnumType
 from pathlib import Path
 from typing import Any
 
 import typer.main
 
+import rejoinder
+from rejoinder import comparison, estimates, trends
 from rejoinder.domain.tags import SIGNALS, TAGS
 from rejoinder.settings import Settings
+from rejoinder.store.reader import Reader
 from rejoinder_cli.app import app
 
 DOCS = Path(__file__).parents[1] / "docs"
 NOTICE = "<!-- Made by scripts/reference_docs.py. Change the code, then run that. -->"
+STORE_METHODS = (
+    "query",
+    "subreddits",
+    "threads",
+    "thread",
+    "rhetoric",
+    "rollup",
+    "sample",
+    "methods",
+    "model_versions",
+)
+COLUMNS = {
+    "`tags`": "The [tags](tags.md) given, with spaces between. Null without results",
+    "`CounterArgument` and 30 more": "Each tag's calibrated probability",
+    "`responsiveness`, `relevance`, `novelty`, `substance`, `abuse`, `abuse_score`, `stance`, "
+    "`premise`, `risk`, `model_version`": "As in [the store](store.md#tagged_comments)",
+    "`untagged_because`": "Why a row has no results. Null where it has them",
+    "`thread_key`": "The thread that intervals are clustered by. "
+    "Where the frame names neither threads nor parents, each row is its own",
+}
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -60,6 +86,46 @@ def reference_page() -> Iterator[str]:
     )
 
 
+def python_page() -> Iterator[str]:
+    yield "# Python"
+    yield (
+        "[The tutorial](tutorial.md) shows these at work. The package ships its types. A mistake "
+        "raises `rejoinder.RejoinderError`, whose message gives the cause and the remedy."
+    )
+    yield "## On your own data"
+    for name in ("annotate", "sample", "estimate", "compare", "chart", "methods"):
+        yield from described(f"rejoinder.{name}", getattr(rejoinder, name))
+    # Read and not imported, since ConvoKit writes its settings into the home folder.
+    source = ast.parse(Path(rejoinder.__file__).with_name("convokit.py").read_text())
+    (annotator,) = (node for node in source.body if isinstance(node, ast.ClassDef))
+    yield "### `rejoinder.convokit.Annotator`"
+    yield "```text\nAnnotator(model, device, prefix, progress).transform(corpus)\n```"
+    yield from filter(None, map(ast.get_docstring, (annotator, annotator.body[-1])))
+    yield "## The columns"
+    yield table(("Column", "Meaning"), COLUMNS.items())
+    yield "## On a store"
+    yield from described("rejoinder.open", rejoinder.open)
+    for name in STORE_METHODS:
+        yield from described(f"store.{name}", getattr(Reader, name))
+    for function in (trends.trend, estimates.estimate, comparison.compare):
+        yield from described(f"{function.__module__}.{function.__name__}", function)
+    yield "## Results"
+    for result in (estimates.Estimate, comparison.Comparison, comparison.Side):
+        yield f"### `{result.__name__}`"
+        yield inspect.getdoc(result)
+        yield f"Its fields are {', '.join(f'`{field.name}`' for field in fields(result))}."
+
+
+def described(name: str, function: Any) -> Iterator[str]:
+    signature = inspect.signature(function)
+    bare = [
+        p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"
+    ]
+    yield f"### `{name}`"
+    yield f"```text\n{name}{inspect.Signature(bare)}\n```"
+    yield inspect.getdoc(function)
+
+
 def command_sections(name: str, command: Any) -> Iterator[str]:
     if hasattr(command, "commands"):
         for word, inner in command.commands.items():
@@ -85,7 +151,7 @@ def spell(default: object) -> str:
 
 
 def pages() -> dict[Path, str]:
-    made = {"tags.md": tags_page(), "reference.md": reference_page()}
+    made = {"tags.md": tags_page(), "reference.md": reference_page(), "python.md": python_page()}
     return {DOCS / name: "\n\n".join([NOTICE, *parts]) + "\n" for name, parts in made.items()}
 
 

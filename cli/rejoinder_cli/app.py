@@ -16,13 +16,14 @@ from rejoinder_cli.analyse import (
     backtest,
     compare,
     dashboard,
+    digest,
     estimate,
     export,
     labels,
     query,
 )
 from rejoinder_cli.collect import demo, ingest, replay, watch, worker
-from rejoinder_cli.models import evaluate, parse, tag, train, triton_repo
+from rejoinder_cli.models import adapt, evaluate, parse, tag, train, triton_repo
 from rejoinder_cli.terminal import NoticeHandler, printable
 
 app = typer.Typer(
@@ -44,8 +45,10 @@ for command in (
     backtest.backtest,
     estimate.estimate,
     compare.compare,
+    digest.digest,
     export.export,
     labels.labels,
+    adapt.adapt,
     status.status,
     retag.retag,
     drop_model.drop_model,

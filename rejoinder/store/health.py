@@ -87,6 +87,9 @@ class Health:
         rows = [{"subreddit": name, "tried_at": datetime.now(UTC)} for name in subreddits]
         upsert(self._connection, schema.watched, rows)
 
+    def followed(self) -> set[str]:
+        return set(self._connection.scalars(sa.select(schema.watched.c.subreddit)))
+
     def unfollow_silent(self, since: datetime) -> None:
         """Marks as no longer followed what no collector has claimed since then."""
         silent = schema.watched.update().where(schema.watched.c.tried_at < since)

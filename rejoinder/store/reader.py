@@ -69,6 +69,7 @@ class Reader:
                 ) from None
 
     def query(self, sql: str) -> pd.DataFrame:
+        """Runs one SELECT on the views, and gives its rows."""
         with self.stream(sql) as (columns, rows):
             return pd.DataFrame(list(rows), columns=columns)
 

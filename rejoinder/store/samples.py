@@ -16,6 +16,7 @@ from rejoinder.errors import RejoinderError
 from rejoinder.search import Search
 from rejoinder.store.database import lock
 from rejoinder.store.matching import is_tagging, matching
+from rejoinder.store.rollup import start_of_hour
 from rejoinder.store.schema import (
     answers,
     corrections,
@@ -43,7 +44,7 @@ class Samples:
 
     def draw(self, search: Search, size: int, seed: int | None) -> Draw:
         """Gives every tagged comment with text that was not yet drawn the same chance."""
-        # As in a rollup, an hour belongs to the period in which it starts.
+        # Labels find their rollup rows by the hour, so a sample is of whole hours.
         since, before = (at and _hour_from(at) for at in (search.since, search.before))
         scope = Search(subreddits=search.subreddits, since=since, before=before)
         is_open = posts.c.body.is_not(None) & posts.c.name.not_in(sa.select(drawn.c.name))
@@ -61,7 +62,7 @@ class Samples:
         return Draw(
             names,
             len(names) / max(sum(count for *_, count in communities), len(names)),
-            {name: (_hour_of(a), _hour_of(b) + _HOUR) for name, a, b, _ in communities},
+            {name: (start_of_hour(a), start_of_hour(b) + _HOUR) for name, a, b, _ in communities},
         )
 
     def record(self, draw: Draw) -> None:
@@ -106,7 +107,7 @@ class Samples:
                     row.sample,
                     row.subreddit,
                     row.thread_id,
-                    _hour_of(row.created_at),
+                    start_of_hour(row.created_at),
                     from_bits(row.tag_bits),
                     row.responsiveness,
                     row.abuse,
@@ -131,9 +132,5 @@ class Samples:
         return int(self._connection.scalar(total) or 0)
 
 
-def _hour_of(moment: datetime) -> datetime:
-    return moment.replace(minute=0, second=0, microsecond=0)
-
-
 def _hour_from(moment: datetime) -> datetime:
-    return _hour_of(moment) + _HOUR * (moment != _hour_of(moment))
+    return start_of_hour(moment) + _HOUR * (moment != start_of_hour(moment))

@@ -29,6 +29,7 @@ def installed(tmp_path_factory):
 
 def test_replay_and_the_dashboard_work_without_torch(installed, page, tmp_path):
     assert not any(installed.parents[1].glob("lib/*/site-packages/torch"))
+    assert any(installed.parents[1].glob("lib/*/site-packages/rejoinder/py.typed"))
     dump, port = write_dump(tmp_path / "RC.ndjson", dump_discussions(20)), free_port()
     assert "20 tagged" in subprocess.check_output([installed, "replay", dump], text=True)
     with Process([installed, "dashboard", "--port", port], tmp_path / "log") as server:
@@ -45,7 +46,7 @@ def test_the_demo_brings_its_discussions(installed, tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "extra"),
-    [(["worker"], "stack"), (["evaluate", "tagger", "labels.csv"], "train")],
+    [(["worker"], "stack"), (["train", "tagger", "labels.csv", "--out", "model"], "train")],
     ids=["stack", "train"],
 )
 def test_a_command_names_the_extra_that_it_lacks(installed, arguments, extra):

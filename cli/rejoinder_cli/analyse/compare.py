@@ -25,7 +25,7 @@ def compare(
     from rejoinder import comparison
     from rejoinder.search import moment
     from rejoinder.settings import load_settings
-    from rejoinder_cli.analyse.filters import rollup_of, search_in
+    from rejoinder_cli.analyse.filters import joined_rollup, search_in
     from rejoinder_cli.analyse.notes import print_notes
 
     if (other is None) == (split is None):
@@ -38,7 +38,7 @@ def compare(
         if at := moment("--split", split):
             sides = list(sides[0].split(at))
             names = f"Before {split}", f"From {split}"
-        first, second = (rollup_of(reader, side) for side in sides)
+        first, second = (joined_rollup(reader, side) for side in sides)
         sample = reader.sample()
     for name, rollup in zip(names, (first, second), strict=True):
         if rollup.empty:

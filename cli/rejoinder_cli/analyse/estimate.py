@@ -22,11 +22,11 @@ def estimate(
     from rejoinder import estimates
     from rejoinder.comparison import USUAL_MEASURES, measure_named
     from rejoinder.settings import load_settings
-    from rejoinder_cli.analyse.filters import rollup_of, search_in
+    from rejoinder_cli.analyse.filters import joined_rollup, search_in
     from rejoinder_cli.analyse.notes import print_notes
 
     with rejoinder.open(load_settings(db=db).db) as reader:
-        rollup = rollup_of(reader, search_in(reader, subreddits, since, until))
+        rollup = joined_rollup(reader, search_in(reader, subreddits, since, until))
         sample = reader.sample()
     if rollup.empty:
         raise RejoinderError("No tagged comment with a time matches. Widen the filters.")

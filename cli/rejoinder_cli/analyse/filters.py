@@ -33,7 +33,7 @@ def search_in(
     return Search(subreddits=tuple(found), since=first, before=before)
 
 
-def rollup_of(reader: Reader, search: Search) -> pd.DataFrame:
+def joined_rollup(reader: Reader, search: Search) -> pd.DataFrame:
     """Gives the rollup of the search's period and communities, or of all communities."""
     names = search.subreddits or list(reader.totals()["subreddit"]) or [""]
     rollups = [reader.rollup(name, search.since, before=search.before) for name in names]

@@ -14,6 +14,7 @@ def watch(
     from rejoinder.pseudonyms import Pseudonyms
     from rejoinder.settings import load_settings
     from rejoinder_cli.collect.service import addresses_to_follow, expose_metrics, until_stopped
+    from rejoinder_stream.alerts.digests import sending_digests
     from rejoinder_stream.alerts.dispatcher import delivering
     from rejoinder_stream.pipeline.live import LivePipeline
     from rejoinder_stream.sources.live.clock import Clock
@@ -31,6 +32,7 @@ def watch(
         until_stopped(),
         embedded_pipeline(settings, pseudonyms) as pipeline,
         delivering(pipeline.store, settings),
+        sending_digests(pipeline.store, settings),
     ):
         live = LivePipeline(pipeline, settings)
         expose_metrics(metrics_port, settings)

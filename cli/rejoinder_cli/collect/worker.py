@@ -19,6 +19,7 @@ def worker(
     from rejoinder.store.versions import ModelOrigin
     from rejoinder_cli.collect.service import expose_metrics, shared_store, until_stopped
     from rejoinder_inference.triton.client import TritonTagger
+    from rejoinder_stream.alerts.digests import sending_digests
     from rejoinder_stream.alerts.dispatcher import delivering
     from rejoinder_stream.kafka.broker import Broker
     from rejoinder_stream.kafka.worker import Worker
@@ -34,5 +35,5 @@ def worker(
         # To deploy a model on Triton is to choose it for the stack's store.
         origin = ModelOrigin(is_replacement=True)
         pipeline = Pipeline(store, tagger, settings.batch_size, settings.alert_threshold, origin)
-        with delivering(store, settings):
+        with delivering(store, settings), sending_digests(store, settings):
             Worker(settings, broker, LivePipeline(pipeline, settings)).run()
