@@ -1,56 +1,37 @@
-"""Each page's time in the store as it grows tenfold: uv run benchmarks/dashboard_queries.py
+"""Each page's time to draw as its store grows tenfold: uv run benchmarks/dashboard_queries.py
 
 Invented comments go through the real pipeline, and their rows are then copied: back in time for
 a longer history, or on the spot for busier subreddits.
 """
 
+import argparse
 import os
 import statistics
-import sys
 import tempfile
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
 
 import sqlalchemy as sa
 import streamlit as st
-from streamlit.testing.v1 import AppTest
 
 from rejoinder.store import schema
 from rejoinder.store.database import Database
 from rejoinder.store.engines import Access
 from rejoinder_stream.sources.fields import Fields
 from rejoinder_stream.sources.reddit_json import parse_post
+from tests.dashboard.visiting import Tab, forget_store
 from tests.invented import PSEUDONYMS, ContextHashTagger, dump_discussions, feed
 from tests.services.postgres import Postgres, find_programs
 
 BLOCK, DAYS_A_BLOCK, RUNS = 10_000, 2, 3
 IDS = {"name", "parent", "link", "branch", "thread_id", "comment"}
-PAGES = {
-    "Alerts": ("alerts", {}),
-    "Trends": ("trends", {}),
-    "Thread": ("thread", {}),
-    "Best": ("best", {}),
-    "Search": ("search", {}),
-    "Search, no match": ("search", {"text": "nowhere", "with": "Sarcasm"}),
-    "Compare": ("compare", {}),
-    "Moves": ("moves", {}),
-    "Back-test": ("backtest", {}),
-    "Audit": ("audit", {}),
-    "Health": ("health", {}),
-}
-SCRIPT = """
-import streamlit as st
-from rejoinder_dashboard import frame
-from rejoinder_dashboard.views import {0} as view
-st.session_state["rater"] = "ann"
-st.session_state["refresh"] = frame.REFRESH_SECONDS = 3600  # or a slow page would draw twice
-def page():
-    frame.stale_banner()
-    view.page(*[only] * ("{0}" == "alerts"))
-st.navigation([only := st.Page(page)]).run()
-"""
+ADDRESSES = (
+    *("overview", "health", "alerts", "backtest", "threads", "thread?thread=s0", "best", "search"),
+    *("search?text=nowhere&with=Sarcasm", "trends", "compare", "moves", "audit"),
+)
+KINDS = [f"{db}-{growth}" for db in ("sqlite", "postgresql") for growth in ("history", "traffic")]
 
 
 def first_block(db):
@@ -93,48 +74,39 @@ def copy_blocks(db, numbers, days_apart):
 
 
 def milliseconds_by_page(db):
-    spent, transaction = [], Database.transaction
-
-    @contextmanager
-    def timed(database):
-        start = time.perf_counter()
-        with transaction(database) as connection:
-            yield connection
-        spent.append(time.perf_counter() - start)
-
     os.environ["REJOINDER_DB"] = db
-    st.cache_resource.clear()
-    Database.transaction, found = timed, {}
-    for name, (view, parameters) in PAGES.items():
+    forget_store()
+    found = {}
+    for address in ADDRESSES:
+        tab = Tab(address)  # which warms the caches
+        if address == "audit":
+            tab.set("Your name", "ann")
         runs = []
-        for _ in range(1 + RUNS):  # the first warms the caches
-            app = AppTest.from_string(SCRIPT.format(view), default_timeout=300)
-            app.query_params.update(parameters)
-            spent.clear()
-            assert not app.run().exception, app.exception
-            runs.append(1000 * sum(spent))
-        found[name] = statistics.median(runs[1:])
-    Database.transaction = transaction
+        for _ in range(RUNS):
+            st.cache_data.clear()  # as a new comment would
+            start = time.perf_counter()
+            tab.go(address)
+            runs.append(1000 * (time.perf_counter() - start))
+        assert not tab.texts(".rj-banner"), address
+        found[address] = statistics.median(runs)
     return found
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("kinds", nargs="*", default=KINDS, help=", ".join(KINDS))
+    parser.add_argument("--comments", type=int, default=1_000_000, help="100,000 or more")
+    asked = parser.parse_args()
+    few = asked.comments // BLOCK // 10
     with tempfile.TemporaryDirectory() as folder, Postgres(find_programs()) as postgres:
-        for kind in sys.argv[1:] or (
-            "sqlite-history",
-            "sqlite-traffic",
-            "postgresql-history",
-            "postgresql-traffic",
-        ):
+        for kind in asked.kinds:
             db = f"{folder}/{kind}.db" if kind.startswith("sqlite") else postgres.new_database()
             days_apart = DAYS_A_BLOCK if kind.endswith("history") else 0
             first_block(db)
-            copy_blocks(db, range(1, 10), days_apart)
+            copy_blocks(db, range(1, few), days_apart)
             small = milliseconds_by_page(db)
-            copy_blocks(db, range(10, 100), days_apart)
-            print(f"\n{kind}: ms at 100,000, at 1,000,000, and their ratio")
+            copy_blocks(db, range(few, 10 * few), days_apart)
+            print(f"\n{kind}: ms at {few * BLOCK:,}, at ten times that, and their ratio")
             for page, large in milliseconds_by_page(db).items():
-                print(
-                    f"  {page:18}{small[page]:6.0f}{large:6.0f}{large / small[page]:6.1f}",
-                    flush=True,
-                )
+                figures = f"{small[page]:6.0f}{large:6.0f}{large / small[page]:6.1f}"
+                print(f"  {page:34}{figures}", flush=True)

@@ -1,4 +1,4 @@
-"""Whether a page that is left open grows: uv run benchmarks/open_page.py [MINUTES]
+"""Whether a page that is left open grows: uv run benchmarks/open_page.py [MINUTES [PAGE]]
 
 Comments keep arriving, so that every refresh draws something new. Linux only.
 """
@@ -20,7 +20,7 @@ if __name__ == "__main__":
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         browser = page.context.new_cdp_session(page)
         with serving(Path(folder), "dashboard", "--db", db) as server:
-            page.goto(f"{server.url}/trends")
+            page.goto(f"{server.url}/{sys.argv[2] if sys.argv[2:] else 'trends'}")
             for minute in range(1, 1 + int(sys.argv[1] if sys.argv[1:] else 10)):
                 for tick in range(20):
                     feed(db, [comment(f"m{minute}t{tick}", minute=tick * 15)])

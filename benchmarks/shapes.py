@@ -9,15 +9,11 @@ import sys
 import tempfile
 from contextlib import nullcontext
 
-from streamlit.testing.v1 import AppTest
-
 from benchmarks.constants import Constants
 from benchmarks.timing import apart, as_dump, replay_seconds, seconds
-from rejoinder_dashboard import frame
+from tests.dashboard.visiting import Tab
 from tests.invented import dump_comment, dump_submission
 from tests.services.postgres import Postgres, find_programs
-
-PAGE = "from rejoinder_dashboard.views import thread; thread.page()"
 
 
 def talk(comments, parent_of, a_thread=None):
@@ -53,11 +49,7 @@ SHAPES = {
 
 def thread_page(db):
     os.environ["REJOINDER_DB"] = db
-    app = AppTest.from_string(PAGE, default_timeout=300)
-    app.query_params["thread"] = "s0"
-    app.session_state["refresh"] = frame.REFRESH_SECONDS = 3600  # or a slow page would draw twice
-    assert not app.run().exception, app.exception[0].stack_trace
-    return seconds(app.run)
+    return seconds(Tab("thread?thread=s0").refresh)
 
 
 if __name__ == "__main__":

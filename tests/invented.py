@@ -170,11 +170,13 @@ class AsWritten(ContextHashTagger):
     """
 
     def judge(self, turn, context):
+        if (plain := super().judge(turn, context)).unknown_language:
+            return plain
         score, *words = turn.text.split()
         tags = frozenset(words) & frozenset(TAG_NAMES)
         abuse = next((kind for kind in ABUSE_KINDS if kind in words), None)
         return replace(
-            super().judge(turn, context),
+            plain,
             responsiveness=float(score),
             tags=tags,
             risk=0.96 + turn.text.count("!") / 100 if "!" in turn.text else 0.2,

@@ -1,13 +1,15 @@
-"""The script that Streamlit runs."""
+"""The dashboard's sections and pages."""
 
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
-from rejoinder.errors import RejoinderError
-from rejoinder_dashboard.frame import reader, stale_banner
-from rejoinder_dashboard.views import (
+from rejoinder_dashboard import frame
+from rejoinder_dashboard.components import markup
+from rejoinder_dashboard.components.markup import Link
+from rejoinder_dashboard.frame import Page, Section
+from rejoinder_dashboard.pages import (
     alert,
     alerts,
     audit,
@@ -17,47 +19,66 @@ from rejoinder_dashboard.views import (
     compare,
     health,
     moves,
+    overview,
     search,
     thread,
+    threads,
     trends,
 )
+from rejoinder_dashboard.scope import Extent
 
-ASSETS = Path(__file__).parent / "assets"
+_ASSETS = Path(__file__).parent / "assets"
+
+SECTIONS: list[Section] = [
+    {
+        "overview": Page("Overview", overview.draw, Extent.NOW, is_live=True),
+        "health": Page("Health", health.draw, Extent.NOW, is_live=True, needs_comments=False),
+    },
+    {
+        "alerts": Page("Alerts", alerts.draw, Extent.NOW, is_live=True),
+        "alert": Page("Alert", alert.draw, Extent.NOW, is_live=True, is_listed=False),
+        "backtest": Page("Back-test", backtest.draw, Extent.COMMUNITIES),
+    },
+    {
+        "threads": Page("Threads", threads.draw, Extent.COMMUNITIES),
+        "thread": Page("Thread", thread.draw, Extent.MODEL, is_live=True, is_listed=False),
+        "comment": Page("Comment", comment.draw, Extent.MODEL, is_listed=False),
+        "best": Page("Best", best.draw, Extent.COMMUNITIES),
+        "search": Page("Search", search.draw, Extent.FILTERS),
+    },
+    {
+        "trends": Page("Trends", trends.draw, Extent.COMMUNITY, is_live=True),
+        "compare": Page("Compare", compare.draw, Extent.COMMUNITY),
+        "moves": Page("Moves", moves.draw, Extent.COMMUNITIES),
+    },
+    {"audit": Page("Audit", audit.draw, Extent.COMMUNITIES)},
+]
 
 
-def home() -> None:
-    """Alerts once there are any. An address with filters is one for Trends."""
-    has_alerts = False
-    with suppress(RejoinderError), reader().alerts() as stored:
-        has_alerts = bool(stored.latest(1))
-    first = pages["alerts" if has_alerts and not st.query_params else "trends"]
-    st.switch_page(first, query_params=st.query_params.to_dict())
+def main() -> None:
+    """Draws the page at the browser's address.
+
+    Streamlit is given this function and not the file, or it would run `pages/` as scripts.
+    """
+    st.set_page_config(page_icon=str(_ASSETS / "icon.svg"), layout="wide")
+    pages = [
+        st.Page(partial(show, path), title=f"{page.title} · Rejoinder", url_path=path)
+        for section in SECTIONS
+        for path, page in section.items()
+    ]
+    home = st.Page(partial(show, "overview"), title="Rejoinder", url_path="home", default=True)
+    st.navigation([home, *pages], position="hidden").run()
 
 
-def alerts_page() -> None:
-    alerts.page(pages["alert"])
-
-
-listed = {
-    "alerts": ("Alerts", alerts_page),
-    "trends": ("Trends", trends.page),
-    "thread": ("Thread", thread.page),
-    "best": ("Best", best.page),
-    "search": ("Search", search.page),
-    "compare": ("Compare", compare.page),
-    "moves": ("Moves", moves.page),
-    "backtest": ("Back-test", backtest.page),
-    "audit": ("Audit", audit.page),
-    "health": ("Health", health.page),
-}
-pages = {path: st.Page(draw, title=title, url_path=path) for path, (title, draw) in listed.items()}
-for path, draw in (("alert", alert.page), ("comment", comment.page)):
-    pages[path] = st.Page(draw, title=path.capitalize(), url_path=path, visibility="hidden")
-
-st.set_page_config(page_title="Rejoinder", page_icon=str(ASSETS / "icon.svg"), layout="wide")
-st.logo(str(ASSETS / "logo.svg"), size="large")
-st.html(ASSETS / "style.css")
-start = st.Page(home, title="Rejoinder", default=True, visibility="hidden")
-chosen = st.navigation([start, *pages.values()], position="top")
-stale_banner()
-chosen.run()
+def show(path: str) -> None:
+    if path == "thread" and "thread" not in st.query_params:
+        path = "threads"
+    (section,) = (section for section in SECTIONS if path in section)
+    firsts = [next(iter(each.items())) for each in SECTIONS]
+    links = [Link(first, page.title) for first, page in firsts]
+    st.html(_ASSETS / "style.css")
+    logo, script = ((_ASSETS / name).read_text("utf-8") for name in ("logo.svg", "page.js"))
+    menu = markup.menu(logo, links, links[SECTIONS.index(section)])
+    st.html(f"{menu}<script>{script}</script>", unsafe_allow_javascript=True)
+    frame.stale_banner()
+    frame.show(path, section)

@@ -1,122 +1,98 @@
-"""What every page has: the store, one model version, a warning of stale data, and a refresh."""
+"""What every page has: its address, its section's tabs, a warning of stale data, and a refresh."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import wraps
 
-import pandas as pd
 import streamlit as st
 
-import rejoinder
 from rejoinder.analysis.diagnosis import faults
-from rejoinder.domain.model_card import ModelCard
-from rejoinder.settings import load_settings
-from rejoinder.store.comments import Comments
-from rejoinder.store.feedback import Feedback
-from rejoinder.store.reader import Reader
-from rejoinder_dashboard.components import markup
-from rejoinder_dashboard.scope import choose
+from rejoinder.errors import RejoinderError
+from rejoinder_dashboard.address import Address, listed
+from rejoinder_dashboard.components import controls, markup
+from rejoinder_dashboard.components.markup import Link
+from rejoinder_dashboard.scope import Extent
+from rejoinder_dashboard.visit import Visit, reader
 
 REFRESH_SECONDS = 3
-QUERY_SECONDS = 30
 
 
 @dataclass(frozen=True, slots=True)
-class Shown:
-    """The results that a page is about."""
-
-    reader: Reader
-    version: str
-    subreddits: pd.DataFrame  # `Reader.totals`, by subreddit
-    card: ModelCard
-
-    @property
-    def comments(self) -> Comments:
-        return self.reader.comments(self.version)
+class Page:
+    title: str
+    draw: Callable[[Visit], None]
+    extent: Extent
+    is_live: bool = False  # otherwise it changes only when asked to, for reading and typing
+    is_listed: bool = True
+    needs_comments: bool = True
 
 
-@st.cache_resource(max_entries=1, show_spinner=False)
-def reader() -> Reader:
-    return Reader(load_settings().db, QUERY_SECONDS)
-
-
-def titles_of(reader: Reader, thread_ids: Sequence[str]) -> dict[str, str]:
-    return {thread_id: f"Thread {thread_id}" for thread_id in thread_ids} | reader.titles(
-        thread_ids
-    )
-
-
-@contextmanager
-def errors_shown() -> Iterator[None]:
-    try:
-        yield
-    except rejoinder.RejoinderError as error:
-        st.html(markup.banner(str(error)))
-
-
-def save(write: Callable[[Feedback], None]) -> None:
-    """For a button's callback."""
-    with errors_shown(), closing(Feedback(load_settings().db)) as feedback:
-        write(feedback)
+Section = Mapping[str, Page]  # by path
 
 
 @st.fragment(run_every=2 * REFRESH_SECONDS)
 def stale_banner() -> None:
     try:
         found = faults(reader().status(), datetime.now(UTC))
-    except rejoinder.RejoinderError:
+    except RejoinderError:
         found = ["The store cannot be read."]
     if found:
-        st.html(markup.banner(" ".join(["This data may be stale.", *found]), page="health"))
+        words = " ".join(["This data may be stale.", *found])
+        st.html(markup.banner(words, Link("health", "See why")))
 
 
-def still_page(draw: Callable[[Shown], None]) -> Callable[[], None]:
-    """For reading and typing. It changes only when asked to."""
-
-    @wraps(draw)
-    def page() -> None:
-        with errors_shown():
-            version = _version()
-            subreddits = reader().totals(version).set_index("subreddit")
-            if version is None or subreddits.empty:
-                st.info(
-                    "No comment has been tagged yet. Fill this store with `rejoinder replay PATH` "
-                    "or `rejoinder watch SUBREDDIT`, or look around with `rejoinder demo`."
-                )
-            else:
-                draw(Shown(reader(), version, subreddits, reader().card(version)))
-
-    return page
-
-
-def live_page(draw: Callable[[Shown], None]) -> Callable[[], None]:
-    return refreshing(still_page(draw))
-
-
-def refreshing(draw: Callable[[], None]) -> Callable[[], None]:
-    @wraps(draw)
-    def page() -> None:
-        st.fragment(redraw, run_every=st.session_state.setdefault("refresh", REFRESH_SECONDS))()
-
+def show(path: str, section: Section) -> None:
     def redraw() -> None:
         started = time.thread_time()
-        draw()
+        _draw(path, section)
         # On a long period, an open tab must not keep a core busy.
-        spent, pause = time.thread_time() - started, st.session_state["refresh"]
-        if spent > pause / 2 or (pause > REFRESH_SECONDS and spent < pause / 16):
+        spent = time.thread_time() - started
+        is_a_refresh, state["is_drawn"] = state.get("is_drawn"), True
+        is_misjudged = spent > pause / 2 or (pause > REFRESH_SECONDS and spent < pause / 16)
+        if is_a_refresh and is_misjudged:
             st.session_state["refresh"] = max(4 * spent, REFRESH_SECONDS)
             st.rerun()
 
-    return page
+    state: dict[str, bool] = {}
+    pause = st.session_state.get("refresh", REFRESH_SECONDS)
+    if section[path].is_live:
+        st.fragment(redraw, run_every=pause)()
+    else:
+        _draw(path, section)
 
 
-def _version() -> str | None:
-    versions = list(reader().model_versions()["version"])
-    with st.container(width=320):
-        if len(versions) < 2:
-            return next(iter(versions), None)
-        chosen = choose("Model", "model", ["active", *versions[1:]])
-    return str(versions[0]) if chosen == "active" else chosen
+def _draw(path: str, section: Section) -> None:
+    page = section[path]
+    given = {name: st.query_params.get_all(name) for name in st.query_params}
+    try:
+        visit = Visit.of(path, page.extent, Address({**given, **controls.take_changes()}))
+        _tabs(visit, section)
+        if visit.totals.empty and page.needs_comments:
+            st.info(
+                "No comment has been tagged yet. Fill this store with `rejoinder replay PATH` "
+                "or `rejoinder watch SUBREDDIT`, or look around with `rejoinder demo`."
+            )
+            return
+        notice = st.container()
+        page.draw(visit)
+    except RejoinderError as error:
+        st.html(markup.banner(str(error), Link("overview", "Go to the Overview")))
+        return
+    if not visit.is_active_model:
+        active = Link(visit.here(model=visit.versions[0]), "Show the active model's")
+        notice.html(markup.banner("These are the results of an earlier model.", active))
+    # Once, so that each choice is one step for the Back button.
+    if (full := listed(visit.parameters)) != given:
+        st.query_params.from_dict(full)
+
+
+def _tabs(visit: Visit, section: Section) -> None:
+    """A section's tabs share their scope. Nothing follows a visitor to another section."""
+    tabs = {
+        path: Link(visit.scope.url(path, min(page.extent, visit.extent)), page.title)
+        for path, page in section.items()
+        if page.is_listed
+    }
+    if len(tabs) > 1:
+        st.html(markup.tabs(tabs.values(), tabs.get(visit.path)))

@@ -8,6 +8,7 @@ from rejoinder.search import ABUSE_MEASURES
 from rejoinder.trends import RESPONSIVENESS
 
 NEUTRAL = "#8492a0"
+PALE = "#b9c2cb"
 HEATING_UP = "#e69f00"
 COLOURS = {
     RESPONSIVENESS: "#1584c4",
@@ -22,7 +23,7 @@ STANCE_LABELS = {
     "other": "Mixed or unclear",
     "irrelevant": "Off the claim",
 }
-STANCE_COLOURS = {"for": "#0072b2", "against": "#e69f00", "other": NEUTRAL, "irrelevant": "#8883"}
+STANCE_COLOURS = {"for": "#0072b2", "against": "#e69f00", "other": NEUTRAL, "irrelevant": PALE}
 
 
 def tag_colour(tag: str) -> str:

@@ -1,108 +1,184 @@
-"""Controls whose values live in the URL, so that a view can be shared."""
+"""The scope: which comments a page is about, and whose results for them.
 
-from collections.abc import Callable, Sequence
+It is read from the address and written back in full, with every default resolved. A page's figures,
+its links and the command that repeats it all come from it, so they cannot disagree.
+"""
+
+import shlex
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
+from enum import IntEnum
+from typing import Any
 
-import streamlit as st
+import pandas as pd
 
-from rejoinder.domain import alerts
-from rejoinder.domain.abuse import ABUSE_KINDS
-from rejoinder.domain.model_card import ModelCard
-from rejoinder.domain.tags import SIGNALS, TAGS
-from rejoinder.search import ABUSE, Search, moment
-
-if TYPE_CHECKING:
-    from rejoinder_dashboard.frame import Shown
-
-ANY = "*"
+from rejoinder import trends
+from rejoinder.domain.post import UNKNOWN_TIME
+from rejoinder.domain.stance import STANCES
+from rejoinder.domain.tags import SIGNALS, TAG_NAMES
+from rejoinder.search import ABUSE_MEASURES, Search
+from rejoinder.store.browsing import Browser
+from rejoinder_dashboard.address import ANY, Address, Parameters, option_named, spell_moment, url
 
 # The automatic period. It keeps a page's cost the same however large the store grows.
 LATEST_POSTS = 20_000
 
+AUTOMATIC, ALL_TIME, DATES = "automatic", "all", "dates"
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
-_PERIODS = {"automatic": "Automatic", "all": "All time", "dates": "Between dates"} | {
-    name: f"Latest {name}" for name in _DAYS
-}
-_LABELS = {ABUSE: "Abuse"} | {kind: alerts.label(kind) for kind in ABUSE_KINDS}
-_LABELS |= {signal.name: signal.label for signal in SIGNALS}
+PERIODS = {AUTOMATIC: "Automatic"} | {name: f"Latest {name}" for name in _DAYS}
+PERIODS |= {ALL_TIME: "All time", DATES: "Between dates"}
+
+MARKS = (*ABUSE_MEASURES, *(signal.name for signal in SIGNALS), *TAG_NAMES)
+REMOVED = "removed"
+AMONG = {"all": "All comments", "tagged": "Tagged ones", "scored": "Scored ones"}
 
 
-def choose(label: str, key: str, options: Sequence[str], spell: Callable[[str], str] = str) -> str:
-    """A select box that starts from the URL, or else the first option, and writes to the URL."""
-    if st.session_state.get(key) not in options:
-        asked = st.query_params.get(key)
-        st.session_state[key] = asked if asked in options else options[0]
+class Extent(IntEnum):
+    """How much of a scope a page has. Each has all that the one before it has."""
 
-    def remember() -> None:
-        st.query_params[key] = st.session_state[key]
-
-    # Another page may have made the choice.
-    if st.session_state[key] != st.query_params.get(key, options[0]):
-        remember()
-    return st.selectbox(
-        label, options, key=key, format_func=spell, on_change=remember, persist_state="session"
-    )
+    NOW = 0  # the active model, whichever that is
+    MODEL = 1
+    COMMUNITY = 2  # one, and a period
+    COMMUNITIES = 3
+    FILTERS = 4
 
 
-def choose_start(label: str, count: int, a_page: int) -> int:
-    """The place at which a page of a long list starts."""
-    with st.container(width=240):
-        if count <= a_page:
-            return 0
-        starts = [str(first) for first in range(1, count + 1, a_page)]
-        return int(choose(label, "from", starts, lambda first: f"From {int(first):,}")) - 1
+@dataclass(frozen=True, slots=True)
+class Scope:
+    model: str
+    search: Search
+    period: str = DATES  # how its dates were chosen
+
+    def narrowed(self, **parts: Any) -> "Scope":
+        """Gives the scope with other parts of its `Search`."""
+        return Scope(self.model, replace(self.search, **parts))
+
+    def parameters(self, extent: Extent) -> Parameters:
+        search = self.search
+        written: dict[str, str | list[str] | None] = {}
+        if extent >= Extent.COMMUNITY:
+            written["subreddit"] = list(search.subreddits) or ANY
+            written["period"] = self.period
+            written["since"] = spell_moment(search.since)
+            written["before"] = spell_moment(search.before)
+        if extent >= Extent.FILTERS:
+            written |= {
+                "among": among(search),
+                "text": search.text,
+                "in_thread": search.thread_id,
+                "with": REMOVED if search.is_removed else search.tag,
+                "parent_with": search.parent_tag,
+                "stance": search.stance,
+            }
+        return written | {"model": self.model if extent >= Extent.MODEL else None}
+
+    def url(self, page: str, extent: Extent = Extent.MODEL, **own: str | None) -> str:
+        return url(page, {**own, **self.parameters(extent)})
+
+    def listing(self, **parts: Any) -> str:
+        """Gives the address that lists its comments, or those that also have these parts."""
+        return self.narrowed(**parts).url("search", Extent.FILTERS)
+
+    def counted_in(self, measure: str) -> str:
+        """Gives the address that lists a score's scored comments, or those that make a share."""
+        is_score = measure in (trends.RESPONSIVENESS, trends.STANDARDISED)
+        return self.listing(is_scored=True) if is_score else self.listing(tag=measure)
+
+    def command(self, *words: str) -> str:
+        """Spells a command with its period."""
+        for flag, at in (("--since", self.search.since), ("--until", self.search.before)):
+            words += (flag, spell_moment(at)) if at else ()
+        return shlex.join(["rejoinder", *words])
+
+    @property
+    def community_flags(self) -> list[str]:
+        return [f"--subreddit={name}" for name in self.search.subreddits]
+
+    @property
+    def dates(self) -> str:
+        """Says its period in words."""
+        since, before = (at and spell_time(at) for at in (self.search.since, self.search.before))
+        if since and before:
+            return f"{since} to {before}"
+        return f"from {since}" if since else f"before {before}" if before else "all time"
 
 
-def choose_moment(label: str, key: str, default: datetime | None = None) -> datetime | None:
-    hint = f"{default:%Y-%m-%d %H:%M}" if default else "Any, or YYYY-MM-DD HH:MM"
-    typed = st.text_input(f"{label} (UTC)", key=key, placeholder=hint, bind="query-params")
-    return moment(label, typed.strip()) or default
+def spell_time(at: datetime) -> str:
+    return f"{at:%d %b %Y, %H:%M}".removesuffix(", 00:00")
 
 
-def choose_scope(shown: "Shown", any_subreddit: bool = False) -> Search:
-    """A subreddit and a period, in a row of controls."""
-    names = [*[ANY] * any_subreddit, *shown.subreddits.index]
-    with st.container(horizontal=True):
-        name = choose("Community", "subreddit", names, lambda n: "All" if n == ANY else n)
-        subreddits = () if name == ANY else (name,)
-        period = choose("Period", "period", list(_PERIODS), _PERIODS.__getitem__)
-        since = before = None
-        if period == "dates":
-            since, before = choose_moment("From", "since"), choose_moment("Before", "before")
-    with st.container():
-        if period == "automatic" and (since := automatic_start(shown, *subreddits)):
-            st.caption(f"The latest {LATEST_POSTS:,} posts or so. Another period shows older ones.")
-    if period in _DAYS:
-        last_hour = shown.subreddits["last_hour"][list(subreddits or shown.subreddits.index)].max()
-        since = last_hour + timedelta(days=-_DAYS[period], hours=1)
-    return Search(subreddits=subreddits, since=since, before=before)
+def among(search: Search) -> str:
+    return "scored" if search.is_scored else "all" if search.untagged_too else "tagged"
 
 
-def automatic_start(shown: "Shown", subreddit: str | None = None) -> datetime | None:
-    last_hours = shown.subreddits["last_hour"]
-    last_hour = last_hours[subreddit] if subreddit else last_hours.max()
+def read_model(address: Address, versions: list[str]) -> str:
+    """Gives the model that the address names, or else the active one, which is the first."""
+    model = address.one_of("model", [*versions, "active"])
+    return versions[0] if model == "active" else model
+
+
+def read_scope(
+    address: Address, extent: Extent, model: str, totals: pd.DataFrame, browser: Browser
+) -> Scope:
+    """Resolves an address. `totals` is `Reader.totals`, by community."""
+    if extent < Extent.COMMUNITY:
+        return Scope(model, Search())
+    known, asked = list(totals.index), [name for name in address.all("subreddit") if name != ANY]
+    names = tuple(dict.fromkeys(option_named("community", name, known) for name in asked))
+    if extent == Extent.COMMUNITY:
+        names = names[:1] or (known[0],)
+
+    period = address.one_of("period", PERIODS)
+    since, before = address.moment("since"), address.moment("before")
+    is_pinned = bool(address.text("since") or before)
+    last_hour = totals["last_hour"][list(names or known)].max()
+    if period == AUTOMATIC and not is_pinned:
+        name = names[0] if len(names) == 1 else None
+        since = automatic_start(browser, name, last_hour, for_charts=extent == Extent.COMMUNITY)
+    elif period not in (AUTOMATIC, DATES):
+        start = None
+        if period in _DAYS and last_hour > UNKNOWN_TIME:
+            start = last_hour + timedelta(days=-_DAYS[period], hours=1)
+        if not is_pinned:
+            since = start
+        elif (since, before) != (start, None):
+            period = DATES  # it was the latest week when the address was made
+    search = Search(subreddits=names, since=since, before=before)
+    return Scope(model, _filtered(search, address) if extent == Extent.FILTERS else search, period)
+
+
+def automatic_start(
+    browser: Browser,
+    subreddit: str | None,
+    last_hour: datetime,
+    for_charts: bool,
+    posts: int | None = None,
+) -> datetime | None:
+    """Gives the start of the latest posts. Charts also leave out a few from long before."""
     # An earlier model's results may end long before the latest post.
-    start = shown.comments.start_of_latest(LATEST_POSTS, subreddit, last_hour + timedelta(hours=1))
-    return start and start.replace(minute=0, second=0)
+    end = last_hour + timedelta(hours=1)
+    since = browser.start_of_latest(posts or LATEST_POSTS, subreddit, end)
+    since = None if since == UNKNOWN_TIME else since
+    if for_charts and subreddit and len(hours := browser.hours(subreddit, since)):
+        kept = trends.without_stragglers(hours)
+        since = kept["hour"].min() if len(kept) < len(hours) else since
+    return since
 
 
-def as_parameters(search: Search) -> dict[str, str]:
-    """The URL parameters that show this search."""
-    parameters = {
-        "subreddit": next(iter(search.subreddits), ANY),
-        "period": "dates" if search.since or search.before else "all",
-        "since": search.since and f"{search.since:%Y-%m-%d %H:%M}",
-        "before": search.before and f"{search.before:%Y-%m-%d %H:%M}",
-        "in_thread": search.thread_id,
-        "with": "removed" if search.is_removed else search.tag,
-        "parent_with": search.parent_tag,
-        "stance": search.stance,
-    }
-    return {name: value for name, value in parameters.items() if value}
+def _filtered(search: Search, address: Address) -> Search:
+    def chosen(name: str, *options: str) -> str | None:
+        value = address.one_of(name, [ANY, *options])
+        return None if value == ANY else value
 
-
-def spell_tag(card: ModelCard, name: str) -> str:
-    """A tag, a signal or abuse in plain words, marked if the model is weak at it."""
-    words = f"{TAGS[name].label} ({name})" if name in TAGS else _LABELS[name]
-    return words + " ⚠ weak" * card.is_weak(name)
+    mark, kind = chosen("with", *MARKS, REMOVED), address.one_of("among", AMONG)
+    return replace(
+        search,
+        text=address.text("text")[:200] or None,
+        thread_id=address.text("in_thread") or None,
+        tag=None if mark == REMOVED else mark,
+        is_removed=mark == REMOVED,
+        parent_tag=chosen("parent_with", *MARKS),
+        stance=chosen("stance", *STANCES),
+        is_scored=kind == "scored",
+        untagged_too=kind == "all",
+    )

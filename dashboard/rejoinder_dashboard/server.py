@@ -5,7 +5,6 @@ import signal
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 import streamlit as st
 from starlette.middleware import Middleware
@@ -30,6 +29,13 @@ _OPTIONS = {
     "theme.light.primaryColor": "#0072B2",
     "theme.dark.primaryColor": "#56B4E9",
 }
+
+
+def _main() -> None:
+    # Streamlit's caches can only be made once it is running.
+    from rejoinder_dashboard.app import main
+
+    main()
 
 
 def require_free_port(port: int, host: str = LOOPBACK) -> None:
@@ -66,4 +72,4 @@ def serve(
     # The server stops by itself on these, then raises them again.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        st.App(Path(__file__).parent / "app.py", middleware=login).run(config=options)
+        st.App(_main, middleware=login).run(config=options)

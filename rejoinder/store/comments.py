@@ -6,7 +6,7 @@ Each takes a `Search`. With a `since` or a `limit`, its cost does not grow with 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -66,20 +66,6 @@ class Comments:
         self._database = database
         self._version = version
 
-    def start_of_latest(
-        self, count: int, subreddit: str | None, before: datetime
-    ) -> datetime | None:
-        """When the latest so many posts begin. None if there are no more than that."""
-        times = (
-            sa.select(posts.c.created_at)
-            .where(posts.c.created_at < before)
-            .order_by(posts.c.created_at.desc())
-        )
-        times = times.where(posts.c.subreddit == subreddit) if subreddit else times
-        with self._database.transaction() as connection:
-            start: datetime | None = connection.scalar(times.offset(count).limit(1))
-        return start
-
     def search(self, search: Search, limit: int = 100, offset: int = 0) -> pd.DataFrame:
         """Newest first. `tags` maps each given tag to its probability."""
         found = self._matching(search, *posts.c[_POST_COLUMNS], *taggings.c[_RESULT_COLUMNS])
@@ -126,11 +112,6 @@ class Comments:
             )
         )
         return self._posts(posts.c.name == walk.c.name, walk.c.step.desc())
-
-    def abusive(self, branch: str, most: int) -> pd.DataFrame:
-        """A branch's abusive comments, the newest first."""
-        is_abusive = (posts.c.branch == branch) & taggings.c.abuse.is_not(None)
-        return self._posts(is_abusive, posts.c.created_at.desc(), posts.c.name, most=most)
 
     def removals(self, search: Search) -> pd.DataFrame:
         removed = self._matching(
@@ -221,13 +202,15 @@ class Comments:
         alerts = alerts.astype(object).where(alerts.notna(), None)
         return Backtest(threshold, comments, days, with_marks(alerts, marks), marks)
 
-    def next_to_rate(self, search: Search, rater: str) -> str | None:
+    def next_to_rate(self, search: Search, rater: str, skipped: Sequence[str] = ()) -> str | None:
         """Gives a random comment's id: drawn ones first, since only those correct estimates.
 
         All raters meet them in one order, so that their work overlaps.
         """
         rated = sa.exists().where(corrections.c.name == posts.c.name, corrections.c.rater == rater)
-        open_ = self._matching(search, posts.c.name).where(posts.c.body.is_not(None), ~rated)
+        open_ = self._matching(search, posts.c.name).where(
+            posts.c.body.is_not(None), ~rated, posts.c.name.not_in(skipped)
+        )
         sampled = open_.join(drawn, drawn.c.name == posts.c.name)
         with self._database.transaction() as connection:
             if name := connection.scalar(sampled.order_by(*drawn.c["sample", "position"]).limit(1)):
@@ -277,11 +260,10 @@ class Comments:
         self,
         condition: sa.ColumnElement[bool],
         *order: sa.ColumnElement[Any],
-        most: int | None = None,
     ) -> pd.DataFrame:
         found = sa.select(*posts.c[_POST_COLUMNS], *taggings.c[_RESULT_COLUMNS])
         found = found.join_from(posts, taggings, is_tagging(self._version), isouter=True)
-        return _with_tags(self._database.frame(found.where(condition).order_by(*order).limit(most)))
+        return _with_tags(self._database.frame(found.where(condition).order_by(*order)))
 
     def _matching(self, search: Search, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
         if search.subreddits:

@@ -96,8 +96,9 @@ class Feedback:
         return draw.names
 
     def unrate(self, comment_id: str, rater: str) -> None:
-        rating = corrections.delete().filter_by(name=COMMENT + comment_id, rater=storable(rater))
-        self._write(lambda connection: connection.execute(rating))
+        key = {"name": COMMENT + comment_id, "rater": storable(rater)}
+        deletions = [table.delete().filter_by(**key) for table in (corrections, answers)]
+        self._write(lambda connection: [connection.execute(each) for each in deletions])
 
     def close(self) -> None:
         self._database.close()

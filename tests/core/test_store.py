@@ -267,7 +267,7 @@ def test_the_dashboards_role_writes_feedback_and_nothing_else(postgres, run, mon
         feedback.unmark("town", START, "A rule")
     refused = pytest.raises(RejoinderError, match="read-only")
     with closing(Feedback(f"postgresql://{READER}:invented@{server}")) as feedback, refused:
-        feedback.judge(alert, State.HANDLED)
+        feedback.mark("town", START, "A rule")
 
 
 @pytest.mark.parametrize(

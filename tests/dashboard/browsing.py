@@ -20,7 +20,3 @@ def pick(page, label, option):
     page.get_by_role("combobox", name=label).click()
     page.get_by_role("combobox", name=label).fill(option)
     page.get_by_role("option", name=option).click()
-
-
-def visit(page, name):
-    page.get_by_test_id("stTopNavLink").filter(has_text=name).click()

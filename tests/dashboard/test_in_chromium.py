@@ -1,61 +1,77 @@
+"""What only a browser shows: charts, history, cookies, scrolling and narrow screens."""
+
 import re
 import socket
-from datetime import timedelta
 from urllib.error import HTTPError
 from urllib.request import urlopen
 
 import pytest
 from playwright.sync_api import expect
 
-from rejoinder.domain.post import Gap
-from rejoinder.store.writer import Store
 from tests.dashboard.browsing import pick, serving
-from tests.invented import START, comment, feed, select, submission
+from tests.dashboard.town import DAY, town
+from tests.invented import AsWritten, comment, feed, select, submission
 
 
-def test_trends_fill_in_by_themselves_and_lead_to_the_thread(page, db, tmp_path):
-    feed(db)
+def test_pages_follow_a_collector_and_a_click_on_a_chart_lists_its_comments(page, db, tmp_path):
+    feed(db, tagger=AsWritten())
     with serving(tmp_path, "dashboard", "--db", db) as server:
-        page.goto(server.url)
+        page.goto(f"{server.url}/trends?width=day")
         expect(page.get_by_text("No comment has been tagged yet")).to_be_visible()
+        feed(db, town(), tagger=AsWritten())
+        expect(page.get_by_test_id("stVegaLiteChart")).to_have_count(8)
 
-        feed(db, [comment("a")])
-        expect(page.get_by_text("No comment here has a known parent")).to_be_visible()
-        pick(page, "Share of comments with a tag", "Sarcastic")
+        # A refresh keeps what is half typed, and the place on the page.
+        page.get_by_label("What happened").fill("half a th")
+        place = page.get_by_label("What happened").bounding_box()
+        feed(db, [comment("new", thread="t0", body="0.5 Answer", minute=5)], tagger=AsWritten())
+        expect(page.get_by_text("76 comments in 25 threads")).to_be_attached()
+        expect(page.get_by_label("What happened")).to_have_value("half a th")
+        assert page.get_by_label("What happened").bounding_box() == place
 
-        feed(db, [submission(), comment("b", "a", minute=70), comment("c", "b", minute=300)])
-        expect(page.get_by_text("3 comments in 1 thread")).to_be_visible()
-        expect(page.get_by_text("Hollow points (3 of 3) have no interval")).to_be_visible()
-        expect(page.get_by_text("Sneers, talks down")).to_be_visible()
-        expect(page.get_by_test_id("stVegaLiteChart")).to_have_count(7)
+        hostile = page.get_by_test_id("stVegaLiteChart").nth(2)
+        hostile.locator(".mark-symbol.role-mark path").last.click()
+        expect(page.locator(".rj-body")).to_have_text(["0.3 Sarcasm"] * 25)
 
-        with Store(db) as store, store.transaction() as transaction:
-            hour = START + timedelta(hours=1)
-            transaction.health.note_gaps([Gap("town", START, hour, "invented")])
-        expect(page.get_by_text("01 Mar 2024 12:00 to 01 Mar 2024 13:00 (UTC)")).to_be_visible()
 
-        # By the keyboard: the warning above has just moved the link, and a click could miss it.
-        page.get_by_role("link", name="Should the town build a bridge?").first.press("Enter")
-        expect(page.locator(".rj-body")).to_have_text([f"The words of {name}." for name in "abc"])
-        expect(page.locator(".rj-row").last.locator(".rj-rail")).to_have_count(2)
-        expect(page.locator(".rj-tag").first).to_have_text(
-            re.compile("Argues back|Sarcastic|Offers")
-        )
+def test_back_undoes_one_step_and_a_reload_keeps_the_name(page, tmp_path):
+    quarrel = comment("hot", "s1", "t1", body="0.1 threat", minute=DAY)
+    feed("rejoinder.db", [*town(), quarrel], tagger=AsWritten())
+    with serving(tmp_path, "dashboard") as server:
+        page.goto(server.url)
+        page.get_by_role("link", name="Search").click()
+        expect(page).to_have_url(re.compile("model=first"))
+        pick(page, "Stance", "Off the claim")
+        expect(page.get_by_text("No comment matches")).to_be_visible()
+        page.go_back()
+        expect(page.get_by_text("76 comments, the newest first")).to_be_visible()
+        page.go_back()
+        page.locator(".rj-card").click()
 
-        feed(db, [comment("b", "a", body=None, author=None)])
-        expect(page.locator(".rj-body").nth(1)).to_have_text("Deleted")
+        page.get_by_label("Your name").fill("Zoë; B")
+        page.get_by_role("button", name="Claim").click()
+        expect(page.get_by_text("Claimed by Zoë; B")).to_be_visible()
+        page.reload()
+        expect(page.get_by_label("Your name")).to_have_value("Zoë; B")
 
-        expect(page.get_by_text("about the claim")).to_have_count(0)
-        earlier = [comment(f"e{n}", minute=0, body=f"> Quoted\n\nSaid {n}.") for n in range(7)]
-        feed(db, [*earlier, comment("de", minute=0, body="Auf Deutsch.")])
-        expect(page.get_by_text("The 10 comments about the claim")).to_be_visible()
-        expect(page.locator(".mark-rect path").first).to_be_visible()
-        expect(page.locator(".rj-quote")).to_have_text(["Quoted"] * 7)
-        expect(page.get_by_text("a language that the model lacks (de)")).to_be_visible()
-        page.get_by_role("link", name="structure").last.press("Enter")
-        expect(page.locator(".rj-said")).to_have_text(["The", "words of c."])
-        expect(page.locator(".rj-join")).to_have_text("elaboration")
-        expect(page.locator(".rj-unit .rj-stance")).to_have_text(["For", "Against"])
+
+def test_a_phone_shows_a_deep_comment_in_view_and_titles_at_full_width(page, tmp_path):
+    chain = [
+        comment(f"c{n}", f"c{n - 1}" if n else None, body="0.8 Convergence") for n in range(600)
+    ]
+    feed("rejoinder.db", [submission(), *chain], tagger=AsWritten())
+    page.set_viewport_size({"width": 390, "height": 800})
+    with serving(tmp_path, "dashboard") as server:
+        page.goto(f"{server.url}/thread?thread=s&comment=c555")
+        expect(page.locator(".rj-focus")).to_contain_text("555 levels deep")
+        expect(page.locator(".rj-focus")).to_be_in_viewport()
+        assert page.locator(".rj-focus").bounding_box()["width"] > 300
+        page.locator(".rj-replies > summary").first.click()
+        expect(page.locator(".rj-focus")).to_be_hidden()
+
+        page.get_by_role("link", name="Best").click()
+        title = page.get_by_role("cell", name="Should the town build a bridge?")
+        assert title.bounding_box()["width"] > 300
 
 
 def test_markup_in_a_comment_title_or_name_stays_text(page, tmp_path):
@@ -75,23 +91,15 @@ def test_markup_in_a_comment_title_or_name_stays_text(page, tmp_path):
             expect(page.locator(".rj-heading")).to_have_text("<b>**town**")
             expect(page.locator(".rj-table a")).to_have_text(text)
             page.locator(".rj-table a").click()
-            expect(page.locator(".rj-body")).to_have_text([text, text])
+            expect(page.locator(".rj-body strong")).to_have_text(["b", "b"])
             expect(page.locator(".rj-heading")).to_have_text(text)
-            expect(page.locator(".rj-body *, [href*=bait], [src*=bait]")).to_have_count(0)
+            expect(page.locator(".rj-body b, .rj-body img, [src*=bait]")).to_have_count(0)
             page.get_by_role("link", name="structure").press("Enter")
             expect(page.locator(".rj-said").last).to_contain_text("<b>h</b> :red[r] $x$")
             expect(page.locator(".rj-said *")).to_have_count(0)
             assert [url for url in requested if not url.startswith(server.url)] == []
             with socket.socket() as probe:  # it listens on 127.0.0.1 alone
                 assert probe.connect_ex(("127.0.0.2", server.port)) != 0
-
-
-def test_a_branch_5000_deep_is_shown_a_page_at_a_time(page, tmp_path):
-    feed("rejoinder.db", [comment(f"c{n}", f"c{n - 1}" if n else None) for n in range(5000)])
-    with serving(tmp_path, "dashboard") as server:
-        page.goto(f"{server.url}/thread?from=4801")
-        expect(page.locator(".rj-post")).to_have_count(200)
-        expect(page.locator(".rj-post").last).to_contain_text("4,999 levels deep")
 
 
 def test_the_demo_streams_three_communities_that_differ_behind_the_password(
@@ -112,9 +120,41 @@ def test_the_demo_streams_three_communities_that_differ_behind_the_password(
         expect(page.get_by_text("Hollow points")).to_have_count(0)
         line = page.get_by_test_id("stVegaLiteChart").first.locator(".mark-line path").first
         assert line.bounding_box()["width"] > 500
-        page.get_by_role("link", name="Thread", exact=True).click()
-        expect(page.get_by_text("DemoTownHall · 7 tagged comments")).to_be_visible()
+        expect(page.locator(".mark-text.role-mark").first).to_have_text("Parking permits approved")
+        page.get_by_role("link", name="Overview").click()
+        page.get_by_role("link", name="Read an alert, and mark it").click()
+        expect(page.get_by_text("Branches that need a look")).to_be_visible()
+        expect(page.locator(".rj-card").first).to_contain_text("Open")
 
     hostility = "SELECT subreddit FROM hourly_trends GROUP BY 1 ORDER BY sum(hostile * comments)"
     ranked = [row["subreddit"] for row in select("demo.db", hostility)]
     assert ranked == ["DemoAllotment", "DemoTownHall", "DemoDerbyDay"]
+
+
+def test_a_password_guards_every_page_and_is_needed_beyond_loopback(
+    browser, tmp_path, run, monkeypatch
+):
+    feed("rejoinder.db", town(), tagger=AsWritten())
+    assert "REJOINDER_DASHBOARD_PASSWORD" in run("dashboard", "--host", "127.0.0.2").error
+    monkeypatch.setenv("REJOINDER_DASHBOARD_PASSWORD", "an invented pässword")
+    with serving(tmp_path, "dashboard") as server:
+        assert urlopen(f"{server.url}/_stcore/health").status == 200
+        with pytest.raises(HTTPError, match="401"):
+            urlopen(f"{server.url}/search")
+
+        def open_with(password):
+            page = browser.new_context(
+                http_credentials={"username": "", "password": password}
+            ).new_page()
+            return page, page.goto(f"{server.url}/trends").status
+
+        stranger, status = open_with("a guess")
+        stranger.goto(f"{server.url}/_stcore/health")
+        opens = """url => new Promise(done => Object.assign(new WebSocket(url), {
+            onopen: () => done(true), onerror: () => done(false)}))"""
+        assert (status, stranger.evaluate(opens, f"ws{server.url[4:]}/_stcore/stream")) == (
+            401,
+            False,
+        )
+        member, _ = open_with("an invented pässword")
+        expect(member.get_by_text("75 comments in 25 threads")).to_be_visible()

@@ -3,20 +3,12 @@
 from dataclasses import replace
 
 import pytest
-import streamlit as st
-from streamlit.testing.v1 import AppTest
 
+from rejoinder.domain import demo
 from rejoinder.domain.post import UNKNOWN_TIME
-from tests.invented import AsWritten, ContextHashTagger, comment, feed, submission
-
-PAGES = ("alerts", "alert", "trends", "thread", "best", "search", "compare", "backtest")
-SCRIPT = """
-import streamlit as st
-from rejoinder_dashboard.views import {0} as view
-def page():
-    view.page(*[only] * ("{0}" == "alerts"))
-st.navigation([only := st.Page(page)]).run()
-"""
+from rejoinder_stream.sources.demo import Demo
+from tests.dashboard.visiting import PATHS, Tab
+from tests.invented import PSEUDONYMS, AsWritten, ContextHashTagger, comment, submission
 
 
 class WithoutForecaster(AsWritten):
@@ -36,19 +28,34 @@ class WithoutForecaster(AsWritten):
         (AsWritten, {"created_at": UNKNOWN_TIME}, "an unknown date"),
     ],
 )
-def test_pages_draw_whatever_the_model_or_the_source_lacks(tagger, fields, shows):
+def test_pages_draw_whatever_the_model_or_the_source_lacks(fill, tagger, fields, shows):
     replies = [comment("a", body="0.5 !"), comment("b", "a", minute=70, body="0.1 threat")]
-    feed(
-        "rejoinder.db",
-        [replace(post, **fields) for post in (submission(), *replies)],
-        tagger=tagger(),
-    )
-    st.cache_resource.clear()
-    drawn = ""
-    for page in PAGES:
-        app = AppTest.from_string(SCRIPT.format(page), default_timeout=60)
-        app.query_params["branch"] = "a"
-        assert not app.run().exception, page
-        drawn += "".join(each.proto.body for each in (*app.get("html"), *app.info))
+    fill([replace(post, **fields) for post in (submission(), *replies)], tagger=tagger())
+    paths = [path for path in PATHS if path != "alert" or tagger is not ContextHashTagger]
+    tabs = [Tab(f"{path}?branch=a&thread=s&comment=b") for path in paths]
+    tabs += [Tab(f"thread?thread=s&colour={c}") for c in ("abuse", "hostile", "risk", "stance")]
+    drawn = "".join(tab.text for tab in tabs)
     assert shows in drawn
-    assert ("rj-banner" in drawn, "1970" in drawn) == (False, False)
+    assert "1970" not in drawn
+    assert [banner for tab in tabs for banner in tab.texts(".rj-banner")] == []
+
+
+def test_an_empty_store_says_how_to_fill_it_and_fills_in_by_itself(fill):
+    fill([])
+    tab = Tab("trends")
+    assert "No comment has been tagged yet" in tab.text
+    assert "No gap is recorded" in Tab("health").text
+    fill([submission(), comment("a", body="0.5")])
+    assert "1 comment in 1 thread" in tab.refresh().text
+
+
+def test_the_demo_says_that_it_is_invented_and_when_it_has_finished(fill):
+    *story, last = (entry.record for entry in Demo(PSEUDONYMS).read())
+    assert (story[0].name, last.name) == (demo.FIRST_POST, demo.LAST_COMMENT)
+    fill(story, tagger=ContextHashTagger())
+    tab = Tab("overview")
+    assert "are invented. Four days of their talk are playing" in tab.text
+    fill([last], tagger=ContextHashTagger())
+    assert "The demo has finished" in tab.refresh().text
+    assert tab.texts(".rj-pulse h3") == ["DemoAllotment", "DemoDerbyDay", demo.TOWN]
+    assert len(tab.follow("Follow a quarrel on its map").comments) == 9

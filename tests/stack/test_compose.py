@@ -211,7 +211,7 @@ def build_first_stage(dockerfile, root):
             "stream",
             "rejoinder_stream.kafka.worker, rejoinder_stream.sources.live.ingestor, psycopg",
         ),
-        ("dashboard", "rejoinder_dashboard.server, rejoinder_dashboard.views.trends, psycopg"),
+        ("dashboard", "rejoinder_dashboard.server, rejoinder_dashboard.app, psycopg"),
         ("inference", "rejoinder_inference.triton.wire"),
     ],
     ids=["stream", "dashboard", "inference"],

@@ -1,4 +1,5 @@
 import threading
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -46,7 +47,9 @@ def demo(
         pseudonyms = Pseudonyms.from_settings(settings)
         with embedded_pipeline(settings, pseudonyms) as pipeline:
             stop = threading.Event()
-            feed = threading.Thread(target=_feed, args=(pipeline, pseudonyms, speed, stop))
+            feed = threading.Thread(
+                target=_feed, args=(settings.db, pipeline, pseudonyms, speed, stop)
+            )
             feed.start()
             try:
                 serve(settings, port, open_browser=browser)
@@ -69,8 +72,10 @@ def _publish(kafka: str, speed: float) -> None:
 
 
 def _feed(
-    pipeline: "Pipeline", pseudonyms: "Pseudonyms", speed: float, stop: threading.Event
+    db: str, pipeline: "Pipeline", pseudonyms: "Pseudonyms", speed: float, stop: threading.Event
 ) -> None:
+    from rejoinder.domain.demo import TOWN
+    from rejoinder.store.feedback import Feedback
     from rejoinder_stream.pipeline.replay import Pace, replay
     from rejoinder_stream.sources.demo import Demo
     from rejoinder_stream.sources.source import Selection
@@ -79,9 +84,16 @@ def _feed(
         if stop.is_set():
             raise SystemExit  # ends this thread only
 
+    story = Demo(pseudonyms)
     try:
-        replay([Demo(pseudonyms)], pipeline, Selection(), Pace(speed, stop.wait), leave_if_stopped)
+        replay([story], pipeline, Selection(), Pace(speed, stop.wait), leave_if_stopped)
+        if pipeline.stats.tagged:  # a store that had it all has its mark, on its own dates
+            with closing(Feedback(db)) as feedback:
+                feedback.mark(TOWN, story.permits_approved_at, "Parking permits approved")
     except RejoinderError as error:
         notices.print(f"Error: {error}")
     else:
-        notices.print(f"The demo is complete: {pipeline.stats.tagged:,} invented comments tagged.")
+        notices.print(
+            f"The demo is complete: {pipeline.stats.tagged:,} invented comments tagged. "
+            "The dashboard's Overview says what to try, and Ctrl-C stops it."
+        )

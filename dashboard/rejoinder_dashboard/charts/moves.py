@@ -1,18 +1,14 @@
 """Which moves follow which."""
 
-from dataclasses import replace
-
 import altair as alt
 import pandas as pd
 
 from rejoinder.domain.model_card import ModelCard
 from rejoinder.domain.tags import TAGS
-from rejoinder.search import Search
-from rejoinder_dashboard.components.markup import address
-from rejoinder_dashboard.scope import as_parameters
+from rejoinder_dashboard.scope import Scope
 
 
-def grid(moves: pd.DataFrame, scope: Search, card: ModelCard) -> alt.Chart:
+def grid(moves: pd.DataFrame, scope: Scope, card: ModelCard) -> alt.Chart:
     """Of the frame that `Comments.moves` gives."""
     names = {name: tag.label + " ⚠" * card.is_weak(name) for name, tag in TAGS.items()}
     pairs = zip(moves["parent_tag"], moves["reply_tag"], strict=True)
@@ -21,9 +17,7 @@ def grid(moves: pd.DataFrame, scope: Search, card: ModelCard) -> alt.Chart:
         reply=moves["reply_tag"].map(names),
         parent_quality=moves["parent_tag"].map(card.describe),
         reply_quality=moves["reply_tag"].map(card.describe),
-        url=[
-            address("search", as_parameters(replace(scope, parent_tag=p, tag=r))) for p, r in pairs
-        ],
+        url=[scope.listing(parent_tag=p, tag=r) for p, r in pairs],
     )
     order = list(names.values())
     scale = alt.Scale(

@@ -1,36 +1,33 @@
 """How a thread's stances move."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 import altair as alt
 import pandas as pd
 
 from rejoinder.domain.stance import ON_TOPIC
-from rejoinder.search import Search
 from rejoinder_dashboard.charts.timeline import value_axis
-from rejoinder_dashboard.components.markup import address
 from rejoinder_dashboard.palette import STANCE_COLOURS, STANCE_LABELS
-from rejoinder_dashboard.scope import as_parameters
+from rejoinder_dashboard.scope import Scope
 
 COMMENTS_A_STRETCH, _MOST_STRETCHES = 10, 10
 _STACKED = ("for", "other", "against")
 
 
-def stances(comments: pd.DataFrame, thread: Search) -> alt.Chart:
-    """The mix of stances in each stretch of a thread. Stretches hold equal numbers of comments."""
+def stances(comments: pd.DataFrame, thread: Scope) -> alt.Chart:
+    """The mix of stances in each stretch of a thread. Stretches hold like numbers of comments."""
     stretches = min(len(comments) // COMMENTS_A_STRETCH, _MOST_STRETCHES)
     ordered = comments.sort_values("created_at", ignore_index=True)
-    ordered["stretch"] = ordered.index * stretches // len(ordered)
+    # Comments of one second stay together, so that a stretch is a period that a link can name.
+    earlier = ordered["created_at"].rank(method="min").astype(int) - 1
+    ordered["stretch"] = earlier * stretches // len(ordered)
     starts = ordered.groupby("stretch")["created_at"].transform("min")
     ordered["when"] = (ordered["stretch"] + 1).astype(str) + starts.dt.strftime(". %d %b %H:%M")
     counts = ordered.value_counts(["stretch", "when", "stance"]).reset_index(name="comments")
     times = ordered.groupby("stretch")["created_at"]
-    since, before = times.min(), times.max() + timedelta(minutes=1)
+    since, before = times.min(), times.max() + timedelta(seconds=1)
     counts["url"] = [
-        address(
-            "search", as_parameters(replace(thread, since=since[n], before=before[n], stance=s))
-        )
+        thread.listing(since=since[n], before=before[n], stance=s)
         for n, s in zip(counts["stretch"], counts["stance"], strict=True)
     ]
     counts["order"] = counts["stance"].map(_STACKED.index)

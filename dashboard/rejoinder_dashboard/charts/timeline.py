@@ -1,15 +1,14 @@
 """Charts of the frames that `rejoinder.trends` gives."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import altair as alt
 import pandas as pd
 
-from rejoinder.search import ABUSE_MEASURES, Search
-from rejoinder_dashboard.components.markup import address
+from rejoinder.search import ABUSE_MEASURES
 from rejoinder_dashboard.palette import COLOURS, NEUTRAL, tag_colour
-from rejoinder_dashboard.scope import as_parameters
+from rejoinder_dashboard.scope import Scope
 
 DATE_FORMATS = {
     "hour": "%d %b %Y %H:00",
@@ -31,29 +30,25 @@ class Timeline:
     width: str
     starts: pd.Series
     bucket: pd.Timedelta
-    scope: Search
+    scope: Scope
     notes: pd.DataFrame | None
 
     @classmethod
     def of(
-        cls, points: pd.DataFrame, width: str, scope: Search, notes: pd.DataFrame | None = None
+        cls, points: pd.DataFrame, width: str, scope: Scope, notes: pd.DataFrame | None = None
     ) -> "Timeline":
         starts, bucket = points["start"], (points["end"] - points["start"]).min()
         return cls(width, starts, bucket, scope, notes)
 
     def urls(self, points: pd.DataFrame, **only: Any) -> list[str]:
-        """For each bucket, the search for its comments."""
-        scope = self.scope
-        searches = (
-            replace(
-                scope,
-                since=max(start, scope.since or start),
-                before=min(end, scope.before or end),
-                **only,
+        """Gives for each bucket the address that lists its comments."""
+        since, before = self.scope.search.since, self.scope.search.before
+        return [
+            self.scope.listing(
+                since=max(start, since or start), before=min(end, before or end), **only
             )
             for start, end in zip(points["start"], points["end"], strict=True)
-        )
-        return [address("search", as_parameters(search)) for search in searches]
+        ]
 
     def marks(self, ticks: int, labelled: bool) -> list[alt.Chart]:
         """A bucket is drawn around its start, so a date stands half a bucket early."""
@@ -61,7 +56,9 @@ class Timeline:
             return []
         notes = self.notes[is_shown]
         placed = notes.assign(
-            moment=notes["at"] - self.bucket / 2, date=notes["at"].dt.strftime("%d %b %Y")
+            text=notes["text"].str.replace("\n", "; "),
+            moment=notes["at"] - self.bucket / 2,
+            date=notes["at"].dt.strftime("%d %b %Y"),
         )
         base = alt.Chart(placed).encode(self.x("moment", ticks), tooltip=["date:N", "text:N"])
         words = base.mark_text(align="left", dx=5, y=8, limit=240, color=NEUTRAL, fontWeight="bold")
@@ -101,7 +98,8 @@ def responsiveness(
         ],
         ignore_index=True,
     )
-    points["url"] = timeline.urls(points)
+    points["url"] = timeline.urls(points, is_scored=True)
+    points["listed"] = points["comments"]
     scale = alt.Scale(domain=[RAW, LIKE_FOR_LIKE], range=[COLOURS["responsiveness"], NEUTRAL])
     legend = alt.Legend(
         title=None, orient="top", symbolOpacity=1, symbolType="circle", symbolStrokeWidth=0
@@ -116,7 +114,12 @@ def responsiveness(
 def share(points: pd.DataFrame, timeline: Timeline, tag: str, ticks: int) -> alt.LayerChart:
     least_top, number = (0.02, ".1%") if tag in ABUSE_MEASURES else (0.1, ".0%")  # abuse is rare
     top = max(points[["value", "high"]].max().max() * 1.05, least_top)
-    named = points.assign(series=RAW, moment=points["start"], url=timeline.urls(points, tag=tag))
+    named = points.assign(
+        series=RAW,
+        moment=points["start"],
+        url=timeline.urls(points, tag=tag),
+        listed=(points["value"] * points["comments"]).round().astype(int),
+    )
     colour = COLOURS.get(tag) or tag_colour(tag)
     encoding = alt.Color("series:N", scale=alt.Scale(range=[colour]), legend=None)
     return _series(named, timeline, encoding, number, (0, min(top, 1)), ticks).properties(
@@ -179,6 +182,7 @@ def _series(
             "interval:N",
             "comments:Q",
             "threads:Q",
+            alt.Tooltip("listed:Q", title="a click lists"),
         ],
     )
     supported, unsupported = "isValid(datum.low)", "!isValid(datum.low)"

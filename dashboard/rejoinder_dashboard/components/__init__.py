@@ -1,1 +1,1 @@
-"""Stored text and results as HTML."""
+"""The parts that pages are made of: controls, and stored text and results as HTML."""

@@ -1,68 +1,110 @@
-"""Small pieces of HTML. Stored text is escaped on its way in, and never passed to Markdown."""
+"""Small pieces of HTML. Stored text is escaped on its way in, and never given to `st.markdown`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
 from html import escape
 from typing import NamedTuple
-from urllib.parse import urlencode
-
-import streamlit as st
 
 
 class Link(NamedTuple):
-    page: str
-    parameters: Mapping[str, str]
+    url: str  # of one of our pages
     words: str
 
 
-def heading(title: str, detail: str) -> str:
-    return f'<h1 class="rj-heading">{escape(title)}</h1>{quiet(detail)}'
+class Drawn(NamedTuple):
+    html: str  # made by a component, and so safe
 
 
-def quiet(text: str) -> str:
-    return f'<div class="rj-quiet">{escape(text)}</div>'
+class Figure(NamedTuple):
+    label: str
+    value: str
+    note: str
+    colour: str
+    url: str
 
 
-def summary(title: str, detail: str, excerpt: str) -> str:
-    said = f'<div class="rj-excerpt">{escape(excerpt)}</div>'
-    return f'<div class="rj-title">{escape(title)}</div>{said}{quiet(detail)}'
+Cell = str | Link | Drawn
 
 
-def banner(text: str, page: str | None = None) -> str:
-    more = f" {link(page, {}, 'See why')}" if page else ""
-    return f'<div class="rj-banner" role="alert">{escape(text)}{more}</div>'
+def link(url: str, words: str, is_current: bool = False) -> str:
+    return around(url, escape(words), is_current=is_current)
 
 
-def address(page: str, parameters: Mapping[str, str]) -> str:
-    """It keeps the model version that is being shown."""
-    model = {"model": st.query_params["model"]} if "model" in st.query_params else {}
-    return f"{page}?{urlencode({**model, **parameters})}"
-
-
-def link(page: str, parameters: Mapping[str, str], words: str) -> str:
-    target = escape(address(page, parameters))
-    return f'<a class="rj-link" href="{target}" target="_self">{escape(words)}</a>'
+def around(url: str, html: str, kind: str = "", is_current: bool = False) -> str:
+    """Makes drawn HTML a link to one of our pages."""
+    current = ' aria-current="page"' * is_current
+    return f'<a class="rj-link {kind}" href="{escape(url)}" target="_self"{current}>{html}</a>'
 
 
 def outside_link(url: str, words: str) -> str:
     attributes = f'class="rj-link" href="{escape(url)}" target="_blank" rel="noreferrer"'
-    return f"<a {attributes}>{escape(words)}</a>"
+    return f"<a {attributes}>{escape(words)} ↗</a>"
 
 
-def figures(cards: Iterable[tuple[str, str, str, str]]) -> str:
-    """Each card is a label, a value, a note and a colour."""
-    drawn = (
-        f'<div class="rj-figure" style="--colour: {colour}">{escape(label)}<b>{escape(value)}</b>'
-        f'<span class="rj-quiet">{escape(note)}</span></div>'
-        for label, value, note, colour in cards
-    )
-    return f'<div class="rj-figures">{"".join(drawn)}</div>'
+def cell(content: Cell) -> str:
+    if isinstance(content, Link):
+        return link(*content)
+    return content.html if isinstance(content, Drawn) else escape(content)
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str | Link]], wraps: bool = False) -> str:
-    """Unless it `wraps`, the first column takes the room that is left, on one line."""
+def image(svg: str, words: str) -> str:
+    """Streamlit strips SVG from HTML, though not an image of it."""
+    source = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
+    return f'<img src="{source}" alt="{escape(words)}">'
+
+
+def menu(logo: str, links: Iterable[Link], current: Link) -> str:
+    home = around("overview", image(logo, "Rejoinder"), "rj-logo")
+    entries = "".join(link(*each, each == current) for each in links)
+    return f'<header class="rj-menu">{home}<nav>{entries}</nav></header>'
+
+
+def tabs(links: Iterable[Link], current: Link | None) -> str:
+    return f'<nav class="rj-tabs">{"".join(link(*each, each == current) for each in links)}</nav>'
+
+
+def heading(title: str, *details: Cell) -> str:
+    return f'<h1 class="rj-heading">{escape(title)}</h1>{quiet(*details)}'
+
+
+def subheading(title: str, *details: Cell) -> str:
+    return f'<div class="rj-subheading"><h2>{escape(title)}</h2>{quiet(*details)}</div>'
+
+
+def quiet(*parts: Cell) -> str:
+    return f'<div class="rj-quiet">{" · ".join(cell(part) for part in parts if part)}</div>'
+
+
+def banner(text: str, *links: Link) -> str:
+    return f'<div class="rj-banner" role="alert">{" ".join(map(cell, (text, *links)))}</div>'
+
+
+def note(title: str, text: str, steps: Sequence[Cell] = ()) -> str:
+    listed = "".join(f"<li>{cell(step)}</li>" for step in steps)
+    return f'<div class="rj-note"><b>{escape(title)}</b> {escape(text)}<ul>{listed}</ul></div>'
+
+
+def pager(place: str, links: Iterable[Link]) -> str:
+    return f'<nav class="rj-pager"><b>{escape(place)}</b>{"".join(map(cell, links))}</nav>'
+
+
+def command(line: str) -> str:
+    return f'<div class="rj-command">The same in a terminal: <code>{escape(line)}</code></div>'
+
+
+def figures(cards: Iterable[Figure]) -> str:
+    def draw(card: Figure) -> str:
+        inside = f"{escape(card.label)}<b>{escape(card.value)}</b>{quiet(card.note)}"
+        return f'<div style="--colour: {card.colour}">{around(card.url, inside, "rj-figure")}</div>'
+
+    return f'<div class="rj-figures">{"".join(map(draw, cards))}</div>'
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Cell]], wraps: bool = False) -> str:
+    """Unless it `wraps`, the first column takes the room that is left. A phone stacks each row."""
     lines = ["".join(f"<th>{escape(name)}</th>" for name in header)]
     for row in rows:
-        cells = (link(*cell) if isinstance(cell, Link) else escape(cell) for cell in row)
-        lines.append("".join(f"<td>{cell}</td>" for cell in cells))
+        cells = zip(header, row, strict=True)
+        lines.append("".join(f'<td data-label="{escape(n)}">{cell(c)}</td>' for n, c in cells))
     kind = "rj-wraps" if wraps else "rj-numbers"
     return f'<table class="rj-table {kind}">{"".join(f"<tr>{line}</tr>" for line in lines)}</table>'

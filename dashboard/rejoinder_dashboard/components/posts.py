@@ -1,90 +1,146 @@
 """Posts as HTML. As in `markup`, all stored text is escaped."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 
-from rejoinder.domain.abuse import AbuseKind
-from rejoinder.domain.alerts import label
-from rejoinder.domain.model_card import ModelCard
-from rejoinder.domain.stance import IRRELEVANT, Position, Stance
-from rejoinder.domain.tags import TAGS
+from rejoinder.domain.post import bare_id
+from rejoinder.domain.scores import Factors
+from rejoinder.domain.stance import IRRELEVANT, Position
+from rejoinder.domain.text import normalise
 from rejoinder.wording import when
-from rejoinder_dashboard.components.markup import link
+from rejoinder_dashboard.components import chips, markdown, markup
 from rejoinder_dashboard.components.responsiveness import reasons
-from rejoinder_dashboard.components.tree import Node
-from rejoinder_dashboard.palette import (
-    COLOURS,
-    HEATING_UP,
-    STANCE_COLOURS,
-    STANCE_LABELS,
-    tag_colour,
-)
+from rejoinder_dashboard.components.tree import Node, Row, is_comment
+from rejoinder_dashboard.visit import Visit
 
-_DEEPEST_INDENT = 10
-_QUOTE = re.compile(r"^&gt;(?!!) ?(.+)\n*", re.MULTILINE)
-_PREMISE_LABELS = {"for": "Gives a reason for", "against": "Gives a reason against"}
+_DEEPEST_FOLD = 24  # browsers stop nesting elements at some depth
+_DEEPEST_INDENT, _DEEPEST_INDENT_ON_A_PHONE = 8, 3
+_EXCERPT, _TITLE = 200, 50
 
 
-def draw(
-    nodes: Iterable[Node],
-    card: ModelCard,
-    in_context: bool = True,
+def branches(visit: Visit, nodes: Sequence[Node], focus: str = "") -> Iterator[str]:
+    """Draws posts in reading order, a branch at a time. Each post's replies fold."""
+    drawn: list[str] = []
+    folds: list[int] = []
+    for node, following in zip(nodes, [*nodes[1:], None], strict=False):
+        place, next_level = node.place, following.place.level if following else 0
+        drawn.append(_post(visit, node, is_focus=place.name == focus))
+        if next_level > place.level and len(folds) < _DEEPEST_FOLD:
+            kinds = " rj-deep" * (len(folds) >= _DEEPEST_INDENT_ON_A_PHONE)
+            kinds += " rj-deeper" * (len(folds) >= _DEEPEST_INDENT)
+            replies = f"{place.replies:,} {'reply' if place.replies == 1 else 'replies'}"
+            drawn.append(f'<details open class="rj-replies{kinds}"><summary>{replies}</summary>')
+            folds.append(place.level)
+        while folds and folds[-1] >= next_level:
+            drawn.append("</details>")
+            folds.pop()
+        if next_level == 0:
+            yield "".join(drawn)
+            drawn = []
+
+
+def listed(
+    visit: Visit,
+    nodes: Sequence[Node],
     flags: Mapping[str, str] | None = None,
+    titles: Mapping[str, str] | None = None,
+    is_brief: bool = False,
 ) -> str:
-    """`flags` has words to put above some of the comments, by id."""
-    return "".join(
-        _post(n, card, in_context, (flags or {}).get(n.place.get("comment", ""))) for n in nodes
-    )
+    """Draws posts that each link to their branch. `flags` has words to put above some, by name."""
+
+    def draw(node: Node) -> str:
+        name, thread_id = node.row["name"], node.row["thread_id"]
+        words = _cut((titles or {}).get(thread_id, "in its branch"), _TITLE)
+        place = markup.link(in_its_branch(visit, node.row), words) if is_comment(name) else ""
+        return _post(visit, node, (flags or {}).get(name), place, is_brief)
+
+    return "".join(map(draw, nodes))
+
+
+def in_its_branch(visit: Visit, row: Row) -> str:
+    return visit.scope.url("thread", thread=row["thread_id"], comment=bare_id(row["name"]))
+
+
+def excerpt(text: str) -> str:
+    """Gives the start of the writer's own words. An ellipsis shows where it was cut."""
+    said = normalise(text)
+    return _cut(said.own_text or said.text, _EXCERPT)
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most].rstrip()}…"
 
 
 def unlabelled(speaker: str, text: str) -> str:
-    byline = f'<div class="rj-quiet">{escape(speaker)}</div>'
-    return f'<div class="rj-post">{byline}<div class="rj-body">{_body(text)}</div></div>'
+    body = f'<div class="rj-body">{markdown.render(text)}</div>'
+    return f'<article class="rj-post">{markup.quiet(speaker)}{body}</article>'
 
 
-def _post(node: Node, card: ModelCard, in_context: bool, flag: str | None) -> str:
-    rails = '<div class="rj-rail"></div>' * min(node.level, _DEEPEST_INDENT)
-    byline = [
-        escape(node.speaker),
-        when(node.created_at),
-        *map(escape, node.notes),
-    ]
-    if node.level > _DEEPEST_INDENT:
-        byline.append(f"{node.level:,} levels deep")
-    if not in_context:
-        byline.append(link("thread", node.place, "in its branch"))
-    if "comment" in node.place and node.body:
-        byline.append(link("comment", node.place, "structure"))
-    gone = f'<i class="rj-quiet">{"Removed" if node.is_removed else "Deleted"}</i>'
-    body = gone if node.body is None else _body(node.body)
-    chips = "".join(_tag(*tag) for tag in sorted(node.tags.items(), key=lambda tag: -tag[1]))
-    if node.position and node.position != IRRELEVANT:
-        chips = position_chips(node.position) + chips
-    if node.abuse:
-        chips = alert_chip(node.abuse) + chips
+def _post(
+    visit: Visit,
+    node: Node,
+    flag: str | None = None,
+    link: str = "",
+    is_brief: bool = False,
+    is_focus: bool = False,
+) -> str:
+    row, place = node
+    to = f" to {escape(place.addressee)}" if place.addressee else ""
+    byline = [f"<b>{escape(place.speaker)}</b>{to}", when(row["created_at"]), escape(_note(row))]
+    if place.level > _DEEPEST_INDENT:
+        byline.append(f"{place.level:,} levels deep")
+    byline.append(link)
+    if row["tags"] is not None and row["body"] and not is_brief:
+        structure = visit.scope.url("comment", comment=bare_id(place.name))
+        byline.append(markup.link(structure, "structure"))
     flagged = f'<div class="rj-flag">{escape(flag)}</div>' if flag else ""
     return (
-        f'<div class="rj-row">{rails}<div class="rj-post">{flagged}<div class="rj-byline rj-quiet">'
-        f"<span>{' · '.join(byline)}</span>{_score(node, card)}</div>"
-        f'<div class="rj-body">{body}</div>{chips}</div></div>'
+        f'<article class="rj-post{" rj-focus" * is_focus}" '
+        f'data-comment="{escape(bare_id(place.name))}">{flagged}'
+        f'<div class="rj-quiet">{" · ".join(filter(None, byline))}</div>'
+        f'<div class="rj-body">{_body(row, is_brief)}</div>'
+        f'<div class="rj-results">{_chips(row)}{_score(visit, row)}</div></article>'
     )
 
 
-def _body(markdown: str) -> str:
-    """As it was typed, except that quotes look like quotes."""
-    return _QUOTE.sub(r'<span class="rj-quote">\1</span>', escape(markdown))
+def _body(row: Row, is_brief: bool) -> str:
+    if row["body"] is None:
+        # A purge leaves the same tombstone as a deletion.
+        gone = "Removed" if row["is_removed"] else "Its text is gone: deleted, or purged from here"
+        return f'<i class="rj-quiet">{gone}</i>'
+    return escape(excerpt(row["body"])) if is_brief else markdown.render(row["body"])
 
 
-def _score(node: Node, card: ModelCard) -> str:
-    if node.responsiveness is None:
+def _note(row: Row) -> str:
+    if not is_comment(row["name"]):
+        return "opening post"
+    if row["tags"] is None and row["unknown_language"]:
+        return f"in a language that the model lacks ({row['unknown_language']}), so not tagged"
+    if row["tags"] is None:
+        return "not tagged yet" if row["body"] else ""
+    if row["is_notice"]:
+        return "a bot or moderator's notice, so not scored"
+    return "" if row["context_complete"] else "its parent is missing or deleted, so not scored"
+
+
+def _chips(row: Row) -> str:
+    drawn = chips.alert_chip(row["abuse"]) if row["abuse"] else ""
+    if row["stance"] and (position := Position(row["stance"], row["premise"])) != IRRELEVANT:
+        drawn += chips.position_chips(position)
+    tags = sorted((row["tags"] or {}).items(), key=lambda tag: -tag[1])
+    return drawn + "".join(chips.tag_chip(*tag) for tag in tags)
+
+
+def _score(visit: Visit, row: Row) -> str:
+    if row["responsiveness"] is None:
         return ""
-    score = f"Responsiveness{_meter(node.responsiveness)}"
-    if node.factors is None:
-        return f"<span>{score}</span>"
+    score = f"Responsiveness{_meter(row['responsiveness'])}"
+    if row["relevance"] is None:
+        return f'<span class="rj-score">{score}</span>'
+    factors = Factors(*(row[name] for name in Factors._fields))
     rows = "".join(
         f"<span>{factor}</span><span>{_meter(value)}</span><span>{escape(words)}</span>"
-        for factor, value, words in reasons(node.factors, node.tags, card.move_weights)
+        for factor, value, words in reasons(factors, row["tags"], visit.card.move_weights)
     )
     summary = f'<summary title="The product of three factors. Click to see them.">{score}</summary>'
     return f'<details class="rj-score">{summary}<div class="rj-factors">{rows}</div></details>'
@@ -92,31 +148,3 @@ def _score(node: Node, card: ModelCard) -> str:
 
 def _meter(value: float) -> str:
     return f'<span class="rj-meter" style="--share: {value:.0%}"></span>{value:.2f}'
-
-
-def alert_chip(abuse: AbuseKind | None) -> str:
-    """Names an abuse flag, or without one the forecast."""
-    if abuse:
-        return _chip("kind", label(abuse), "A model's reading, which can be wrong", COLOURS[abuse])
-    return _chip("kind", label(None), "A forecast of a quarrel", HEATING_UP)
-
-
-def _tag(name: str, probability: float) -> str:
-    hint = f"{TAGS[name].definition} ({name}, probability {probability:.2f})"
-    return _chip("tag", TAGS[name].label, hint, tag_colour(name))
-
-
-def position_chips(position: Position) -> str:
-    chips = stance_chip(position.stance)
-    if words := _PREMISE_LABELS.get(position.premise):
-        chips += _chip("stance", words, "Premise", STANCE_COLOURS[position.premise])
-    return chips
-
-
-def stance_chip(stance: Stance) -> str:
-    return _chip("stance", STANCE_LABELS[stance], "Stance on the title", STANCE_COLOURS[stance])
-
-
-def _chip(kind: str, words: str, hint: str, colour: str) -> str:
-    attributes = f'class="rj-{kind}" style="--colour: {colour}" title="{escape(hint)}"'
-    return f"<span {attributes}>{escape(words)}</span>"

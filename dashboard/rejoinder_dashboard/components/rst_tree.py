@@ -4,7 +4,7 @@ from html import escape
 
 from rejoinder.domain.rst import GROUP_OF, Node
 from rejoinder.domain.tagging import Rhetoric
-from rejoinder_dashboard.components.posts import stance_chip
+from rejoinder_dashboard.components.chips import stance_chip
 
 _NUCLEARITY = {"NS": "nucleus first", "SN": "satellite first", "NN": "two nuclei"}
 

@@ -14,6 +14,7 @@ from rejoinder_stream.sources.source import Entry
 _FIRST_THREAD = timedelta(hours=1)
 _POSTING_DAY = timedelta(hours=22)
 _BETWEEN_COMMENTS = timedelta(minutes=9)
+_DAY_OF_THE_PERMITS = 3
 
 
 class _Thread(msgspec.Struct):
@@ -40,7 +41,9 @@ class Demo:
         ]
         days = max(thread.day for community in communities for thread in community.threads)
         today = datetime.combine(datetime.now(UTC).date(), time(), UTC)
-        posts = [p for c in communities for p in self._posts(c, today - timedelta(days=days))]
+        first_day = today - timedelta(days=days)
+        self.permits_approved_at = first_day + timedelta(days=_DAY_OF_THE_PERMITS - 1)
+        posts = [post for community in communities for post in self._posts(community, first_day)]
         self._in_order = sorted(posts, key=lambda post: (post.created_at, post.name))
 
     def read(self, after: int = 0) -> Iterator[Entry]:

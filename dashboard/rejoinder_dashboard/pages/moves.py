@@ -1,29 +1,27 @@
 """Moves: which tags follow which."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from rejoinder_dashboard.charts.moves import grid
-from rejoinder_dashboard.components import markup
+from rejoinder_dashboard.components import chips, controls, markup
 from rejoinder_dashboard.components.markup import Link
-from rejoinder_dashboard.frame import Shown, still_page
-from rejoinder_dashboard.scope import as_parameters, choose_scope, spell_tag
+from rejoinder_dashboard.visit import Visit
 
 _FEWEST_REPLIES = 5
 _LISTED = 12
 
 
-@still_page
-def page(shown: Shown) -> None:
-    st.html(markup.heading("Which moves follow which", "A parent's tag against its reply's"))
-    scope = choose_scope(shown, any_subreddit=True)
-    moves = shown.comments.moves(scope)
+def draw(visit: Visit) -> None:
+    controls.heading(visit, "Which moves follow which", "A parent's tag against its reply's")
+    with controls.row():
+        controls.scope(visit)
+    moves = visit.comments.moves(visit.scope.search)
     moves = moves[moves["replies"] >= _FEWEST_REPLIES]
     if moves.empty:
         st.info(f"No pair of tags has {_FEWEST_REPLIES} replies yet. Try a longer period.")
         return
-    st.altair_chart(grid(moves, scope, shown.card), width="stretch")
+    with st.container(key="wide"):
+        st.altair_chart(grid(moves, visit.scope, visit.card), width="stretch")
     st.caption(
         f"How much more often a reply has a tag under such a parent than under any. A cell needs "
         f"{_FEWEST_REPLIES} replies; click it to read them. ⚠ marks a tag that the model is weak "
@@ -36,10 +34,9 @@ def page(shown: Shown) -> None:
     rows = (
         (
             Link(
-                "search",
-                as_parameters(replace(scope, parent_tag=row["parent_tag"], tag=row["reply_tag"])),
+                visit.scope.listing(parent_tag=row["parent_tag"], tag=row["reply_tag"]),
                 " → ".join(
-                    spell_tag(shown.card, row[side]) for side in ("parent_tag", "reply_tag")
+                    chips.spell(visit.card, row[side]) for side in ("parent_tag", "reply_tag")
                 ),
             ),
             f"{row['replies']:,}",

@@ -2,26 +2,27 @@
 
 import streamlit as st
 
+from rejoinder.domain.post import COMMENT
+from rejoinder_dashboard.address import AddressError
 from rejoinder_dashboard.components import markup, posts, rst_tree
-from rejoinder_dashboard.frame import Shown, still_page
+from rejoinder_dashboard.components.tree import as_listed
+from rejoinder_dashboard.visit import Visit
 
 
-@still_page
-def page(shown: Shown) -> None:
-    comment_id, thread_id = (st.query_params.get(key, "") for key in ("comment", "thread"))
-    title = shown.reader.titles([thread_id]).get(thread_id, "A comment")
-    st.html(markup.heading(title, "How one comment is built"))
-    st.html(markup.link("thread", st.query_params.to_dict(), "See it in its branch"))
-    found = shown.reader.rhetoric(comment_id, shown.version)
+def draw(visit: Visit) -> None:
+    comment_id = visit.address.text("comment")
+    if not (nodes := as_listed(visit.comments.named([COMMENT + comment_id]))):
+        raise AddressError(f"This store has no comment “{comment_id}”.")
+    (title,) = visit.titles([nodes[0].row["thread_id"]]).values()
+    st.html(markup.heading(title, "How one comment is built") + posts.listed(visit, nodes))
+    found = visit.reader.rhetoric(comment_id, visit.scope.model)
     if found is None:
         st.info(
             "This comment has no tree: it is deleted, not yet tagged, or from an earlier model."
         )
         return
     text, rhetoric = found
-    if rhetoric.unit_stances and rhetoric.position:
-        st.html(posts.position_chips(rhetoric.position))
-    else:
+    if not rhetoric.unit_stances:
         st.caption("The title is unknown or makes no claim, so the units have no stance.")
     st.caption(
         "Each row is a unit, and each bracket names how its two parts relate. "

@@ -7,15 +7,13 @@ import streamlit as st
 from rejoinder.analysis.diagnosis import conditions, in_words
 from rejoinder.wording import ago
 from rejoinder_dashboard.components import markup
-from rejoinder_dashboard.frame import errors_shown, reader, refreshing
+from rejoinder_dashboard.visit import Visit
 
 _GAPS_LISTED = 20
 
 
-@refreshing
-@errors_shown()
-def page() -> None:
-    status, now = reader().status(), datetime.now(UTC)
+def draw(visit: Visit) -> None:
+    status, now = visit.reader.status(), datetime.now(UTC)
     st.html(
         markup.heading("Health", f"Model {status.model_version or 'none yet'} · {now:%H:%M} UTC")
     )
