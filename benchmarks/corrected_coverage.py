@@ -11,7 +11,7 @@ CASES = {
     "weak tagger, 400 threads, 200 labels": {"tagger": WEAK},
     "strong tagger, 400 threads, 200 labels": {"tagger": STRONG},
     "weak tagger, 400 threads, 60 labels": {"labels": 60},
-    "strong tagger, 80 threads, 400 labels": {"tagger": STRONG, "threads": 80, "labels": 400},
+    "strong tagger, 150 threads, 400 labels": {"tagger": STRONG, "threads": 150, "labels": 400},
     "weak tagger, 400 threads, 200 labels, uneven chances": {"is_uneven": True},
 }
 

@@ -34,7 +34,10 @@ def draw(result: object, title: str | None) -> alt.LayerChart:
     if kinds == {pd.DataFrame} and all({*_TREND_COLUMNS} <= {*t} for t in named.values()):
         layers, notes = _trends(named), [f"{UNCORRECTED}."]
     elif kinds in ({Estimate}, {Comparison}):
-        layers, notes = _points(named), [each.note for each in named.values()]
+        notes = [each.note if each.is_corrected else f"{UNCORRECTED}." for each in named.values()]
+        if any(each.is_corrected for each in named.values()):
+            named = {name + " (uncorrected)" * (not r.is_corrected): r for name, r in named.items()}
+        layers = _points(named)
     else:
         raise RejoinderError(
             "That cannot be charted. Give results of one kind: "
@@ -52,7 +55,7 @@ def _trends(trends: Mapping[str, pd.DataFrame]) -> list[Any]:
     points["band"] = (points["low"].isna() | points["stretch"].diff().ne(0)).cumsum()
     legend = alt.Legend(title=None) if len(trends) > 1 else None
     base = alt.Chart(points).encode(
-        x=alt.X("start:T", title=None, scale=alt.Scale(type="utc")),
+        x=alt.X("start:T", title=None, scale=alt.Scale(type="utc"), axis=alt.Axis(tickCount=6)),
         color=alt.Color("name:N", scale=alt.Scale(range=_COLOURS), legend=legend),
     )
     y, low = (

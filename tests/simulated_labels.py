@@ -39,6 +39,8 @@ def coverage(runs, threads=400, labels=200, tagger=WEAK, is_uneven=False, seed=0
     for _ in range(runs):
         sides = [side(rng, number, threads, labels, tagger, is_uneven) for number in range(2)]
         share, corrected = estimate_from(sides[0]), compare_evidence(*sides)
+        if corrected.low is None:  # too few effective threads
+            continue
         plain = compare_evidence(*(Evidence(s.measure, s.threads) for s in sides))
         low, high = difference_bounds(*(corrected_mean(s, trust=0) for s in sides))
         rows.append(

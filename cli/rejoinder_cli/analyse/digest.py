@@ -28,7 +28,8 @@ def digest(
     from rejoinder.search import moment
     from rejoinder.settings import load_settings
     from rejoinder_cli.analyse.filters import search_in
-    from rejoinder_stream.alerts.webhooks import Webhook, digest_as_markdown
+    from rejoinder_stream.alerts.digest_messages import digest_as_markdown
+    from rejoinder_stream.alerts.webhooks import Webhook
 
     settings = load_settings(db=db)
     webhook = Webhook.of(settings) if send else None

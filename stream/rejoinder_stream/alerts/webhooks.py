@@ -4,33 +4,28 @@ import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from html import escape
-from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, urlsplit
+from typing import Any
+from urllib.parse import urlsplit
 
-import msgspec
 import requests
 
+from rejoinder.analysis.digest import Digest
 from rejoinder.domain.abuse import AbuseKind
 from rejoinder.domain.alerts import Kind, label
 from rejoinder.errors import OutageError
 from rejoinder.settings import Settings
-
-if TYPE_CHECKING:
-    from rejoinder.analysis.digest import Digest, Line
+from rejoinder_stream.alerts.digest_messages import DIGEST_PAYLOADS
+from rejoinder_stream.alerts.escaping import escaped, inert, quoted
 
 _SECONDS = 10
 # The address or the message is refused. Discord restricts senders that try such a request again.
 _FINAL = set(range(400, 500)) - {408, 425, 429}
-_EXCERPT, _TITLE, _DIGEST_TITLE = 280, 150, 80
-_SLACK_SECTION, _DISCORD_EMBED, _DISCORD_MESSAGE = 3000, 4096, 5700  # their limits, less a title
+_EXCERPT, _TITLE = 280, 150
 _FORMAT_BY_HOST = {
     "hooks.slack.com": "slack",
     "discord.com": "discord",
     "discordapp.com": "discord",
 }
-# A space of no width breaks up a mention or an address, whatever the receiver makes of the text.
-_ACTIVE = re.compile(r"[@<#]|:(?=//)|\.(?=\w)")
-_DISCORD_MARKUP = re.compile(r"[\\*_~`|>\[\]()-]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,8 +65,8 @@ class Webhook:
     def send(self, announcement: Announcement) -> None:
         self._post(_PAYLOADS[self._form](announcement))
 
-    def send_digest(self, digest: "Digest") -> None:
-        self._post(_DIGEST_PAYLOADS[self._form](digest))
+    def send_digest(self, digest: Digest) -> None:
+        self._post(DIGEST_PAYLOADS[self._form](digest))
 
     def _post(self, payload: dict[str, Any]) -> None:
         # The URL is a secret, and the library's own errors quote it.
@@ -91,30 +86,17 @@ class Webhook:
             raise WebhookError(f"answered {status}", None if status in _FINAL else seconds)
 
 
-def _inert(text: str, most: int) -> str:
-    line = " ".join(text.split())
-    return _ACTIVE.sub("\\g<0>\u200b", line[:most] + "…" * (len(line) > most))
-
-
 def _lines(a: Announcement) -> tuple[str, str, str]:
     reasons = f": {', '.join(a.reasons)}" if a.reasons else ""
     heading = f"{label(None)}: a branch in {a.subreddit} may be turning into a quarrel{reasons}"
     if a.abuse:
         heading = f"{label(a.abuse)}, in a comment in {a.subreddit}"
-    return _inert(heading, 250), _inert(a.title, _TITLE), f"“{_inert(a.excerpt, _EXCERPT)}”"
+    return inert(heading, 250), inert(a.title, _TITLE), f"“{inert(a.excerpt, _EXCERPT)}”"
 
 
 def _links(a: Announcement) -> dict[str, str]:
     links = {"Open the comment": a.url, "Open the alert": a.dashboard_url}
-    return {words: _quoted(url) for words, url in links.items() if url}
-
-
-def _quoted(url: str) -> str:
-    return quote(url, safe="%/:?#@&=+,;")  # a bracket would end a Markdown link early
-
-
-def _escaped(line: str) -> str:
-    return _DISCORD_MARKUP.sub(r"\\\g<0>", line)
+    return {words: quoted(url) for words, url in links.items() if url}
 
 
 def _slack(a: Announcement) -> dict[str, Any]:
@@ -134,7 +116,7 @@ def _slack(a: Announcement) -> dict[str, Any]:
 
 
 def _discord(a: Announcement) -> dict[str, Any]:
-    lines = [_escaped(line) for line in _lines(a) if line]
+    lines = [escaped(line) for line in _lines(a) if line]
     links = " · ".join(f"[{words}]({url})" for words, url in _links(a).items())
     return {
         "embeds": [{"description": "\n".join([*lines, links])}],
@@ -143,66 +125,9 @@ def _discord(a: Announcement) -> dict[str, Any]:
 
 
 def _json(a: Announcement) -> dict[str, Any]:
-    texts = {"title": _inert(a.title, _TITLE), "excerpt": _inert(a.excerpt, _EXCERPT)}
+    texts = {"title": inert(a.title, _TITLE), "excerpt": inert(a.excerpt, _EXCERPT)}
     # Receivers from before there were other sites read the link by this name.
     return {"kind": Kind.of(a.abuse), **asdict(a), **texts, "reddit_url": a.url}
 
 
-def digest_as_markdown(digest: "Digest") -> str:
-    return "\n\n".join([f"# {_escaped(_inert(digest.heading, 250))}", *_sections(digest, "## {}")])
-
-
-def _sections(digest: "Digest", heading: str) -> list[str]:
-    def spelled(line: "Line") -> str:
-        if line.title is None:
-            return f"{line.text}\n"
-        title = _escaped(_inert(line.title, _DIGEST_TITLE))
-        return f"- {f'[{title}]({_quoted(line.url)})' if line.url else title}: {line.text}"
-
-    return [
-        "\n".join([heading.format(section.heading), "", *map(spelled, section.lines)]).strip()
-        for section in digest.sections
-    ]
-
-
-def _slack_digest(digest: "Digest") -> dict[str, Any]:
-    def spelled(line: "Line") -> str:
-        if line.title is None:
-            return line.text
-        title = escape(_inert(line.title, _DIGEST_TITLE), quote=False)
-        link = line.url and f"<{escape(_quoted(line.url), quote=False)}|{title}>"
-        return f"• {link or title}: {line.text}"
-
-    heading = escape(_inert(digest.heading, 250), quote=False)
-    texts = ["\n".join([f"*{s.heading}*", *map(spelled, s.lines)]) for s in digest.sections]
-    blocks = [{"type": "plain_text", "text": heading, "emoji": False}]
-    blocks += [
-        {"type": "mrkdwn", "text": _cut(text, _SLACK_SECTION), "verbatim": True} for text in texts
-    ]
-    sections = [{"type": "section", "text": block} for block in blocks]
-    return {"text": heading, "blocks": sections, "unfurl_links": False}
-
-
-def _discord_digest(digest: "Digest") -> dict[str, Any]:
-    # Where every measure has changed, one embed would not hold the threads behind them all.
-    sections = _sections(digest, "**{}**")
-    room = _DISCORD_MESSAGE // len(sections)
-    embeds = [{"description": _cut(section, min(room, _DISCORD_EMBED))} for section in sections]
-    embeds[0]["title"] = _inert(digest.heading, 120)
-    return {"embeds": embeds, "allowed_mentions": {"parse": []}}
-
-
-def _json_digest(digest: "Digest") -> dict[str, Any]:
-    whole: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(digest))
-    for line in (line for section in whole["sections"] for line in section["lines"]):
-        line["title"] = line["title"] and _inert(line["title"], _TITLE)
-    return {"kind": "digest", **whole, "markdown": digest_as_markdown(digest)}
-
-
-def _cut(text: str, most: int) -> str:
-    """Keeps whole lines, since half a link would be markup."""
-    return text if len(text) <= most else text[: most - 2].rpartition("\n")[0] + "\n…"
-
-
 _PAYLOADS = {"slack": _slack, "discord": _discord, "json": _json}
-_DIGEST_PAYLOADS = {"slack": _slack_digest, "discord": _discord_digest, "json": _json_digest}
