@@ -2,5 +2,5 @@
 
 TOWN = "DemoTownHall"  # where a parking scheme sours the talk
 FIRST_POST = "t3_demoallotment100@demoallotment"
-LAST_THREAD = "demotownhall427@demotownhall"
-LAST_COMMENT = "t1_demotownhall427c9@demotownhall"
+LAST_THREAD = "demotownhall429@demotownhall"
+LAST_COMMENT = "t1_demotownhall429c9@demotownhall"

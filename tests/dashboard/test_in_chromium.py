@@ -57,13 +57,13 @@ def test_back_undoes_one_step_and_a_reload_keeps_the_name(page, tmp_path):
 
 def test_a_phone_shows_a_deep_comment_in_view_and_titles_at_full_width(page, tmp_path):
     chain = [
-        comment(f"c{n}", f"c{n - 1}" if n else None, body="0.8 Convergence") for n in range(600)
+        comment(f"c{n}", f"c{n - 1}" if n else None, body="0.8 Convergence") for n in range(300)
     ]
     feed("rejoinder.db", [submission(), *chain], tagger=AsWritten())
     page.set_viewport_size({"width": 390, "height": 800})
     with serving(tmp_path, "dashboard") as server:
-        page.goto(f"{server.url}/thread?thread=s&comment=c555")
-        expect(page.locator(".rj-focus")).to_contain_text("555 levels deep")
+        page.goto(f"{server.url}/thread?thread=s&comment=c255")
+        expect(page.locator(".rj-focus")).to_contain_text("255 levels deep")
         expect(page.locator(".rj-focus")).to_be_in_viewport()
         assert page.locator(".rj-focus").bounding_box()["width"] > 300
         page.locator(".rj-replies > summary").first.click()

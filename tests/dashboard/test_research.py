@@ -50,6 +50,7 @@ def test_compare_splits_at_a_marked_date_however_much_has_followed_it(fill, run,
     found = json.loads(run("compare", "town", "--split", "2024-03-02", "--json").out)
     difference = found["comparisons"][0]["difference"]
     assert row(tab, "Responsiveness")[3].get_text() == f"{difference:+.3f}" == "-0.377"
+    assert "From 02 Mar 2024 UTC, against the 50 comments before" in tab.go("overview").text
 
 
 def test_compare_names_two_communities_and_draws_their_interval(fill):

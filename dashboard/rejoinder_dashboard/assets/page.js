@@ -34,7 +34,7 @@ if (!window.rejoinderIsSetUp) {
       shown = null;
     } else if (shown !== wanted && post.dataset.comment === wanted) {
       shown = wanted;
-      post.scrollIntoView({ block: "nearest" });
+      post.scrollIntoView({ block: "start" });
     }
   }).observe(document.body, { childList: true, subtree: true });
 

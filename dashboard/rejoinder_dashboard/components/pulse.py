@@ -1,5 +1,6 @@
 """A community's pulse: its latest comments against those before them, never against another's."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from html import escape
 
@@ -33,6 +34,11 @@ def card(visit: Visit, subreddit: str, condition: str, is_well: bool) -> str:
     return f'<section class="rj-pulse"><h3>{name}</h3>{state}{figures}</section>'
 
 
+def latest_mark(marked: Iterable[datetime], hours: pd.Series) -> datetime | None:
+    """Gives the latest marked date that has some of these hours on each side of it."""
+    return max((at for at in marked if (hours < at).any() and (hours >= at).any()), default=None)
+
+
 def split_of(rollup: pd.DataFrame, later_share: float) -> datetime | None:
     """Gives the hour from which about that share of the comments were written."""
     by_hour = rollup.groupby("hour")["comments"].sum()
@@ -47,7 +53,8 @@ def split_of(rollup: pd.DataFrame, later_share: float) -> datetime | None:
 def _figures(model: str, subreddit: str, last_hour: datetime, comments: int) -> str:
     since = automatic_start(reader().browser(model), subreddit, last_hour, True, _POSTS)
     rollup = reader().rollup(subreddit, since, model)
-    if (split := split_of(rollup, _LATEST_SHARE)) is None:
+    marked = latest_mark(reader().notes(subreddit)["at"], rollup["hour"])
+    if (split := marked or split_of(rollup, _LATEST_SHARE)) is None:
         return markup.quiet("Its comments do not span two hours yet, so it has no past to show.")
     scope = Scope(model, Search(subreddits=(subreddit,), since=rollup["hour"].min()))
     span = rollup["hour"].max() - rollup["hour"].min()

@@ -16,7 +16,7 @@ from rejoinder_dashboard.address import ANY, spell_moment
 from rejoinder_dashboard.charts.inline import interval
 from rejoinder_dashboard.components import chips, controls, marks, markup
 from rejoinder_dashboard.components.markup import Cell, Drawn, Figure, Link
-from rejoinder_dashboard.components.pulse import split_of
+from rejoinder_dashboard.components.pulse import latest_mark, split_of
 from rejoinder_dashboard.palette import COLOURS, NEUTRAL, tag_colour
 from rejoinder_dashboard.scope import ALL_TIME, AUTOMATIC, Scope, spell_time
 from rejoinder_dashboard.visit import Visit
@@ -77,10 +77,7 @@ def _find_split(visit: Visit, marked: dict[datetime, str]) -> datetime | None:
     is_automatic = visit.scope.period == AUTOMATIC
     if (split := visit.address.moment("split")) is None and marked:
         hours = visit.browser.hours(subreddit, None if is_automatic else search.since)["hour"]
-        hours = hours[hours < search.before] if search.before else hours
-        split = max(
-            (at for at in marked if len(hours) and hours.min() < at <= hours.max()), default=None
-        )
+        split = latest_mark(marked, hours[hours < search.before] if search.before else hours)
     if split is None:
         rollup = visit.reader.rollup(subreddit, search.since, visit.scope.model, search.before)
         split = split_of(rollup, 1 / 2)
