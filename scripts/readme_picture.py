@@ -19,7 +19,7 @@ if __name__ == "__main__":
     parser.add_argument("store")
     parser.add_argument("address", nargs="?", default="trends")
     parser.add_argument("--out", type=Path, default=PICTURE)
-    parser.add_argument("--height", type=int, default=1130)
+    parser.add_argument("--height", type=int, default=1170)
     asked = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,

@@ -250,7 +250,10 @@ def test_the_dashboards_role_writes_feedback_and_nothing_else(postgres, run, mon
     assert run("migrate", "--db", db).status == 0
 
     for role, writable in (
-        (DASHBOARD, {"verdicts", "notes", "corrections", "thresholds"}),
+        (
+            DASHBOARD,
+            {"verdicts", "notes", "corrections", "thresholds", "samples", "drawn", "answers"},
+        ),
         (READER, set()),
     ):
         may_write = f"has_table_privilege('{role}', oid, 'INSERT, UPDATE, DELETE, TRUNCATE')"

@@ -118,9 +118,9 @@ def test_the_demo_streams_three_communities_that_differ_behind_the_password(
         expect(page.locator(".rj-heading")).to_have_text("DemoTownHall")
         expect(page.get_by_text("Shading is a 95% interval")).to_be_visible()
         expect(page.get_by_text("Hollow points")).to_have_count(0)
+        expect(page.locator(".mark-text.role-mark").first).to_have_text("Parking permits approved")
         line = page.get_by_test_id("stVegaLiteChart").first.locator(".mark-line path").first
         assert line.bounding_box()["width"] > 500
-        expect(page.locator(".mark-text.role-mark").first).to_have_text("Parking permits approved")
         page.get_by_role("link", name="Overview").click()
         page.get_by_role("link", name="Read an alert, and mark it").click()
         expect(page.get_by_text("Branches that need a look")).to_be_visible()

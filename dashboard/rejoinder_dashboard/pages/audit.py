@@ -37,12 +37,17 @@ _RESPONSIVENESS = {
 
 
 def draw(visit: Visit) -> None:
-    controls.heading(visit, "Audit", "Check the model against people, on your own data")
+    title = st.container()
     with controls.row():
         view = controls.select(visit, "Show", "view", _VIEWS)
         if view != "agreement":
             controls.scope(visit)
         rater = controls.your_name().lower() if view == "label" else ""
+    with title:
+        if view == "agreement":
+            st.html(markup.heading("Audit", "All the ratings in this store"))
+        else:
+            controls.heading(visit, "Audit", "Check the model against people, on your own data")
     if view == "sample":
         _samples(visit)
     elif view == "agreement":

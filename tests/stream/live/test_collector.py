@@ -2,15 +2,20 @@
 
 import io
 import threading
+import time
+from datetime import UTC, datetime
 
 import pytest
 
+from rejoinder.analysis.diagnosis import Condition, conditions
 from rejoinder.domain.post import UNKNOWN_TIME
 from rejoinder.errors import RejoinderError
 from rejoinder.settings import Settings
+from rejoinder.store.health import Watch
 from rejoinder.store.writer import Store
 from rejoinder_stream.pipeline.live import LivePipeline
 from rejoinder_stream.pipeline.pipeline import Pipeline
+from rejoinder_stream.sources.live import collector
 from rejoinder_stream.sources.live.addresses import parse_addresses
 from rejoinder_stream.sources.live.clock import Clock
 from rejoinder_stream.sources.live.collector import collect
@@ -61,11 +66,22 @@ def test_a_site_that_hangs_holds_up_no_other_and_two_sites_never_mix():
         with pytest.raises(KeyboardInterrupt):
             follow(at(hanging.url, lemmy.url, discourse.url), until=lambda: len(tagged()) == 2)
         assert hanging.requests
-        assert hanging.host not in {
-            each.subreddit for each in status().subreddits
-        }  # no timeout yet
+        assert not any(each.problem for each in status().subreddits)  # no timeout yet
         released.set()
     assert len({row["thread_id"] for row in tagged().values()}) == 2
+
+
+def test_a_collector_restarted_with_a_shorter_list_leaves_no_fault_behind(monkeypatch):
+    def known():
+        return set(conditions(status(), datetime.now(UTC)).values())
+
+    monkeypatch.setattr(collector, "_BEAT_SECONDS", 0.4)
+    with Store("live.db") as store, store.transaction() as transaction:
+        transaction.health.note_watches([Watch("dropped", None, "It is private.")])
+    time.sleep(1)  # the store's times are in whole seconds
+    with StandInLemmy() as lemmy, pytest.raises(KeyboardInterrupt):
+        follow(at(lemmy.url), until=lambda: Condition.DROPPED in known())
+    assert known() == {Condition.DROPPED, Condition.QUIET}
 
 
 def test_an_address_that_is_no_forum_ends_the_run_with_a_line_that_says_so():
