@@ -5,6 +5,7 @@ a longer history, or on the spot for busier subreddits.
 """
 
 import argparse
+import logging
 import os
 import statistics
 import tempfile
@@ -19,6 +20,8 @@ import streamlit as st
 from rejoinder.store import schema
 from rejoinder.store.database import Database
 from rejoinder.store.engines import Access
+from rejoinder_dashboard import scope
+from rejoinder_dashboard.components import pulse
 from rejoinder_stream.sources.fields import Fields
 from rejoinder_stream.sources.reddit_json import parse_post
 from tests.dashboard.visiting import Tab, forget_store
@@ -26,6 +29,7 @@ from tests.invented import PSEUDONYMS, ContextHashTagger, dump_discussions, feed
 from tests.services.postgres import Postgres, find_programs
 
 BLOCK, DAYS_A_BLOCK, RUNS = 10_000, 2, 3
+MILLION = 1_000_000
 IDS = {"name", "parent", "link", "branch", "thread_id", "comment"}
 ADDRESSES = (
     *("overview", "health", "alerts", "backtest", "threads", "thread?thread=s0", "best", "search"),
@@ -95,8 +99,12 @@ def milliseconds_by_page(db):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("kinds", nargs="*", default=KINDS, help=", ".join(KINDS))
-    parser.add_argument("--comments", type=int, default=1_000_000, help="100,000 or more")
+    parser.add_argument("--comments", type=int, default=MILLION, help="100,000 or more")
     asked = parser.parse_args()
+    logging.disable(logging.WARNING)  # Streamlit warns that it has no server
+    # A smaller run shrinks the pages' windows too, or its small store would not fill them.
+    scope.LATEST_POSTS = scope.LATEST_POSTS * asked.comments // MILLION
+    pulse.LATEST_POSTS = pulse.LATEST_POSTS * asked.comments // MILLION
     few = asked.comments // BLOCK // 10
     with tempfile.TemporaryDirectory() as folder, Postgres(find_programs()) as postgres:
         for kind in asked.kinds:

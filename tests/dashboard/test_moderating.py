@@ -1,5 +1,7 @@
 """What moderators come to do, on both databases."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -9,7 +11,7 @@ from rejoinder.store.health import Heartbeat, Watch
 from rejoinder.store.writer import Store
 from tests.dashboard.town import DAY, MARKUP, town
 from tests.dashboard.visiting import Tab
-from tests.invented import AsWritten, comment, select, submission
+from tests.invented import AsWritten, comment, feed, select, submission
 
 ACTIONS = ("Claim", "Handled", "Mistaken", "Snooze for an hour", "Reopen")
 
@@ -63,6 +65,28 @@ def test_a_second_moderator_cannot_undo_a_mark_that_they_have_not_seen(fill, db)
     assert select(db, "SELECT state FROM verdicts") == [{"state": "handled"}]
     assert "Handled by Ann" in watcher.refresh().text
     assert offered(watcher) == ["Reopen"]
+
+
+def test_pages_draw_and_a_mark_is_saved_while_a_collector_writes(fill, db):
+    def collect():
+        n = 0
+        while not stop.wait(0.05):
+            reply = comment(f"n{n}", "top", "f", DAY + 5, subreddit="field", body="0.5 Answer")
+            n += feed(db, [reply], tagger=AsWritten()).tagged
+        return n
+
+    fill(quarrels(), db)
+    stop = threading.Event()
+    with ThreadPoolExecutor() as pool:
+        written = pool.submit(collect)
+        try:
+            tabs = [Tab(address) for address in ("overview", "thread?thread=f", "search")]
+            tabs.append(Tab("alert?branch=top").submit("Handled", {"Your name": "Ann"}))
+        finally:
+            stop.set()
+    assert [banner for tab in tabs for banner in tab.texts(".rj-banner")] == []
+    assert "Handled by Ann" in tabs[-1].text
+    assert len(tabs[1].refresh().comments) == 3 + written.result() > 3
 
 
 def test_an_expired_alert_offers_only_the_marks_that_change_it(fill):

@@ -20,7 +20,7 @@ from rejoinder_dashboard.palette import COLOURS
 from rejoinder_dashboard.scope import Extent, Scope, automatic_start, spell_time
 from rejoinder_dashboard.visit import Visit, reader
 
-_POSTS = 6000
+LATEST_POSTS = 6000
 _LATEST_SHARE = 1 / 3
 _LEAST_RANGES = {RESPONSIVENESS: 0.2, "hostile": 0.2, ABUSE: 0.05}
 _WIDTHS = {"hour": timedelta(days=2), "day": timedelta(days=60), "week": timedelta(days=400)}
@@ -51,7 +51,7 @@ def split_of(rollup: pd.DataFrame, later_share: float) -> datetime | None:
 # `comments` is part of the key, so that a new comment shows at once. An edit waits for the `ttl`.
 @st.cache_data(ttl=30, max_entries=64, show_spinner=False)
 def _figures(model: str, subreddit: str, last_hour: datetime, comments: int) -> str:
-    since = automatic_start(reader().browser(model), subreddit, last_hour, True, _POSTS)
+    since = automatic_start(reader().browser(model), subreddit, last_hour, True, LATEST_POSTS)
     rollup = reader().rollup(subreddit, since, model)
     marked = latest_mark(reader().notes(subreddit)["at"], rollup["hour"])
     if (split := marked or split_of(rollup, _LATEST_SHARE)) is None:
