@@ -78,7 +78,7 @@ def chart(
     shown = laid_out[["x", "y", "above_x", "above_y", "value", "speaker", "comments"]].assign(
         url=urls,
         said=laid_out["excerpt"].fillna("(no text)"),
-        emphasis=np.where(laid_out["branch"].eq(branch) | (branch is None), 1.0, 0.3),
+        emphasis=np.where(laid_out["branch"] == branch, 1.0, 0.3) if branch else 1.0,
     )
     columns, rows = max(int(shown["x"].max()) + 1, _FEWEST_COLUMNS), int(shown["y"].max())
     row_height = max(min(240 // rows, 30), 13)

@@ -76,7 +76,8 @@ def quiet(*parts: Cell) -> str:
 
 
 def banner(text: str, *links: Link) -> str:
-    return f'<div class="rj-banner" role="alert">{" ".join(map(cell, (text, *links)))}</div>'
+    said = " ".join([escape(text), *map(cell, links)])
+    return f'<div class="rj-banner" role="alert">{said}</div>'
 
 
 def note(title: str, text: str, steps: Sequence[Cell] = ()) -> str:

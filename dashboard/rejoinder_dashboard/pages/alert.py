@@ -106,7 +106,11 @@ def _actions(alerts: list[Alert], allowed: list[State]) -> None:
             st.text_input("Note", key=note_key, max_chars=500)
         with st.container(horizontal=True):
             for state, words in _ACTIONS.items():
-                kind = "primary" if state == State.HANDLED else "secondary"
-                is_off = state not in allowed
-                st.form_submit_button(words, None, judge, [state], type=kind, disabled=is_off)
+                st.form_submit_button(
+                    words,
+                    on_click=judge,
+                    args=[state],
+                    type="primary" if state == State.HANDLED else "secondary",
+                    disabled=state not in allowed,
+                )
     show_failure(form)
