@@ -29,6 +29,7 @@ class Calibration(msgspec.Struct, frozen=True):
     abuse: dict[str, Curve] = msgspec.field(default_factory=lambda: _flat(ABUSE_KINDS))
     relevance: Curve = Curve()
     substance: dict[str, float] = {}  # a term without a weight counts for nothing
+    calm_share: float = 1.0  # of its forecast, the risk of a comment that does not join a quarrel
     alert_threshold: float | None = None  # None until a forecaster has been fitted
 
     def __post_init__(self) -> None:

@@ -29,7 +29,6 @@ _RENAMED = {
     "base": "rst_lstm.base",
     "claim_gate": "rst_lstm.claim_gate",
 }
-_ALWAYS = 100.0  # a logit whose sigmoid is 1
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -125,8 +124,6 @@ def _forecaster(width: int, terms: dict[str, float]) -> dict[str, Rows]:
         "forecaster.own.bias": np.array([terms["intercept"]]),
         "forecaster.inherited.weight": np.array([[*(terms[f"parent_{t}"] for t in TAG_NAMES), 0]]),
         "forecaster.inherited.bias": np.zeros(1),
-        "forecaster.joins_in.weight": np.zeros((1, len(TAG_NAMES))),
-        "forecaster.joins_in.bias": np.array([_ALWAYS]),
     }
 
 

@@ -19,7 +19,6 @@ class Forecaster(Head):
         self.tension = nn.Sequential(nn.LayerNorm(width), zeroed(nn.Linear(width, 1)))
         self.own = zeroed(nn.Linear(len(TAGS) + 1, 1))
         self.inherited = zeroed(nn.Linear(len(TAGS) + 1, 1))
-        self.joins_in = zeroed(nn.Linear(len(TAGS), 1))
 
     def forward(
         self,
@@ -32,8 +31,7 @@ class Forecaster(Head):
         moves = probabilities.sqrt()  # the root lets a faint sign of a tag count
         own = self.own(torch.cat([moves, self.tension(reply)], dim=-1))
         inherited = self.inherited(torch.cat([parent_tags, self.tension(parent)], dim=-1))
-        # The parent counts only as far as the reply joins in, or its victim would get the alert.
-        logits: Tensor = own + has_parent * self.joins_in(moves).sigmoid() * inherited
+        logits: Tensor = own + has_parent * inherited
         return logits
 
     def calls(self) -> dict[str, Call]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rejoinder.domain.abuse import ABUSE_KINDS, WARM_TAGS
-from rejoinder.domain.tags import TAG_NAMES, from_bits, to_bits
+from rejoinder.domain.tags import HOSTILE, TAG_NAMES, from_bits, to_bits
 from rejoinder_inference.arrays import Flags, Floats, Floats32, Indices
 from rejoinder_inference.calibration import (
     DECIMALS,
@@ -23,6 +23,8 @@ from rejoinder_inference.steps.replies import Replies
 _MOST_WORDS = 300  # more earn nothing more
 _BITS = 1 << np.arange(len(TAG_NAMES))
 _WARM = np.isin(TAG_NAMES, [*WARM_TAGS])
+_HOSTILE = np.isin(TAG_NAMES, [*HOSTILE.tags])
+_CALMING = np.isin(TAG_NAMES, ["Moderation", "Positive"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,13 +73,8 @@ class Scorer:
     def __call__(self, replies: Replies) -> Scores:
         abuse = self._abuse(replies) if self._model.has("abuse") else None
         tags, parent_bits = self._tags(replies, abuse)
-        has_parent = [[bool(a) and not replies.turns[a[-1]].is_submission] for a in replies.above]
-        parent_tags = parent_bits[:, None] & _BITS > 0
-        own, parent = (replies.vectors, tags.probabilities), (replies.parent_vectors, parent_tags)
-        inputs = [np.asarray(rows, np.float32) for rows in (*own, *parent, has_parent)]
-        risk = None
-        if self._calibration.alert_threshold is not None:
-            risk = probability(self._run("forecaster.forward", *inputs)[0][:, 0])
+        inputs = _risk_inputs(replies, tags, parent_bits)
+        risk = None if self._calibration.alert_threshold is None else self._risk(inputs, tags)
         responsiveness = self._responsiveness(replies, tags, abuse)
         return Scores(replies, abuse, tags, responsiveness, inputs, risk)
 
@@ -132,6 +129,19 @@ class Scorer:
         weights = [calibration.substance.get(term, 0.0) for term in SUBSTANCE_TERMS]
         substance = probability((terms * weights).sum(1))
         return Responsiveness(logits[:, 0], terms, np.column_stack([relevance, novelty, substance]))
+
+    def _risk(self, inputs: list[Floats32], tags: Labels) -> Floats:
+        """An insult foretells more, but its victim or a peacemaker must not get the alert."""
+        forecast = probability(self._run("forecaster.forward", *inputs)[0][:, 0])
+        joins_in = tags.given[:, _HOSTILE].any(1) & ~tags.given[:, _CALMING].any(1)
+        return np.where(joins_in, forecast, forecast * self._calibration.calm_share).round(DECIMALS)
+
+
+def _risk_inputs(replies: Replies, tags: Labels, parent_bits: Indices) -> list[Floats32]:
+    has_parent = [[bool(a) and not replies.turns[a[-1]].is_submission] for a in replies.above]
+    parent_tags = parent_bits[:, None] & _BITS > 0
+    inputs = replies.vectors, tags.probabilities, replies.parent_vectors, parent_tags, has_parent
+    return [np.asarray(rows, np.float32) for rows in inputs]
 
 
 def tag_sets(given: Flags) -> list[frozenset[str]]:

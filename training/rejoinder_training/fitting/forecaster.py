@@ -20,7 +20,8 @@ from rejoinder_training.frozen_model import FrozenModel
 
 _NEXT_TO_LAST_COUNTS = 0.3  # it is further from the outcome than the last post
 # The chains are all debate. Without everyday comments, any short joke would look like a quarrel.
-_EVERYDAY_COUNTS = 0.3  # all of them together, against all the chains
+_EVERYDAY_COUNTS = 0.5  # all of them together, against all the chains
+_CALM_SHARE = 0.5
 
 
 def require_everyday(everyday: Sequence[Thread]) -> None:
@@ -45,7 +46,7 @@ def fit_forecaster(
     has_own = model.has(Forecaster.name)
     head = build_network(model, Forecaster.name) if has_own else Forecaster(len(inputs[0][0]))
     assert isinstance(head, Forecaster)
-    layers = [head.own, head.inherited, head.joins_in]
+    layers = [head.own, head.inherited]
     gold, weights = torch.tensor(targets).float(), torch.tensor(counts)
 
     def cost() -> Tensor:
@@ -55,9 +56,10 @@ def fit_forecaster(
         return (fit + penalty) / len(chains)
 
     minimise(cost, nn.ModuleList(layers))
-    # Any threshold switches the forecaster on, so that its risks can set the real one.
     frozen = frozen.changed(graphs={**model.graphs, **export(head)}).with_head(head)
-    held_out = EverydayScores(frozen.calibrated(alert_threshold=1.0).annotator, everyday[::2])
+    # Any threshold switches the forecaster on, so that its risks can set the real one.
+    frozen = frozen.calibrated(calm_share=_CALM_SHARE, alert_threshold=1.0)
+    held_out = EverydayScores(frozen.annotator, everyday[::2])
     assert held_out.scores.risk is not None
     threshold = held_out.threshold_for(held_out.scores.risk, per_thousand)
-    return frozen.calibrated(alert_threshold=threshold)
+    return frozen.calibrated(alert_threshold=max(threshold, _CALM_SHARE + 0.01))
