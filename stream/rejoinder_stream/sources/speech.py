@@ -65,7 +65,7 @@ def post_content(
 
     `is_gone` and `is_notice` are what the record's other fields say.
     """
-    body = None if is_gone else spoken(text)
+    body = None if is_gone else unless_deleted(unless_pictures(text))
     name = _BEFORE_A_NAME.sub("", author)
     has_author = body is not None and not _NO_ACCOUNT.fullmatch(name)
     pseudonym = pseudonyms.unless_one_already if is_export else pseudonyms.of
@@ -77,9 +77,9 @@ def post_content(
     )
 
 
-def spoken(text: str) -> str | None:
-    """Gives the text, but None for one that was taken down, and "" for pictures alone."""
-    return "" if _PICTURES.fullmatch(text) else unless_deleted(text)
+def unless_pictures(text: str) -> str:
+    """Gives the text, but "" for one that is only pictures, in which there is nothing to tag."""
+    return "" if _PICTURES.fullmatch(text) else text
 
 
 def unless_deleted(text: str) -> str | None:

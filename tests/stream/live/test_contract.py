@@ -59,6 +59,12 @@ def stored(column):
     return [row[column] for row in select("live.db", "SELECT * FROM posts ORDER BY created_at")]
 
 
+def test_an_emote_alone_is_stored_and_not_tagged(forum, first, run_for):
+    forum.say(":upvote:", first)
+    run_for(10)
+    assert (len(stored("name")), set(tagged())) == (3, {"First."})
+
+
 def test_a_reply_is_stored_in_its_place_with_a_link_and_no_name(forum, first, run_for):
     reply = forum.say("Fish &amp; chips, <b> and all.", first, author="Wilbur")
     run_for(10)

@@ -15,6 +15,7 @@ from rejoinder_stream.sources.live.http import JsonApi, Reply
 from rejoinder_stream.sources.live.listings import Listing, Page
 from rejoinder_stream.sources.live.protocol import Batch, UnavailableError
 from rejoinder_stream.sources.live.records import number, seconds
+from rejoinder_stream.sources.speech import unless_pictures
 
 _PAGE_SIZE = 50
 _LATE_SECONDS = 3600  # a post that was hidden or unlisted comes back in its old place
@@ -113,7 +114,7 @@ class Discourse:
         )
         if not (is_deleted or is_removed):
             # In `raw`, a quote is markup that no reader of Markdown knows.
-            content["body"] = html_to_markdown(record.text("cooked"))
+            content["body"] = unless_pictures(html_to_markdown(record.text("cooked")))
             content["title"] = topic.text("topic_title", "title") if place == "1" else None
             if author := record.text("username"):
                 content["author"] = self._pseudonyms.of(author, self.site.name)

@@ -16,6 +16,7 @@ from rejoinder_stream.sources.live.clock import Clock
 from rejoinder_stream.sources.live.http import ForumSession, JsonApi
 from rejoinder_stream.sources.live.protocol import Batch, Poll
 from rejoinder_stream.sources.live.records import number
+from rejoinder_stream.sources.speech import unless_pictures
 
 FIRST_ITEMS = 200
 MOST_BEHIND = 20_000  # items: a day or two, and an hour's requests
@@ -132,7 +133,7 @@ class HackerNews:
             url=f"{self._root}/item?id={id_}",
         )
         if not (is_deleted or is_removed):
-            content["body"] = html_to_markdown(text)
+            content["body"] = unless_pictures(html_to_markdown(text))
             content["title"] = unescape(item.text("title")) if story == id_ else None
             if author := item.text("by"):
                 content["author"] = self._pseudonyms.of(author, self.site.name)

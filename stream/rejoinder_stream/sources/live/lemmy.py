@@ -17,6 +17,7 @@ from rejoinder_stream.sources.live.http import JsonApi, Reply
 from rejoinder_stream.sources.live.listings import Listing, Page
 from rejoinder_stream.sources.live.protocol import Batch, UnavailableError
 from rejoinder_stream.sources.live.records import number, seconds
+from rejoinder_stream.sources.speech import unless_pictures
 
 _PAGE_SIZE = 50
 _LATE_SECONDS = 3600  # a comment from another instance keeps the time at which it was written
@@ -122,7 +123,7 @@ class Lemmy:
             url=f"{self._api.root}/{kind}/{id_}",  # where a moderator of this instance is logged in
         )
         if not (is_deleted or is_removed):
-            content["body"] = text
+            content["body"] = unless_pictures(text)
             content["title"] = record.text("name") if kind == "post" else None
             if creator.get("deleted") is not True and creator.text("name"):
                 content["author"] = self._pseudonyms.of(_handle(creator), self.site.name)

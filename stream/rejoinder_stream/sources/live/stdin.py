@@ -19,6 +19,7 @@ from rejoinder_stream.sources.live.addresses import Address
 from rejoinder_stream.sources.live.clock import Clock
 from rejoinder_stream.sources.live.protocol import Batch, Poll
 from rejoinder_stream.sources.reddit_json import parse_post
+from rejoinder_stream.sources.speech import unless_pictures
 
 MOST_LINE_BYTES = 2**20
 
@@ -96,7 +97,9 @@ class Stdin:
         if not (is_deleted or content["is_removed"]):
             if is_comment:
                 line.required("text", "html")
-            content["body"] = line.text("text") or html_to_markdown(line.text("html"))
+            content["body"] = unless_pictures(
+                line.text("text") or html_to_markdown(line.text("html"))
+            )
             content["title"] = None if is_comment else line.text("title")
             if line.get("author") not in (None, ""):
                 content["author"] = self._pseudonyms.of(_author(line), self.site.name)
