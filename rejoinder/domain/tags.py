@@ -99,6 +99,8 @@ class Signal:
 HOSTILE = Signal(
     "hostile", "Hostile tone", frozenset({"Aggressive", "Complaint", "Ridicule", "Sarcasm"})
 )
+# Sarcasm is mostly aimed at a third party, and mostly in fun.
+AT_THE_PARENT = HOSTILE.tags - {"Sarcasm"}
 # What other corpora mean by a reply that agrees or disagrees.
 AGREEING = frozenset({"Convergence", "Extension"})
 DISAGREEING = frozenset({"CounterArgument", "DirectNo", "NoReasonDisagreement"})

@@ -43,7 +43,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     # The base classifier is too sure of what it learnt, so the thread layer needs other threads.
     unseen_share: float = 0.15
     # The most alerts of each kind, per 1,000 comments of everyday threads.
-    abuse_budget: float = 5.0
+    abuse_budget: float = 6.0
     heating_budget: float = 2.0
     seed: int = 0
 

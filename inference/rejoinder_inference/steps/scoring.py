@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rejoinder.domain.abuse import ABUSE_KINDS, WARM_TAGS
-from rejoinder.domain.tags import HOSTILE, TAG_NAMES, from_bits, to_bits
+from rejoinder.domain.tags import AT_THE_PARENT, TAG_NAMES, from_bits, to_bits
 from rejoinder_inference.arrays import Flags, Floats, Floats32, Indices
 from rejoinder_inference.calibration import (
     DECIMALS,
@@ -23,7 +23,7 @@ from rejoinder_inference.steps.replies import Replies
 _MOST_WORDS = 300  # more earn nothing more
 _BITS = 1 << np.arange(len(TAG_NAMES))
 _WARM = np.isin(TAG_NAMES, [*WARM_TAGS])
-_HOSTILE = np.isin(TAG_NAMES, [*HOSTILE.tags])
+_HOSTILE = np.isin(TAG_NAMES, [*AT_THE_PARENT])
 _CALMING = np.isin(TAG_NAMES, ["Moderation", "Positive"])
 
 

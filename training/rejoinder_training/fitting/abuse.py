@@ -15,6 +15,9 @@ from rejoinder_training.frozen_model import FrozenModel
 from rejoinder_training.recipes import Recipe
 
 _THRESHOLDS = np.arange(0.05, 0.91, 0.01)
+# How much recall counts against precision. A missed threat costs most, and a false flag of hate
+# falls on those who speak of their own identity.
+_BETAS = (1.0, 0.72, 2.0)
 
 
 def finish_abuse(frozen: FrozenModel, data: TrainingData, recipe: Recipe) -> FrozenModel:
@@ -40,12 +43,13 @@ def _fit_kind(dev: Predictions, column: int) -> Curve:
     logits, targets = dev.abuse_logits[:, column], dev.gold_abuse[:, column]
     real = ~dev.is_invented
     intercept, slope = logistic(with_ones(logits[real]), targets[real], np.array([0.0, 1.0]))
-    return Curve(*rounded([slope, intercept, _best(expit(intercept + slope * logits), targets)]))
+    threshold = _best(expit(intercept + slope * logits), targets, _BETAS[column])
+    return Curve(*rounded([slope, intercept, threshold]))
 
 
-def _best(probabilities: Floats, targets: Floats) -> float:
-    """Gives the threshold with the best F1, in which a doubtful label counts in part."""
+def _best(probabilities: Floats, targets: Floats, beta: float) -> float:
+    """Gives the threshold with the best F-beta, in which a doubtful label counts in part."""
     given = probabilities > _THRESHOLDS[:, None]
-    f1 = 2 * given @ targets / (given.sum(1) + targets.sum()).clip(min=1)
+    scores = given @ targets / (given.sum(1) + beta**2 * targets.sum()).clip(min=1)
     # The middle of the plateau, since its peak is noise.
-    return float(np.median(_THRESHOLDS[f1 >= 0.97 * f1.max()]))
+    return float(np.median(_THRESHOLDS[scores >= 0.97 * scores.max()]))

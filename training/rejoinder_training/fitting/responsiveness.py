@@ -14,8 +14,9 @@ from rejoinder_training.evaluation.responsiveness import swap_parents
 from rejoinder_training.fitting.logistic import logistic, rounded, with_ones
 from rejoinder_training.frozen_model import FrozenModel
 
-# The prior odds that a reply is to its parent. At even odds, every doubt would lower a score.
-_ODDS_OF_A_TRUE_PARENT = 3.0
+# Real replies are nearly always to their parents, so doubt should cost little and a clear miss
+# much. A lower benefit tells wrong parents better, and follows the ratings worse.
+_SHARPNESS, _BENEFIT_OF_THE_DOUBT = 1.6, 1.5
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ def finish_relevance(frozen: FrozenModel, data: TrainingData) -> FrozenModel:
     logits = np.concatenate([each.relevance_logits for each in swapped])
     is_true = np.concatenate([each.is_true for each in swapped])
     intercept, slope = logistic(with_ones(logits), is_true, np.array([0.0, 1.0]))
-    curve = Curve(*rounded([slope, intercept + np.log(_ODDS_OF_A_TRUE_PARENT)]))
+    curve = Curve(*rounded([_SHARPNESS * slope, _SHARPNESS * intercept + _BENEFIT_OF_THE_DOUBT]))
     return frozen.calibrated(relevance=curve)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from torch import Tensor
 
-from rejoinder.domain.tags import HOSTILE
+from rejoinder.domain.tags import AT_THE_PARENT
 from rejoinder_inference.models import Forecaster
 from rejoinder_inference.steps.passages import Passage
 from rejoinder_training.datasets.batches import Batch, Example
@@ -15,8 +15,7 @@ from rejoinder_training.losses import partial_cross_entropy
 from rejoinder_training.recipes import Recipe
 from rejoinder_training.tasks.task import EncodedBatch, Task
 
-# Sarcasm is mostly aimed at a third party, and mostly in fun.
-_AT_THE_PARENT = HOSTILE.tags - {"Sarcasm"} | {"BAD"}
+_QUARRELSOME = AT_THE_PARENT | {"BAD"}
 
 
 class ForecasterTask(Task):
@@ -42,7 +41,7 @@ class ForecasterTask(Task):
         if not (replies := _replies(batch)):
             return None
         logits = self.head.tension(encoded.vectors(example.parent for example in replies))[:, 0]
-        is_hostile = [bool(_AT_THE_PARENT & (e.label.tags or frozenset())) for e in replies]
+        is_hostile = [bool(_QUARRELSOME & (e.label.tags or frozenset())) for e in replies]
         return partial_cross_entropy(logits, encoded.tensor(is_hostile)).sum() / len(batch.examples)
 
 
