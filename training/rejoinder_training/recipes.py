@@ -44,7 +44,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     unseen_share: float = 0.15
     # The most alerts of each kind, per 1,000 comments of everyday threads.
     abuse_budget: float = 6.0
-    heating_budget: float = 2.0
+    heating_budget: float = 1.0
     seed: int = 0
 
     def for_warm_start(self, start: Architecture) -> "Recipe":
