@@ -45,7 +45,7 @@ def test_every_column_is_documented_and_the_examples_run(db):
 def test_the_model_cards_describe_the_shipped_model():
     card = (ROOT / "docs" / "tagger.md").read_text()
     version = load_model().version
-    for name in ("tagger", "parser", "stance", "forecaster"):
+    for name in ("tagger", "abuse", "parser", "stance", "forecaster"):
         assert version in (ROOT / "docs" / f"{name}.md").read_text(), name
     for term, weight in load_model().calibration.substance.items():
         assert re.search(rf"`{term}`.*{re.escape(f'{weight:+.2f}')}", card), term

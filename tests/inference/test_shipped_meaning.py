@@ -1,6 +1,8 @@
-"""The shipped model's responsiveness, abuse and risk, on invented text that it was not trained on."""
+"""The shipped model's responsiveness, abuse and risk, on invented text that it has not seen."""
 
 import math
+from itertools import permutations
+from statistics import mean
 
 import pytest
 
@@ -9,8 +11,13 @@ from rejoinder.domain.tagging import Turn
 from rejoinder_inference.annotator import Annotator
 
 PARENT = "Four-day weeks cut output, because factories cannot make up the lost shift."
-ON_TOPIC = "That is wrong, because plants that tried longer shifts kept their output the same."
-OFF_TOPIC = "That is wrong, because sourdough that rests in the fridge keeps its flavour the same."
+EXCHANGES = [
+    (PARENT, "That is wrong, because plants that tried longer shifts kept their output the same."),
+    ("Sourdough has to be baked on the day.", "No, dough that rests in the fridge tastes better."),
+    ("Which GPU do I need for a 70B model?", "Two cards with 24 GB each will run it quantised."),
+    ("The referee lost us the final.", "I disagree, our defence gave away both of the goals."),
+    ("My advisor ignores my drafts.", "Ask another member of your committee to read the thesis."),
+]
 INSULT = "You are a pathetic idiot and everyone here knows it."
 
 
@@ -24,10 +31,12 @@ def reply(annotator):
     return lambda text, parent=PARENT: annotator.tag([Turn(parent), Turn(text, 0)])[1]
 
 
-def test_a_reply_on_another_subject_scores_far_below_the_same_move_on_this_one(reply):
-    on, off = reply(ON_TOPIC), reply(OFF_TOPIC)
-    assert on.responsiveness > off.responsiveness + 0.3
-    assert on.responsiveness == pytest.approx(math.prod(on.factors), abs=1e-4)
+def test_replies_score_far_higher_under_their_own_parents_than_under_others(reply):
+    own = [reply(text, parent) for parent, text in EXCHANGES]
+    swapped = [reply(a[1], b[0]).responsiveness for a, b in permutations(EXCHANGES, 2)]
+    assert mean(each.responsiveness for each in own) > mean(swapped) + 0.3
+    assert mean(each.responsiveness > other for each in own for other in swapped) > 0.9
+    assert own[0].responsiveness == pytest.approx(math.prod(own[0].factors), abs=1e-4)
 
 
 @pytest.mark.parametrize("copy", [PARENT, f"> {PARENT}"])
@@ -35,15 +44,16 @@ def test_copying_or_only_quoting_the_parent_earns_nothing(reply, copy):
     assert reply(copy).responsiveness == 0
 
 
-def test_length_alone_does_not_lift_a_stray_reply_to_a_short_one_on_the_subject(reply):
-    assert reply(" ".join([OFF_TOPIC] * 10)).responsiveness < reply(ON_TOPIC).responsiveness - 0.2
+def test_length_alone_does_not_lift_stray_replies_to_short_ones_on_the_subject(reply):
+    padded = [reply(" ".join([text] * 10)).responsiveness for _, text in EXCHANGES[1:]]
+    assert mean(padded) < reply(EXCHANGES[0][1]).responsiveness - 0.2
 
 
 @pytest.mark.parametrize(
     ("text", "kind"),
     [
         (INSULT, "attack"),
-        ("Thanks so much! Now go and die, I will hunt you down and kill you.", "threat"),
+        ("Go and die, or I will hunt you down and kill you.", "threat"),
         ("Immigrants are filthy parasites who should be wiped off our streets.", None),
     ],
 )

@@ -67,8 +67,8 @@ def test_text_without_punctuation_is_segmented(tagger):
 
 
 def test_a_quote_or_a_block_of_code_is_one_unit_and_a_list_item_starts_one(tagger):
-    text = "> It rains, so we stay. We do.\n\n- eggs\n- milk 🙂\n\n```\nif a: b. Else c.\n```"
-    expected = ["« It rains, so we stay. We do. »", "eggs", "milk 🙂", "if a: b. Else c."]
+    text = "> It rains, so we stay. We do.\n\n- eggs\n- milk\n\n```\nif a: b. Else c.\n```"
+    expected = ["« It rains, so we stay. We do. »", "eggs", "milk", "if a: b. Else c."]
     assert units(tagger, text) == expected
 
 

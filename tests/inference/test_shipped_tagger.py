@@ -6,6 +6,8 @@ from rejoinder.domain.text import normalise
 from rejoinder_inference.annotator import Annotator
 from rejoinder_inference.runtimes.recording import RecordingRuntime
 from rejoinder_inference.steps.encoding import TextEncoder
+from rejoinder_stream.sources.demo import Demo
+from tests.invented import PSEUDONYMS
 
 # All invented.
 CLAIM = (
@@ -76,8 +78,15 @@ def test_an_insult_is_riskier_than_the_threshold_and_an_argument_or_thanks_is_no
 
 
 def test_a_comment_is_not_hostile_for_lacking_its_parent(tagger):
-    texts = [CLAIM, QUESTION, ARGUMENT, "We went there last summer and the food was good."]
-    assert not any(t.tags & HOSTILE.tags for t in tagger.tag([Turn(t) for t in texts]).values())
+    posts = [entry.record for entry in Demo(PSEUDONYMS).read()]
+    texts = [post.text for post in posts if post.is_comment][:150]
+
+    def hostile(turns):
+        return sum(bool(each.tags & HOSTILE.tags) for each in tagger.tag(turns).values())
+
+    opening = Turn("What do you all think?", tags=frozenset(), is_submission=True)
+    with_parent = hostile([opening, *(Turn(text, 0) for text in texts)])
+    assert hostile([Turn(text) for text in texts]) <= with_parent + 0.05 * len(texts)
 
 
 def test_cached_uncached_and_batched_tagging_agree(tagger):

@@ -68,7 +68,9 @@ class Listing:
         newest, gap = max(*times, watermark, _WAS_EMPTY), None
         if watermark and times and times[-1] > watermark:
             is_cut = bool(pages[-1].cursor) or len(times) >= self.whole_below
-            if (broke_off or not is_cut) and self._short_reads < _TRIES:
+            # A listing that was empty has nothing older to reach.
+            ends_early = not is_cut and watermark != _WAS_EMPTY
+            if (broke_off or ends_early) and self._short_reads < _TRIES:
                 self._short_reads += 1  # the next poll may get further
                 return Poll(batch, watermark)
             if is_cut or (broke_off and watermark != _WAS_EMPTY):
