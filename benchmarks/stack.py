@@ -1,6 +1,6 @@
 """Latency and throughput from Kafka to SQL: uv run benchmarks/stack.py DUMP [WORKERS]
 
-The first 1,200 comments go in at 20 a second, each timed from before it is published until a
+The first 300 comments go in at 20 a second, each timed from before it is published until a
 reader sees its tags. The rest go in at once, for throughput.
 """
 
@@ -23,7 +23,7 @@ from tests.services.processes import wait_until
 from tests.services.stack import whole_stack
 
 RATE = 20
-PACED_COMMENTS = 1200
+PACED_COMMENTS = 300
 DONE = "SELECT substr(name, 4) FROM taggings UNION ALL SELECT comment_id FROM other_languages"
 
 
