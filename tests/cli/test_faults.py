@@ -49,7 +49,7 @@ def test_two_replays_on_one_store_share_the_work(db, expected, tmp_path):
 def test_a_locked_store(run, monkeypatch):
     monkeypatch.setattr("rejoinder.store.writer.Access", partial(Access, busy_seconds=0.01))
     write_dump(Path("RC.ndjson"), dump_discussions(5))
-    feed("run.db")
+    run("migrate", "--db", "run.db")
     with closing(sqlite3.connect("run.db")) as other:
         other.execute("BEGIN IMMEDIATE")
         assert "Another process is holding it" in run(*REPLAY, "run.db").error

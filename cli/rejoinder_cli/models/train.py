@@ -327,6 +327,8 @@ def _run(recipe: "Recipe", out: Path, device: str | None, **models: Any) -> Iter
 
 
 def _recipe(preset: Preset, backbone: str | None, **options: object) -> "Recipe":
+    import torch  # noqa: F401  # a missing extra is better told before the labels are read
+
     from rejoinder_training.recipes import PRESETS
 
     recipe = PRESETS[preset]
