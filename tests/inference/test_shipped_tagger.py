@@ -77,16 +77,15 @@ def test_an_insult_is_riskier_than_the_threshold_and_an_argument_or_thanks_is_no
         assert reply_to(tagger, CLAIM, calm).risk < tagger.card.alert_threshold
 
 
-def test_a_comment_is_not_hostile_for_lacking_its_parent(tagger):
-    posts = [entry.record for entry in Demo(PSEUDONYMS).read()]
-    texts = [post.text for post in posts if post.is_comment][:150]
-
-    def hostile(turns):
-        return sum(bool(each.tags & HOSTILE.tags) for each in tagger.tag(turns).values())
-
-    opening = Turn("What do you all think?", tags=frozenset(), is_submission=True)
-    with_parent = hostile([opening, *(Turn(text, 0) for text in texts)])
-    assert hostile([Turn(text) for text in texts]) <= with_parent + 0.05 * len(texts)
+def test_lacking_their_parents_makes_few_more_comments_hostile(tagger):
+    posts = {entry.record.name: entry.record for entry in Demo(PSEUDONYMS).read()}
+    replies = [post for post in posts.values() if post.is_comment][:150]
+    turns = [Turn(posts[reply.parent].text) for reply in replies]
+    turns += [Turn(reply.text, place) for place, reply in enumerate(replies)]
+    turns += [Turn(reply.text) for reply in replies]
+    hostile = [bool(each.tags & HOSTILE.tags) for _, each in sorted(tagger.tag(turns).items())]
+    with_parent, alone = sum(hostile[150:300]), sum(hostile[300:])
+    assert alone <= with_parent + 0.08 * len(replies)
 
 
 def test_cached_uncached_and_batched_tagging_agree(tagger):

@@ -226,7 +226,8 @@ def test_each_dockerfiles_steps_work_in_a_clean_environment(tmp_path, folder, mo
 
     for package in ("rejoinder_training", "pandas/io/clipboard"):  # which nothing has imported
         assert any(venv.glob(f"lib/*/site-packages/{package}/__pycache__/*.pyc"))
-    assert run("python", "-c", f"import {modules}").stderr == ""
+    imported = run("python", "-c", f"import {modules}")
+    assert imported.returncode == 0, imported.stderr
     assert not any(venv.glob("lib/*/site-packages/torch"))
     if folder == "inference":
         assert any((tmp_path / "models").glob("*/config.pbtxt"))

@@ -162,4 +162,6 @@ def test_triton_does_not_start_with(fault, triton, tmp_path):
     server, log = triton_service.find_server(), tmp_path / "triton.log"
     with triton_service.Triton(server, models, log, CUDA_VISIBLE_DEVICES="") as running:
         assert running.child.wait(120) != 0
-    assert ("no GPUs are available" if fault == "no GPU" else "warmup") in running.output()
+    assert (
+        "no GPUs are available" if fault == "no GPU" else "out of data bounds"
+    ) in running.output()
