@@ -26,6 +26,7 @@ ANNOTATIONS = {
 }
 
 _STANDARD_ERRORS = 3
+_FEWEST_TO_TELL = 5
 _YES_OR_NO = {"yes": 1, "true": 1, "no": 0, "false": 0, "": None}
 
 
@@ -59,6 +60,14 @@ def evidence_in(
         raise RejoinderError(
             f"The labels have no column {missing[0]}. Only randomly drawn labels can correct an "
             f"estimate: take the rows from `rejoinder.sample`, and add a column {measure}."
+        )
+    # A sample's rows come in random order, so rows that count up from 0 have lost their index.
+    if _FEWEST_TO_TELL <= len(labels) < len(predicted) and labels.index.equals(
+        pd.RangeIndex(len(labels))
+    ):
+        raise RejoinderError(
+            "The labels have lost the index by which they find their rows. "
+            "Save the sample with its index, and read it back with index_col=0."
         )
     given = pd.DataFrame({"label": _numbers(labels[measure]), CHANCE: _numbers(labels[CHANCE])})
     rows = pd.DataFrame({"thread_id": threads, "predicted": predicted})

@@ -148,3 +148,10 @@ def test_a_sheet_with_a_fault_is_refused_whole(tmp_path, run, row, cause):
     assert cause in run("labels", "--import", "ann.csv", "--db", db).error
     with rejoinder.open(db) as reader:
         assert reader.query("SELECT * FROM answers").empty
+
+
+def test_labels_that_have_lost_their_index_are_refused():
+    frame = pd.DataFrame({"rude": [0.2, 0.9] * 100, "thread": range(200)})
+    labels = rejoinder.sample(frame, 50, seed=0).assign(rude=1).reset_index(drop=True)
+    with pytest.raises(rejoinder.RejoinderError, match="index_col=0"):
+        rejoinder.estimate(frame, "rude", labels=labels, thread="thread")

@@ -84,3 +84,8 @@ def test_neither_a_name_nor_a_footer_alone_switches_risk_off(author, text, is_no
 
 def test_an_account_that_is_gone_is_nobody():
     assert {content("Hi", name)["author"] for name in ("u/[deleted]", "None", "")} == {None}
+
+
+def test_a_writer_who_redacts_names_keeps_their_text():
+    text = "My advisor lied.\n\nEdited to replace names with [redacted]"
+    assert content(text)["body"] == text

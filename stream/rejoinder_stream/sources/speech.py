@@ -20,7 +20,7 @@ _OVERWRITTEN = re.compile(
     ((this|the)\s(post|comment|content|message)\s[\w\s]{0,20})?(mass\s)?
     (anonymi[sz]ed|deleted|edited|overwritten|redacted|removed|wiped)[\w\s/,]{0,60}?
     \s(by|using|via|with)[\W_]{1,9}(https://)?
-    (redact|power\s?delete\s?suite|shreddit|ereddicator|nuke\sreddit|an\sopen.source\sscript)""",
+    (redact(?!ed)|power\s?delete\s?suite|shreddit|ereddicator|nuke\sreddit|an\sopen.source\sscript)""",
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
 _PICTURES = re.compile(

@@ -70,7 +70,10 @@ class UtteranceParser:
         text, title = fields.text("text"), about.text(*_TITLES)
         if not is_ours:
             text, title = as_markdown(text), unescaped(title)
-        is_notice = meta.get("is_notice") is True or meta.get("distinguished") == "moderator"
+        is_notice = meta.get("is_notice") is True or meta.get("distinguished") in (
+            "moderator",
+            "admin",
+        )
         content = post_content(
             text,
             fields.text("speaker", "user"),

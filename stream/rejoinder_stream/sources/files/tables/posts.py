@@ -29,7 +29,9 @@ from rejoinder_stream.sources.files.tables.structure import (
 from rejoinder_stream.sources.files.tables.survey import Survey
 from rejoinder_stream.sources.speech import post_content, unless_deleted
 
-_SET = re.compile(r"true|t|yes|y|1|1\.0|moderator|admin|\d{4}-\d\d-.*", re.IGNORECASE)
+_SET = re.compile(
+    r"true|t|yes|y|1|1\.0|moderator|admin|\d{4}-\d\d-.*|\d{9,}(\.\d+)?", re.IGNORECASE
+)
 
 
 class Place(NamedTuple):
