@@ -41,6 +41,7 @@ _POST_COLUMNS = (
     "body",
     "is_notice",
     "is_removed",
+    "is_purged",
     "unknown_language",
 )
 _RESULT_COLUMNS = (

@@ -96,7 +96,8 @@ class Erasure:
 
     def _erase(self, names: list[str], threads: set[str]) -> None:
         gone = dict.fromkeys(("body", "title", "author", "former_author"))
-        erased = posts.update().values(**gone, is_final=posts.c.is_removed)
+        is_purged = posts.c.is_purged | posts.c.body.is_not(None)
+        erased = posts.update().values(**gone, is_final=posts.c.is_removed, is_purged=is_purged)
         with self._database.transaction() as connection:
             lock(connection, list(threads))
             for change in (erased, trees.delete(), lookups.delete()):

@@ -80,6 +80,8 @@ posts = sa.Table(
     sa.Column("url", sa.Text),
     sa.Column("is_final", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("former_author", sa.Text),
+    # Whether a purge took its text. Null where that was gone before the store told the two apart.
+    sa.Column("is_purged", sa.Boolean, server_default=sa.false()),
     sa.Index(
         "posts_in_other_languages",
         "subreddit",

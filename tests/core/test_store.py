@@ -208,6 +208,7 @@ def test_a_store_of_an_earlier_format_opens_whole(new_db, run, monkeypatch, revi
     assert all_views(old) == expected
     alerts = "SELECT * FROM branch_alerts ORDER BY 1"
     assert select(old, alerts) == select(today, alerts) * (revision >= "0004")
+    assert select(old, "SELECT name FROM posts WHERE is_purged IS NULL") == [{"name": "t1_b"}]
     totals = "SELECT * FROM subreddit_totals"
     assert select(old, totals) == select(today, totals)
 

@@ -67,13 +67,14 @@ def test_a_long_post_is_whole_or_shows_that_it_is_cut(fill):
     assert Tab("overview").texts(".rj-body")[0].endswith("…")
 
 
-def test_a_purged_post_is_not_said_to_be_deleted_by_its_writer(fill, run):
-    fill([submission(), comment("a", body="0.5"), comment("b", body=None, is_removed=True)])
+def test_a_purged_post_is_told_from_a_deleted_and_a_removed_one(fill, db, run):
+    gone = [comment("b", body=None), comment("c", body=None, is_removed=True)]
+    posts = [submission(), comment("a", body="0.5"), *gone]
+    fill(posts, db)
     assert run("purge", "--thread", "s").status == 0
-    assert Tab("thread?thread=s").texts(".rj-body")[1:] == [
-        "Its text is gone: deleted, or purged from here",
-        "Removed",
-    ]
+    fill([*posts, comment("a", body=None, retrieved_at=1)], db)  # later copies change nothing
+    bodies = Tab("thread?thread=s").texts(".rj-body")
+    assert bodies[1:] == ["Purged from this store", "Deleted", "Removed"]
 
 
 def test_the_best_exchanges_lead_to_their_branches(fill):

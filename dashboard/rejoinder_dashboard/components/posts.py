@@ -16,6 +16,7 @@ from rejoinder_dashboard.visit import Visit
 _DEEPEST_FOLD = 24  # browsers stop nesting elements at some depth
 _DEEPEST_INDENT, _DEEPEST_INDENT_ON_A_PHONE = 8, 3
 _EXCERPT, _TITLE = 200, 50
+_GONE = {False: "Deleted", True: "Purged from this store", None: "Deleted, or purged from here"}
 
 
 def branches(visit: Visit, nodes: Sequence[Node], focus: str = "") -> Iterator[str]:
@@ -105,8 +106,7 @@ def _post(
 
 def _body(row: Row, is_brief: bool) -> str:
     if row["body"] is None:
-        # A purge leaves the same tombstone as a deletion.
-        gone = "Removed" if row["is_removed"] else "Its text is gone: deleted, or purged from here"
+        gone = "Removed" if row["is_removed"] else _GONE[row["is_purged"]]
         return f'<i class="rj-quiet">{gone}</i>'
     return escape(excerpt(row["body"])) if is_brief else markdown.render(row["body"])
 
