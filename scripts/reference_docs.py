@@ -2,11 +2,12 @@
 
 import ast
 import inspect
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from enum import EnumType
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import typer.main
 
@@ -19,6 +20,7 @@ from rejoinder_cli.app import app
 
 DOCS = Path(__file__).parents[1] / "docs"
 NOTICE = "<!-- Made by scripts/reference_docs.py. Change the code, then run that. -->"
+SHARED_BY = 4  # commands, from which an option is described once for them all
 STORE_METHODS = (
     "query",
     "subreddits",
@@ -39,6 +41,11 @@ COLUMNS = {
     "`thread_key`": "The thread that intervals are clustered by. "
     "Where the frame names neither threads nor parents, each row is its own",
 }
+
+
+class Row(NamedTuple):
+    spelling: str
+    meaning: str
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -71,12 +78,20 @@ def tags_page() -> Iterator[str]:
 def reference_page() -> Iterator[str]:
     yield "# Commands and settings"
     yield (
+        "Results go to standard output, and progress to standard error. "
         "A mistake ends with status 1 or 2 and a line that gives the cause. "
-        "Results go to standard output, and progress to standard error."
+        "`rejoinder --version` prints the release, and every command takes `--help`."
     )
-    yield from command_sections("rejoinder", typer.main.get_command(app))
+    root = typer.main.get_command(app)
+    shared = shared_options(command for _, command in leaves(root.commands))
+    for heading, commands in root.sections().items():
+        yield f"## {heading}"
+        for name, command in leaves(commands):
+            yield from command_section(name, command, shared)
+    yield "## Shared options"
+    yield table(("Option", "Meaning"), shared)
     yield "## Settings"
-    yield "A flag comes first, then the environment, then `.env` in the current folder."
+    yield "An option overrules the environment, which overrules `.env` in the current folder."
     yield table(
         ("Variable", "Default", "Meaning"),
         (
@@ -126,24 +141,50 @@ def described(name: str, function: Any) -> Iterator[str]:
     yield inspect.getdoc(function)
 
 
-def command_sections(name: str, command: Any) -> Iterator[str]:
-    if hasattr(command, "commands"):
-        for word, inner in command.commands.items():
-            yield from command_sections(f"{name} {word}", inner)
-        return
-    yield f"## `{name}`"
+def leaves(commands: dict[str, Any], words: str = "rejoinder") -> Iterator[tuple[str, Any]]:
+    """Gives each command that can be run, with the words that call it."""
+    for word, command in commands.items():
+        if hasattr(command, "commands"):
+            yield from leaves(command.commands, f"{words} {word}")
+        else:
+            yield f"{words} {word}", command
+
+
+def shared_options(commands: Iterable[Any]) -> list[Row]:
+    """Gives the commonest form of each option that several commands take alike."""
+    rows = Counter(parameter_row(each) for command in commands for each in command.params)
+    shared: dict[str, Row] = {}
+    for row, times in rows.most_common():
+        if times >= SHARED_BY and row.spelling.startswith("`--"):
+            shared.setdefault(row.spelling, row)
+    return sorted(shared.values())
+
+
+def command_section(name: str, command: Any, shared: list[Row]) -> Iterator[str]:
+    rows = list(map(parameter_row, command.params))
+    yield f"### `{name}`"
     yield command.help
-    yield table(("Argument", "Default", "Meaning"), map(parameter_row, command.params))
+    if own := [row for row in rows if row not in shared]:
+        yield table(("Argument", "Meaning"), own)
+    if rest := [row.spelling for row in rows if row in shared]:
+        yield f"[Shared options](#shared-options): {', '.join(rest)}."
 
 
-def parameter_row(parameter: Any) -> tuple[str, str, str]:
+def parameter_row(parameter: Any) -> Row:
     spellings = " / ".join([*parameter.opts, *parameter.secondary_opts])
     if parameter.param_type_name == "argument":
         spellings = spellings.upper() + "..." * (parameter.nargs == -1)
     kind = parameter.type_descriptor.annotation
     choices = ", ".join(kind) if isinstance(kind, EnumType) else ""
-    meaning = " ".join(filter(None, [parameter.help, choices and f"One of: {choices}."]))
-    return f"`{spellings}`", "required" if parameter.required else spell(parameter.default), meaning
+    default = spell(parameter.default)
+    if parameter.secondary_opts and parameter.default is not None:
+        default = spell((parameter.opts if parameter.default else parameter.secondary_opts)[0])
+    notes = (
+        parameter.help,
+        choices and f"One of: {choices}.",
+        "Required." if parameter.required else default and f"Default: {default}.",
+    )
+    return Row(f"`{spellings}`", " ".join(filter(None, notes)))
 
 
 def spell(default: object) -> str:

@@ -4,6 +4,7 @@ import io
 import logging
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated, NoReturn
 
 import typer
@@ -23,45 +24,44 @@ from rejoinder_cli.analyse import (
     query,
 )
 from rejoinder_cli.collect import demo, ingest, replay, watch, worker
+from rejoinder_cli.help import GroupedCommands
 from rejoinder_cli.models import adapt, evaluate, parse, tag, train, triton_repo
 from rejoinder_cli.terminal import NoticeHandler, printable
 
 app = typer.Typer(
+    cls=GroupedCommands,
     help="Shows whether people in forum discussions answer each other or talk past each other.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, secrets among them
     rich_markup_mode=None,
 )
-for command in (
-    demo.demo,
-    replay.replay,
-    watch.watch,
-    dashboard.dashboard,
-    tag.tag,
-    parse.parse,
-    query.query,
-    alerts.alerts,
-    backtest.backtest,
-    estimate.estimate,
-    compare.compare,
-    digest.digest,
-    export.export,
-    labels.labels,
-    adapt.adapt,
-    status.status,
-    retag.retag,
-    drop_model.drop_model,
-    purge.purge,
-    ingest.ingest,
-    worker.worker,
-    triton_repo.triton_repo,
-    dead_letters.dead_letters,
-    migrate.migrate,
-):
-    app.command()(command)
-app.add_typer(train.app, name="train")
-app.add_typer(evaluate.app, name="evaluate")
+_MODELS = "Work with the models"
+_COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Start here": [demo.demo, tag.tag, dashboard.dashboard],
+    "Collect and tag comments": [replay.replay, watch.watch],
+    "Moderate": [alerts.alerts, backtest.backtest, digest.digest],
+    "Analyse": [query.query, compare.compare, estimate.estimate, labels.labels, export.export],
+    "Look after a store": [
+        status.status,
+        purge.purge,
+        retag.retag,
+        drop_model.drop_model,
+        migrate.migrate,
+    ],
+    "Run the stack": [
+        ingest.ingest,
+        worker.worker,
+        triton_repo.triton_repo,
+        dead_letters.dead_letters,
+    ],
+    _MODELS: [parse.parse, adapt.adapt],
+}
+for heading, commands in _COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=heading)(command)
+app.add_typer(train.app, name="train", cls=GroupedCommands, rich_help_panel=_MODELS)
+app.add_typer(evaluate.app, name="evaluate", cls=GroupedCommands, rich_help_panel=_MODELS)
 
 
 def _print_version(is_asked: bool) -> None:

@@ -1,9 +1,14 @@
 import io
 import json
+import re
 import socket
 import subprocess
 import sys
 
+import pytest
+import typer.main
+
+from rejoinder_cli.app import app
 from tests.invented import feed
 
 
@@ -13,6 +18,26 @@ def test_help_loads_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"torch", "pandas", "sqlalchemy", "streamlit", "numpy"}
+
+
+@pytest.mark.parametrize("words", [[], ["train"], ["evaluate"]], ids=str)
+def test_help_gives_each_commands_whole_summary_in_80_columns(run, monkeypatch, words):
+    monkeypatch.setenv("COLUMNS", "80")
+    shown, group = run(*words, "--help").out, typer.main.get_command(app)
+    for word in words:
+        group = group.commands[word]
+    assert max(map(len, shown.splitlines())) <= 80
+    for name, command in group.commands.items():
+        summary = re.split(r"(?<=\.)\s", command.help)[0]
+        assert f"{name}{''.join(summary.split())}" in "".join(shown.split())
+
+
+def test_help_puts_every_command_under_a_heading_and_the_demo_first(run):
+    sections = dict(re.findall(r"^(\S.*):\n((?:  .*\n)+)", run("--help").out, re.M))
+    assert list(sections)[:2] == ["Options", "Start here"]
+    assert sections["Start here"].split()[0] == "demo"
+    assert "  worker " in sections["Run the stack"]
+    assert "Commands" not in sections
 
 
 def test_a_pasted_exchange_is_tagged_in_plain_words(run, monkeypatch):
