@@ -63,6 +63,7 @@ class Post:
     url: str | None = None  # its permalink. It outlives a deletion, so it should spell no title
     is_final: bool = False  # removed, and also deleted or purged. Sources never set it
     former_author: str | None = None  # of a deleted account's text, so that a purge can find it
+    may_be_older: bool = False  # than `retrieved_at` says, since that is when its file was saved
 
     @property
     def id(self) -> str:
@@ -100,6 +101,11 @@ class Post:
             else self.title or self.body or ""
         )
 
+    def is_unlike(self, other: "Post") -> bool:
+        """Whether its writer, time and text all differ, as no two copies of one post do."""
+        mine, theirs = ((p.author, p.has_time and p.created_at, p.body) for p in (self, other))
+        return all(a and b and a != b for a, b in zip(mine, theirs, strict=True))
+
 
 class Content(TypedDict, total=False):
     """The fields of a `Post` that a source passes through a `Site`. No `body` is a deletion."""
@@ -111,6 +117,7 @@ class Content(TypedDict, total=False):
     is_removed: bool
     edited_at: int
     retrieved_at: int
+    may_be_older: bool
     source_id: str  # only where it differs from the id that replies name it by
     url: str | None  # dropped unless it is a web address. Reddit's is made from the ids
 
@@ -158,7 +165,7 @@ class Site:
 
     def subreddit(self, community: str | None) -> str:
         """What the store calls a community: use it for a `Gap` and for `status` too."""
-        community = community or self.name
+        community = (community or self.name).removesuffix(f"@{REDDIT}")
         is_plain = self.name == REDDIT or community.lower().rpartition("@")[2] == self.name
         return community if is_plain else f"{community}@{self.name}"
 
@@ -264,7 +271,7 @@ def merge(one: Post, other: Post) -> Post:
     earlier, later = sorted((one, other), key=lambda copy: copy.retrieved_at)
     # A removal whose time is unknown may be the later news, so it stands.
     is_approved = earlier.may_return and 0 < earlier.retrieved_at < later.retrieved_at
-    if is_approved and later.text and not later.is_deleted:
+    if is_approved and later.text and not (later.is_deleted or later.may_be_older):
         return replace(later, url=newest.url)
     is_removed = any(copy.is_removed for copy in gone)
     return replace(
@@ -284,4 +291,4 @@ def _revision(post: Post) -> tuple[object, ...]:
     # A comment cannot be edited to nothing, so an empty copy is a damaged one and loses.
     is_whole = not (post.is_comment and post.body == "")
     tie_break = (post.author is None, post.text, post.author, post.is_notice, post.url or "")
-    return (is_whole, post.edited_at, post.retrieved_at, *tie_break)
+    return (is_whole, post.edited_at, post.retrieved_at, not post.may_be_older, *tie_break)

@@ -21,5 +21,9 @@ class Checkpoints:
         )
         return dict.fromkeys(sources, 0) | {row.source: row.position for row in rows}
 
+    def has_any_starting(self, prefix: str) -> bool:
+        is_such = checkpoints.c.source.startswith(prefix, autoescape=True)
+        return bool(self._connection.scalar(sa.select(sa.exists().where(is_such))))
+
     def move(self, moved: Iterable[Checkpoint]) -> None:
         upsert(self._connection, checkpoints, [asdict(checkpoint) for checkpoint in moved])

@@ -8,7 +8,9 @@ from rejoinder.store.bulk import among
 from rejoinder.store.database import insert
 from rejoinder.store.schema import communities
 
-_KNOWN = sa.select(*communities.c["key", "subreddit"]).where(among(communities.c.key, "keys"))
+_KNOWN = sa.select(*communities.c["key", "subreddit", "site"]).where(
+    among(communities.c.key, "keys")
+)
 
 
 def spelled(subreddit: str) -> sa.ScalarSelect[str]:
@@ -20,16 +22,32 @@ class Communities:
     def __init__(self, connection: sa.Connection) -> None:
         self._connection = connection
 
-    def register(self, subreddits: Iterable[str]) -> dict[str, str]:
-        """Map each name to the store's spelling of it, which is the first that the store met."""
-        keys = {name: name.lower() for name in subreddits}
-        known = self._spellings(keys.values())
-        if new := [{"key": key, "subreddit": n} for n, key in keys.items() if key not in known]:
+    def register(self, named: Iterable[tuple[str, str]]) -> dict[tuple[str, str], str]:
+        """Map each community, given with its site, to the store's name for it.
+
+        That is the first spelling that the store met, or NAME@SITE if another site has the name.
+        """
+        keys = {(name, site): name.lower() for name, site in named}
+        known = self._known(keys.values())
+        if new := [
+            {"key": key, "subreddit": name, "site": site}
+            for (name, site), key in keys.items()
+            if key not in known
+        ]:
             first_wins = insert(self._connection, communities).on_conflict_do_nothing()
             # Workers share rows, so one order rules out deadlock.
             self._connection.execute(first_wins, sorted(new, key=lambda row: row["key"]))
-            known = self._spellings(keys.values())
-        return {name: known[key] for name, key in keys.items()}
+            known = self._known(keys.values())
+        names = {}
+        for (name, site), key in keys.items():
+            spelling, owner = known[key]
+            if owner not in (None, site):
+                (spelling,) = self.register([(f"{name}@{site}", site)]).values()
+            names[name, site] = spelling
+        return names
+
+    def sites(self) -> set[str]:
+        return set(filter(None, self._connection.scalars(sa.select(communities.c.site).distinct())))
 
     def with_guessed_site(self, subreddits: Iterable[str]) -> set[str]:
         """Those that were stored before sites were, in the store's spelling."""
@@ -37,5 +55,6 @@ class Communities:
         guessed = _KNOWN.where(communities.c.is_site_guessed)
         return {row.subreddit for row in self._connection.execute(guessed, {"keys": keys})}
 
-    def _spellings(self, keys: Collection[str]) -> dict[str, str]:
-        return dict(self._connection.execute(_KNOWN, {"keys": keys}).all())
+    def _known(self, keys: Collection[str]) -> dict[str, tuple[str, str | None]]:
+        rows = self._connection.execute(_KNOWN, {"keys": keys})
+        return {key: (spelling, site) for key, spelling, site in rows}

@@ -67,7 +67,7 @@ class Status:
 
 def followed_as(subreddit: str) -> list[str]:
     """The names in `watched` that cover a community, the nearest first: its own, and its site's."""
-    name = subreddit.lower()
+    name = subreddit.lower().removesuffix(f"@{REDDIT}")
     _, is_qualified, site = name.rpartition("@")
     return [name, site] if is_qualified or "." in name else [name, "all", REDDIT]
 

@@ -82,6 +82,7 @@ posts = sa.Table(
     sa.Column("former_author", sa.Text),
     # Whether a purge took its text. Null where that was gone before the store told the two apart.
     sa.Column("is_purged", sa.Boolean, server_default=sa.false()),
+    sa.Column("may_be_older", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Index(
         "posts_in_other_languages",
         "subreddit",
@@ -119,6 +120,7 @@ communities = sa.Table(
     sa.Column("subreddit", sa.Text, nullable=False),  # as posts and the rollup spell it
     # It was stored before sites were, so the migration had to guess its posts' site.
     sa.Column("is_site_guessed", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("site", sa.Text),  # the one that has this name; null where that was guessed
 )
 
 model_versions = sa.Table(

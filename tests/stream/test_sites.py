@@ -112,6 +112,48 @@ def test_a_table_marked_as_reddits_whose_threads_share_ids_asks_for_its_site():
     assert len({post.name for post in replayed("table.csv", "bikes")}) == 2
 
 
+@pytest.mark.parametrize("other", ["bikes@reddit.com", "bikes@bikes"])
+def test_a_table_never_shares_the_trends_of_a_subreddit_of_its_name(db, other):
+    table = read("bikes.csv", row(1), row(2, 1))
+    reddits = [comment("a", subreddit="bikes")]
+    first, second = (table, reddits) if other.endswith(".com") else (reddits, table)
+    feed(db, first, second, first + second)
+    trends = select(db, "SELECT subreddit, comments FROM hourly_trends")
+    assert {each["subreddit"]: each["comments"] for each in trends} == {
+        "bikes": len(first),
+        other: len(second),
+    }
+
+
+def test_an_upgraded_store_knows_whose_each_community_is(db, monkeypatch):
+    with store_in_format("0011", db, monkeypatch) as connection:
+        connection.exec_driver_sql("INSERT INTO communities VALUES ('bikes', 'bikes', false)")
+        connection.exec_driver_sql(
+            "INSERT INTO posts (name, thread_id, subreddit, created_at, is_notice, edited_at, "
+            "retrieved_at, site) VALUES "
+            "('t3_7@bikes', '7@bikes', 'bikes', '2024-03-01 12:00:00', false, 0, 0, 'bikes')"
+        )
+    feed(db, [comment("a", subreddit="bikes")], read("bikes.csv", row(1)))
+    assert {name: each["subreddit"] for name, each in comments_in(db).items()} == {
+        "7:1@bikes": "bikes",
+        "a": "bikes@reddit.com",
+    }
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_old_table_that_is_saved_again_undoes_no_removal(order):
+    removal = read("bikes.csv", row(1, text="[removed]"))
+    old = read("bikes.csv", row(1), saved_at=SAVED_AT + 9)
+    feed("run.db", *[removal, old][::order])
+    assert select("run.db", "SELECT body FROM posts") == [{"body": None}]
+
+
+def test_a_post_by_another_writer_at_another_time_never_replaces_one_with_its_id():
+    other = read("bikes.csv", "1,,7,Bo,Salt.,2023-01-20 09:00,", saved_at=SAVED_AT + 9)
+    stats = feed("run.db", read("bikes.csv", row(1)), other)
+    assert (stats.rejected.total(), comments_in("run.db")["7:1@bikes"]["body"]) == (1, "0.5")
+
+
 def test_the_demo_is_not_reddits():
     posts = [entry.record for entry in Demo(PSEUDONYMS).read()]
     assert {(post.site == "reddit.com", post.url) for post in posts} == {(False, None)}

@@ -29,7 +29,7 @@ FORUM = Site("forum", numbers_by_thread=True)
 
 def post(make, *ids, author, day, minute, **fields):
     at, author = datetime(2024, 3, day, 12, minute, tzinfo=UTC), PSEUDONYMS.of(author, "forum")
-    return make(*ids, None, at, retrieved_at=SAVED_AT, author=author, **fields)
+    return make(*ids, None, at, retrieved_at=SAVED_AT, may_be_older=True, author=author, **fields)
 
 
 POSTS = [

@@ -26,8 +26,8 @@ def record(transaction: Transaction, copies: Sequence[Post]) -> Changes:
     # 1. Name them as the store does, and keep other writers out of their threads.
     copies = transaction.with_stored_ids(copies)
     transaction.lock_threads({copy.thread_id for copy in copies})
-    spelled = transaction.communities.register(copy.subreddit for copy in copies)
-    copies = [_in(spelled[copy.subreddit], copy) for copy in copies]
+    spelled = transaction.communities.register((copy.subreddit, copy.site) for copy in copies)
+    copies = [_in(spelled[copy.subreddit, copy.site], copy) for copy in copies]
     # 2. Keep the newest revision of each post.
     stored = transaction.posts.named({copy.name for copy in copies})
     changes = _apply_copies(copies, stored)
@@ -92,6 +92,8 @@ def _apply_copies(copies: Iterable[Post], stored: Mapping[str, StoredPost]) -> C
 def _is_another_post(copy: Post, known: Post) -> bool:
     if copy.is_deleted and copy.subreddit in (known.subreddit, known.site):
         return copy.thread_id != known.thread_id  # a deletion need not name a parent or community
+    if copy.is_unlike(known):
+        return True
     # A community that has been renamed keeps its posts' times.
     is_elsewhere = copy.subreddit != known.subreddit
     is_another_forums = is_elsewhere and copy.created_at != known.created_at

@@ -105,6 +105,7 @@ class PostBuilder:
         content["is_removed"] |= is_removed
         content["edited_at"] = self._edited_at(cells)
         content["retrieved_at"] = SECOND_HAND if is_export else self._saved_at
+        content["may_be_older"] = not is_export
         content["url"] = cells.get("url")
         if cells.get("source_id"):
             content["source_id"] = fields.name("source_id")
