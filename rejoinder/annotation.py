@@ -10,11 +10,12 @@ from typing import Any
 
 import pandas as pd
 
+from rejoinder.domain.columns import ANNOTATIONS, LEARNED, THREAD_KEY, UNTAGGED
+from rejoinder.domain.fingerprints import fingerprint
 from rejoinder.domain.post import Post, Rejection
 from rejoinder.domain.tagging import Tagger
 from rejoinder.domain.tags import TAG_NAMES
 from rejoinder.errors import RejoinderError
-from rejoinder.frames import ANNOTATIONS, THREAD_KEY, UNTAGGED
 from rejoinder.progress import TimeLeft
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder_inference.annotator import Annotator
@@ -27,6 +28,7 @@ Model = str | PathLike[str] | Tagger | None
 
 
 def load_tagger(model: Model, device: str) -> Tagger:
+    """Loads the model in a folder, or the shipped one. A tagger is taken as it is."""
     if model is None or isinstance(model, str | PathLike):
         return Annotator.load(None if model is None else Path(model), device)
     return model
@@ -40,6 +42,7 @@ def annotate_frame(
     prefix: str,
     progress: bool | None,
 ) -> pd.DataFrame:
+    """Does the work of `rejoinder.annotate`. The model is loaded once the frame has been read."""
     if not isinstance(frame, pd.DataFrame):
         raise RejoinderError('annotate takes a pandas DataFrame, as in DataFrame({"text": texts}).')
     if taken := [prefix + name for name in ANNOTATIONS if prefix + name in frame]:
@@ -65,7 +68,7 @@ def annotate_utterances(
     tagger: Tagger,
     progress: bool | None,
 ) -> list[dict[str, Any]]:
-    """Takes a ConvoKit corpus in the form that its files have."""
+    """Gives the results for a ConvoKit corpus, which comes in the form that its files have."""
     parse = UtteranceParser(Fields(conversations), "corpus", _passing_pseudonyms(), None)
 
     def read(utterance: dict[str, Any]) -> Post | Rejection:
@@ -90,7 +93,12 @@ def _annotations(
 ) -> list[dict[str, Any]]:
     with _progress_line(progress) as show:
         outcomes = replay_in_memory(records, context, tagger, show)
-    return [_values(outcome, tagger.version) for outcome in outcomes]
+    version, learned = tagger.version, tagger.card.learned_from
+    return [
+        _values(outcome, version)
+        | {LEARNED: bool(learned) and isinstance(post, Post) and fingerprint(post.text) in learned}
+        for post, outcome in zip(records, outcomes, strict=True)
+    ]
 
 
 def _values(outcome: Outcome, version: str) -> dict[str, Any]:
@@ -110,7 +118,7 @@ def _values(outcome: Outcome, version: str) -> dict[str, Any]:
 
 @contextmanager
 def _progress_line(is_shown: bool | None) -> Iterator[Callable[[float], None]]:
-    """One line that rewrites itself, which a notebook shows without any widget."""
+    """Shows progress in a line that rewrites itself, for which a notebook needs no widget."""
     if is_shown is None:
         is_shown = "ipykernel" in sys.modules or sys.stderr.isatty()
     left = TimeLeft()

@@ -5,9 +5,9 @@ from typing import Any
 from convokit import Corpus, Transformer
 
 from rejoinder.annotation import Model, annotate_utterances, load_tagger
+from rejoinder.domain.columns import ANNOTATIONS
 from rejoinder.domain.tags import TAG_NAMES
 from rejoinder.errors import RejoinderError
-from rejoinder.frames import ANNOTATIONS
 
 
 class Annotator(Transformer):  # type: ignore[misc]

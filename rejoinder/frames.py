@@ -1,84 +1,74 @@
 """Samples and estimates on the rows that `annotate` gives, with no store."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from rejoinder.analysis.evidence import Evidence, by_thread
-from rejoinder.domain.scores import Factors
+from rejoinder.analysis.row_keys import ROW_KEY, require_unique_index, row_keys, with_places
+from rejoinder.domain.columns import ANNOTATIONS, LEARNED, THREAD_KEY, UNTAGGED
 from rejoinder.domain.tags import SIGNALS, TAG_NAMES
 from rejoinder.errors import RejoinderError
 from rejoinder.search import ABUSE_MEASURES, tags_named
+from rejoinder.spreadsheets import YES_OR_NO
 
-THREAD_KEY = "thread_key"
-UNTAGGED = "untagged_because"
 CHANCE = "chance"
 
-# What `annotate` adds, with each column's type.
-ANNOTATIONS = {
-    "tags": "str",
-    **dict.fromkeys(("responsiveness", *Factors._fields), "float64"),
-    "abuse": "str",
-    "abuse_score": "float64",
-    **dict.fromkeys(("stance", "premise"), "str"),
-    "risk": "float64",
-    **dict.fromkeys(TAG_NAMES, "float64"),
-    **dict.fromkeys((UNTAGGED, THREAD_KEY, "model_version"), "str"),
-}
-
 _STANDARD_ERRORS = 3
-_FEWEST_TO_TELL = 5
-_YES_OR_NO = {"yes": 1, "true": 1, "no": 0, "false": 0, "": None}
 
 
 def draw_sample(frame: pd.DataFrame, size: int, seed: int | None, prefix: str) -> pd.DataFrame:
-    _require_unique_index(frame, "The frame")
-    if CHANCE in frame:
-        raise RejoinderError(f"The frame has a column {CHANCE}, as a sample needs. Rename it.")
+    """Does the work of `rejoinder.sample`."""
+    require_unique_index(frame)
+    if taken := [name for name in (CHANCE, ROW_KEY) if name in frame]:
+        raise RejoinderError(f"The frame has a column {taken[0]}, as a sample needs. Rename it.")
     tagged = frame[frame[prefix + UNTAGGED].isna()] if prefix + UNTAGGED in frame else frame
     if size < 1 or tagged.empty:
         raise RejoinderError("The sample would be empty. Give tagged rows, and a size from 1.")
     drawn = tagged.sample(min(size, len(tagged)), random_state=np.random.default_rng(seed))
-    blind = drawn.drop(columns=[prefix + name for name in ANNOTATIONS], errors="ignore")
-    return blind.assign(**{CHANCE: len(drawn) / len(tagged)})
+    blind = drawn.loc[:, ~_is_result(frame, prefix)]
+    return blind.assign(chance=len(drawn) / len(tagged), row_key=row_keys(blind))
 
 
 def evidence_in(
     frame: pd.DataFrame, measure: str, labels: pd.DataFrame | None, thread: str | None, prefix: str
 ) -> Evidence:
-    predicted = _predicted(frame, measure, prefix)
-    threads = _column(frame, thread or prefix + THREAD_KEY)[predicted.notna().to_numpy()]
-    predicted = predicted.dropna()
-    if threads.isna().any():
-        raise RejoinderError(f"Some rows have no {threads.name}. Fill it in, or leave them out.")
-    totals = by_thread(threads, pd.Series(1, threads.index), predicted)
+    """Gathers the model's totals for each thread, and the labels that are of these rows."""
+    clusters = thread or prefix + THREAD_KEY
+    rows = pd.DataFrame(
+        {
+            "predicted": _predicted(frame, measure, prefix).to_numpy(),
+            "thread_id": _column(frame, clusters).to_numpy(),
+        }
+    ).dropna(subset="predicted")
+    if rows["thread_id"].isna().any():
+        raise RejoinderError(f"Some rows have no {clusters}. Fill it in, or leave them out.")
+    totals = by_thread(rows["thread_id"], pd.Series(1, rows.index), rows["predicted"])
     if labels is None:
         return Evidence(measure, totals)
 
-    _require_unique_index(frame, "The frame")
-    _require_unique_index(labels, "The sample")
     if missing := [name for name in (CHANCE, measure) if name not in labels]:
         raise RejoinderError(
             f"The labels have no column {missing[0]}. Only randomly drawn labels can correct an "
             f"estimate: take the rows from `rejoinder.sample`, and add a column {measure}."
         )
-    # A sample's rows come in random order, so rows that count up from 0 have lost their index.
-    if _FEWEST_TO_TELL <= len(labels) < len(predicted) and labels.index.equals(
-        pd.RangeIndex(len(labels))
-    ):
-        raise RejoinderError(
-            "The labels have lost the index by which they find their rows. "
-            "Save the sample with its index, and read it back with index_col=0."
-        )
+    labels = with_places(labels, frame)
     given = pd.DataFrame({"label": _numbers(labels[measure]), CHANCE: _numbers(labels[CHANCE])})
-    rows = pd.DataFrame({"thread_id": threads, "predicted": predicted})
+    if prefix + LEARNED in frame:
+        given["is_learned"] = _numbers(frame[prefix + LEARNED].iloc[labels.index]).to_numpy() == 1
     drawn = given[given[CHANCE] > 0].join(rows, how="inner")
+    # Each sample has its own chance, and one that is half done is a smaller one.
+    done = drawn["label"].notna().groupby(drawn[CHANCE]).transform("mean")
     # A sample from a part of the frame stands for too few rows, by more than chance explains.
-    weights = 1 / drawn[CHANCE]
+    weights = 1 / drawn[CHANCE][done > 0]
     most = weights.sum() + _STANDARD_ERRORS * (weights * (weights - 1)).sum() ** 0.5
-    return Evidence(measure, totals, drawn.dropna(), min(most / max(len(rows), 1), 1))
+    labelled = drawn.assign(chance=drawn[CHANCE] * done).dropna()
+    return Evidence(measure, totals, labelled, min(most / max(len(rows), 1), 1))
 
 
 def require_apart(first: pd.DataFrame, second: pd.DataFrame, is_labelled: bool) -> None:
+    """Refuses two parts in which one label could find two rows."""
     if is_labelled and first.index.isin(second.index).any():
         raise RejoinderError(
             "The two parts share values of their index, by which labels find their rows. "
@@ -86,8 +76,27 @@ def require_apart(first: pd.DataFrame, second: pd.DataFrame, is_labelled: bool) 
         )
 
 
+def _is_result(frame: pd.DataFrame, prefix: str) -> np.typing.NDArray[np.bool_]:
+    """Marks the columns of any run of `annotate`, and all others that could be a measure.
+
+    A rater who sees one is swayed by it, and one that is left in place would pass for labels.
+    """
+    names = list(map(str, frame.columns))
+    prefixes = {prefix, *(n.removesuffix(UNTAGGED) for n in names if n.endswith(UNTAGGED))}
+    ours = {start + name for start in prefixes for name in ANNOTATIONS}
+    return np.array([name in ours or _is_measure(cells) for name, cells in frame.items()], bool)
+
+
+def _is_measure(column: pd.Series) -> bool:
+    filled = column.dropna()
+    if _parsed(filled.iloc[:100])[1].any():  # which spares reading all of a column of text
+        return False
+    numbers, is_wrong = _parsed(filled)
+    return bool(numbers.notna().any() and not is_wrong.any())
+
+
 def _predicted(frame: pd.DataFrame, measure: str, prefix: str) -> pd.Series:
-    if measure in (*TAG_NAMES, *(signal.name for signal in SIGNALS)) and prefix + "tags" in frame:
+    if measure in (*TAG_NAMES, *(signal.name for signal in SIGNALS)) and _has_tags(frame, prefix):
         tags, wanted = frame[prefix + "tags"], tags_named(measure)
         # A file does not keep no tags apart from no result.
         is_tagged = frame[prefix + UNTAGGED].isna() if prefix + UNTAGGED in frame else tags.notna()
@@ -99,17 +108,31 @@ def _predicted(frame: pd.DataFrame, measure: str, prefix: str) -> pd.Series:
     return _numbers(_column(frame, prefix + measure if prefix + measure in frame else measure))
 
 
+def _has_tags(frame: pd.DataFrame, prefix: str) -> bool:
+    """Says whether the frame has the model's tags. A forum's table may have `tags` of its own."""
+    if prefix + "tags" not in frame:
+        return False
+    cells = frame[prefix + "tags"].dropna().astype(str).unique()
+    return set(re.findall(r"\w+", " ".join(cells))) <= set(TAG_NAMES)
+
+
 def _numbers(column: pd.Series) -> pd.Series:
-    spelled = column.map(
-        lambda x: _YES_OR_NO.get(x.strip().lower(), x) if isinstance(x, str) else x
-    )
-    numbers = pd.to_numeric(spelled, errors="coerce").astype(float)
-    if (is_wrong := spelled.notna() & ~numbers.between(0, 1)).any():
+    numbers, is_wrong = _parsed(column)
+    if is_wrong.any():
         raise RejoinderError(
             f"{column.name} holds {column[is_wrong.to_numpy()].iloc[0]}. "
             "Give yes or no, or a number from 0 to 1: divide a rating by its highest value."
         )
     return numbers
+
+
+def _parsed(column: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Reads cells as numbers, and marks those that are neither empty nor from 0 to 1."""
+    if not pd.api.types.is_numeric_dtype(column):
+        words = column.astype(str).str.strip().str.lower().str.replace(",", ".")
+        column = words.map(lambda word: YES_OR_NO.get(word, word or None))
+    numbers = pd.to_numeric(column, errors="coerce").astype(float)
+    return numbers, column.notna() & ~numbers.between(0, 1)
 
 
 def _column(frame: pd.DataFrame, name: str) -> pd.Series:
@@ -119,11 +142,3 @@ def _column(frame: pd.DataFrame, name: str) -> pd.Series:
             "prefix, or name your own columns as the measure and the thread."
         )
     return frame[name]
-
-
-def _require_unique_index(frame: pd.DataFrame, subject: str) -> None:
-    if not frame.index.is_unique:
-        raise RejoinderError(
-            f"{subject} repeats a value in its index, by which labels find their rows. "
-            "Call reset_index(drop=True) on the frame before drawing the sample."
-        )

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, TextIO
 
+YES_OR_NO = dict.fromkeys(("yes", "y", "true"), 1) | dict.fromkeys(("no", "n", "false"), 0)
+
 # Spreadsheets skip white space on their way to a formula. Text that looks guarded is guarded too,
 # so that the guard can be taken off again.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+@-])")
@@ -19,11 +21,12 @@ class Header(NamedTuple):
 
 
 def column_name(spelled: str) -> str:
+    """Spells a header's cell in lower case, with underscores between its words."""
     return re.sub(r"[\s-]+", "_", spelled.strip().strip('"').strip().lower())
 
 
 def find_header(lines: Iterator[str], fits: Callable[[set[str]], bool]) -> Header | None:
-    """With any usual separator, and under any title. `lines` is left just below it."""
+    """Finds the header, with any usual separator and under any title, and reads no further."""
     for number, line in enumerate(islice(lines, _LINES_ABOVE_HEADER), start=1):
         for delimiter in ",\t;|":
             columns = list(map(column_name, line.split(delimiter)))
@@ -33,12 +36,14 @@ def find_header(lines: Iterator[str], fits: Callable[[set[str]], bool]) -> Heade
 
 
 def write_csv(out: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Writes a table, with an apostrophe before any text that a spreadsheet would run."""
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(map(_guarded, columns))
     writer.writerows(map(_guarded, row) for row in rows)
 
 
 def unguarded(cell: str) -> str:
+    """Gives a cell of `write_csv` its own text back."""
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 

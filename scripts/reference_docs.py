@@ -38,8 +38,9 @@ COLUMNS = {
     "`responsiveness`, `relevance`, `novelty`, `substance`, `abuse`, `abuse_score`, `stance`, "
     "`premise`, `risk`, `model_version`": "As in [the store](store.md#tagged_comments)",
     "`untagged_because`": "Why a row has no results. Null where it has them",
-    "`thread_key`": "The thread that intervals are clustered by. "
-    "Where the frame names neither threads nor parents, each row is its own",
+    "`thread_key`": "The thread that intervals are clustered by. Where the frame has no "
+    "threads, rows share one if they share a title or lie below one parent",
+    "`model_learned_from`": "Whether the model was [adapted](adapting.md) on this row's text",
 }
 
 

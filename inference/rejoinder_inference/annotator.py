@@ -41,7 +41,7 @@ class Annotator:
         self.context_size = max(self._k, STANCE_ANCESTORS if self._stance else 0)
         calibration = model.calibration
         moves = {tag: weight for tag, weight in calibration.substance.items() if tag in TAG_NAMES}
-        self.card = ModelCard(model.quality, calibration.alert_threshold, moves)
+        self.card = ModelCard(model.quality, calibration.alert_threshold, moves, model.learned_from)
         (raising,) = model.weights.get("forecaster.own.weight", [()])
         weights = zip(TAG_NAMES, raising, strict=False)
         self._reasons = frozenset(tag for tag, weight in weights if weight >= _WEIGHT_OF_A_REASON)

@@ -8,33 +8,17 @@ from statistics import median_low
 
 import pandas as pd
 
+from rejoinder.analysis.labels import Rating
 from rejoinder.domain.model_card import Quality
 from rejoinder.domain.tags import TAG_NAMES
 
 LABEL_COLUMNS = ("comment_id", "tags", "maybe_tags", "responsiveness", "raters")
-HIGHEST_RATING = 3
-
-
-@dataclass(frozen=True, slots=True)
-class Rating:
-    comment_id: str
-    rater: str
-    tags: frozenset[str]
-    responsiveness: float | None  # a rater's is 0 to 3
-
-
-@dataclass(frozen=True, slots=True)
-class Answer:
-    """A rater's judgement of one measure, such as abuse, that says nothing of the others."""
-
-    comment_id: str
-    rater: str
-    measure: str
-    value: float  # 0 to 1
 
 
 @dataclass(frozen=True, slots=True)
 class Agreement:
+    """How far two sides agree on the comments that both have rated."""
+
     comments: int
     tags: dict[str, Quality]  # with the first side taken as the labels
     kappa: float | None  # Cohen's, with chance taken tag by tag
@@ -42,6 +26,7 @@ class Agreement:
 
 
 def agreement(pairs: Sequence[tuple[Rating, Rating]]) -> Agreement:
+    """Measures the agreement within these pairs, each of which rates one comment."""
     tags = {
         tag: Quality(
             sum(tag in first.tags for first, _ in pairs),
@@ -65,12 +50,13 @@ def agreement(pairs: Sequence[tuple[Rating, Rating]]) -> Agreement:
 
 
 def between_raters(ratings: Sequence[Rating]) -> Agreement:
+    """Measures the agreement of every two raters who have rated one comment."""
     same = _by_comment(ratings).values()
     return agreement([pair for each in same for pair in combinations(each, 2)])
 
 
 def consensus(ratings: Sequence[Rating]) -> Iterator[tuple[object, ...]]:
-    """Rows of LABEL_COLUMNS. A tag that no more than half of the raters gave is doubtful."""
+    """Gives rows of LABEL_COLUMNS. A tag is doubtful unless most of the raters gave it."""
     for comment_id, same in _by_comment(ratings).items():
         votes = Counter(tag for rating in same for tag in rating.tags)
         sure = [tag for tag in TAG_NAMES if 2 * votes[tag] > len(same)]

@@ -25,6 +25,8 @@ _THREADS_SHOWN, _EXCHANGES_SHOWN, _ALERTS_SHOWN = 3, 3, 5
 
 @dataclass(frozen=True, slots=True)
 class Line:
+    """A line of a digest, which may point to a thread."""
+
     text: str  # ours
     title: str | None = None  # a thread's, so whoever shows it must keep it text
     url: str | None = None
@@ -38,6 +40,8 @@ class Section:
 
 @dataclass(frozen=True, slots=True)
 class Digest:
+    """A community's week, as figures and as sections to show."""
+
     subreddit: str
     since: datetime
     before: datetime
@@ -61,7 +65,11 @@ def digest(reader: Reader, subreddit: str, before: datetime, weeks: int = WEEKS_
     changes = [c for c in found if c.low is not None and c.high is not None and c.low * c.high > 0]
 
     size = f"{counted(comments, 'comment')} in {counted(rollup['thread_id'].nunique(), 'thread')}"
-    overview = [f"{size}.", _verdict(found, changes, weeks)]
+    overview = (
+        [f"{size}.", _verdict(found, changes, weeks)]
+        if comments
+        else ["The store has no tagged comment from this week."]
+    )
     if any(
         gap.ended_at >= since - weeks * WEEK and not (gap.started_at and gap.started_at >= before)
         for gap in reader.gaps(subreddit)
@@ -77,9 +85,9 @@ def digest(reader: Reader, subreddit: str, before: datetime, weeks: int = WEEKS_
 
 
 def _verdict(found: Sequence[Comparison], changes: Sequence[Comparison], weeks: int) -> str:
-    earlier = f"the {counted(weeks, 'week')} before"
+    earlier = f"the {weeks} weeks before" if weeks > 1 else "the week before"
     if not found:
-        return f"There is nothing to compare, since this week or {earlier} had no comments."
+        return f"There is nothing to compare, since the store has no tagged comment from {earlier}."
     if not (tested := sum(each.low is not None for each in found)):
         return (
             f"There are too few threads to compare it with {earlier}: "
@@ -95,14 +103,13 @@ def _change(reader: Reader, change: Comparison, rollup: pd.DataFrame) -> Section
     _, usual, now, _, interval = change.cells
     has_risen = (change.difference or 0) > 0
     threads = Evidence.of_rollup(rollup, change.measure, None).threads
-    pull = (threads["total"] - threads["comments"] * (change.first.value or 0)) * (
-        1 if has_risen else -1
-    )
+    excess = threads["total"] - threads["comments"] * (change.first.value or 0)
+    pull = excess if has_risen else -excess
     lines = [Line(f"From {usual} to {now}, a change of {interval}. The threads behind it:")]
     for thread_id in pull[pull > 0].nlargest(_THREADS_SHOWN).index:
         size, total = int(threads["comments"][thread_id]), threads["total"][thread_id]
-        words = f"{total:.0f}" if is_share(change.measure) else f"{total / size:.2f}"
-        words += f" {'of' if is_share(change.measure) else 'over'} {counted(size, 'comment')}"
+        figure = f"{total:.0f} of" if is_share(change.measure) else f"{total / size:.2f} over"
+        words = f"{figure} {counted(size, 'comment')}"
         lines.append(_linked(reader, words, thread_id, SUBMISSION + thread_id))
     return Section(f"{_MEASURES[change.measure]} {'rose' if has_risen else 'fell'}", lines)
 

@@ -14,13 +14,18 @@ UNCORRECTED = "Uncorrected: it takes the model's output as true"
 
 # Below this, a correction would speak for comments of which the sample knows nothing.
 _LEAST_REACHED = 0.9
+# A few labels may have the text of one that adapted the model, as "Thanks!" would.
+_MOST_LEARNED = 0.05
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
+    """All that is known of one measure on one set of comments."""
+
     measure: str
     threads: pd.DataFrame  # by thread id: `comments`, and the `total` of the model's output
     # `thread_id`, `label`, `predicted` and `chance`, for each labelled comment that was drawn.
+    # A further column `is_learned` may mark those on which the model was adapted.
     labels: pd.DataFrame = field(default_factory=pd.DataFrame)
     reached: float = 1.0  # the share of the comments that had a chance of being drawn
 
@@ -47,6 +52,14 @@ class Evidence:
         return float(self.comments**2 / max((self.threads["comments"] ** 2).sum(), 1))
 
     @property
+    def is_learned(self) -> bool:
+        """Whether the model learned from these labels, so that they understate its errors."""
+        if "is_learned" not in self.labels:
+            return False
+        weights = 1 / self.labels["chance"]
+        return bool(weights[self.labels["is_learned"]].sum() > _MOST_LEARNED * weights.sum())
+
+    @property
     def obstacle(self) -> str | None:
         """Says why the labels cannot correct the model, or gives None where they can."""
         if self.measure == STANDARDISED:
@@ -67,6 +80,7 @@ class Evidence:
 
 
 def by_thread(thread_ids: pd.Series, comments: pd.Series, total: pd.Series) -> pd.DataFrame:
+    """Sums rows into the `threads` of an `Evidence`."""
     columns = {"comments": comments.to_numpy(int), "total": total.to_numpy(float)}
     threads = pd.DataFrame(columns, thread_ids.to_numpy()).groupby(level=0, sort=False).sum()
     return threads[threads["comments"] > 0]
@@ -87,4 +101,6 @@ def correction_note(*sides: Evidence) -> str:
     labels = counted(sum(len(side.labels) for side in sides), "randomly drawn label")
     missed = 1 - min(side.reached for side in sides)
     caveat = f" Up to {missed:.0%} of the comments had no chance to be drawn." * (missed >= 0.01)
+    if any(side.is_learned for side in sides):
+        caveat += " Labels that adapted the model are taken alone, which widens the interval."
     return f"Corrected for the model's errors with {labels}.{caveat}"

@@ -20,6 +20,8 @@ _FEWEST_ERRORS = 2
 
 @dataclass(frozen=True, slots=True)
 class CorrectedMean:
+    """A corrected value, with its 95% interval."""
+
     value: float
     low: float
     high: float
@@ -31,13 +33,16 @@ def corrected_mean(evidence: Evidence, trust: float | None = None) -> CorrectedM
     """Estimates the mean that the raters would give if they labelled every comment.
 
     `trust` is the model's weight, from 0 for the labels alone to 1. By default it is the weight
-    that gives the least variance, so that a useless model does no harm.
+    that gives the least variance, so that a useless model does no harm. A model that learned from
+    these labels gets none: it repeats them here, and would seem to know them everywhere.
     """
     labels = evidence.labels
     weight = 1 / labels["chance"].to_numpy(float)
     weight /= weight.sum()
     label, predicted = labels["label"].to_numpy(float), labels["predicted"].to_numpy(float)
-    if trust is None:
+    if evidence.is_learned:
+        trust = 0
+    elif trust is None:
         centred = predicted - weight @ predicted
         spread = weight @ centred**2
         trust = float(np.clip(weight @ (centred * label) / spread, 0, 1)) if spread > 1e-12 else 0

@@ -1,14 +1,15 @@
 """A store's random samples: their labels, and each labelled comment's chance of being one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from statistics import fmean
 
 import numpy as np
 import pandas as pd
 
-from rejoinder.analysis.audit import HIGHEST_RATING, Rating
+from rejoinder.analysis.labels import Answers, Label, answers_by_rater
 from rejoinder.search import ABUSE_MEASURES, tags_named
 from rejoinder.trends import RESPONSIVENESS, STANDARDISED
 
@@ -27,19 +28,18 @@ class Span:
 
 @dataclass(frozen=True, slots=True)
 class Drawn:
-    """A drawn comment, with what the model and the raters make of it."""
+    """A drawn comment, with what the model makes of it."""
 
     comment_id: str
     sample: int
     subreddit: str
     thread_id: str
-    hour: datetime
+    created_at: datetime
     tags: frozenset[str]
     responsiveness: float | None
     abuse: str | None
     is_abuse_checked: bool
-    ratings: Sequence[Rating]
-    answers: Mapping[str, Mapping[str, float]]  # by measure and rater, from 0 to 1
+    is_learned: bool  # the model was adapted on it
 
     def predicted(self, measure: str) -> float | None:
         if measure == RESPONSIVENESS:
@@ -48,41 +48,29 @@ class Drawn:
             return self.abuse in ABUSE_MEASURES[measure] if self.is_abuse_checked else None
         return bool(self.tags & tags_named(measure))
 
-    def label(self, measure: str) -> float | None:
-        """Gives the raters' mean, or None where none of them judged this measure."""
-        given: dict[str, float] = {}
-        for rating in self.ratings:
-            if measure == RESPONSIVENESS and rating.responsiveness is not None:
-                given[rating.rater] = rating.responsiveness / HIGHEST_RATING
-            elif measure not in (RESPONSIVENESS, *ABUSE_MEASURES):
-                given[rating.rater] = bool(rating.tags & tags_named(measure))
-        # The signal `convergence` is the tag `Convergence`.
-        given |= self.answers.get(measure, self.answers.get(measure.lower(), {}))
-        return fmean(given.values()) if given else None
 
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sample:
     """All that was ever drawn from a store. Give it whole: an estimate takes what bears on it."""
 
     spans: Sequence[Span] = ()
     drawn: Sequence[Drawn] = ()
+    labels: Sequence[Label] = ()  # all that the store has, of drawn comments and of others
 
     @property
     def labelled(self) -> int:
-        """How many of the drawn comments have any label."""
-        return sum(bool(each.ratings or each.answers) for each in self.drawn)
+        """Counts the drawn comments that have any label."""
+        return sum(each.comment_id in self._answers for each in self.drawn)
 
     def labels_in(self, rollup: pd.DataFrame, measure: str) -> pd.DataFrame:
-        """Gives `thread_id`, `label`, `predicted` and `chance` for the rollup's labels."""
-        if measure == STANDARDISED or not self.drawn:
+        """Gives the labels of the rollup's comments, in the form that `Evidence` takes."""
+        if measure == STANDARDISED or not self.drawn or rollup.empty:
             return pd.DataFrame()
+        places = "sample", "subreddit", "thread_id", "created_at", "is_learned"
         rows = pd.DataFrame(
-            [
-                (d.sample, d.subreddit, d.thread_id, d.hour, d.label(measure), d.predicted(measure))
-                for d in self.drawn
-            ],
-            columns=["sample", "subreddit", "thread_id", "hour", "label", "predicted"],
+            {name: [getattr(each, name) for each in self.drawn] for name in places}
+            | {"label": [self._label(each, measure) for each in self.drawn]}
+            | {"predicted": [each.predicted(measure) for each in self.drawn]}
         ).astype({"label": float, "predicted": float})
         # Rows come to the raters in random order, so a sample that is half done is a smaller one.
         rows = rows[rows["predicted"].notna()]
@@ -90,23 +78,42 @@ class Sample:
         rows = rows[rows["label"].notna()]
         chance, undrawn = np.zeros(len(rows)), np.ones(len(rows))
         for span in sorted(self.spans, key=lambda span: span.sample):
-            drawn = span.chance * undrawn * _is_in(span, rows)
+            drawn = span.chance * undrawn * _is_in(span, rows["subreddit"], rows["created_at"])
             chance += drawn * done.get(span.sample, 0)
             undrawn -= drawn
-        keys = ["thread_id", "hour"]
-        is_here = pd.MultiIndex.from_frame(rows[keys]).isin(pd.MultiIndex.from_frame(rollup[keys]))
-        return rows.assign(chance=chance)[is_here & (chance > 0)]
+        return _counted_in(rollup, rows.assign(chance=chance)[chance > 0])
 
     def share_reached(self, rollup: pd.DataFrame, measure: str) -> float:
         """Gives the share of the rollup's comments that had a chance of being labelled."""
-        begun = {d.sample for d in self.drawn if d.label(measure) is not None}
+        begun = {each.sample for each in self.drawn if self._label(each, measure) is not None}
         reached = np.zeros(len(rollup))
         for span in self.spans:
             if span.sample in begun:
-                reached = np.maximum(reached, span.present * _is_in(span, rollup))
+                is_in = _is_in(span, rollup["subreddit"], rollup["hour"])
+                reached = np.maximum(reached, span.present * is_in)
         return float(np.average(reached, weights=rollup["comments"].to_numpy(float)))
 
+    @cached_property
+    def _answers(self) -> dict[str, dict[str, Answers]]:
+        return answers_by_rater(self.labels)
 
-def _is_in(span: Span, rows: pd.DataFrame) -> np.typing.NDArray[np.bool_]:
-    is_then = (rows["hour"] >= span.since) & (rows["hour"] < span.before)
-    return (is_then & (rows["subreddit"] == span.subreddit)).to_numpy(bool)
+    def _label(self, comment: Drawn, measure: str) -> float | None:
+        """Gives the raters' mean, or None where none of them judged this measure."""
+        raters, name = self._answers.get(comment.comment_id, {}).values(), measure.lower()
+        given = [answers[name] for answers in raters if name in answers]
+        return fmean(given) if given else None
+
+
+def _is_in(span: Span, subreddits: pd.Series, times: pd.Series) -> np.typing.NDArray[np.bool_]:
+    is_then = (times >= span.since) & (times < span.before)
+    return (is_then & (subreddits == span.subreddit)).to_numpy(bool)
+
+
+def _counted_in(rollup: pd.DataFrame, comments: pd.DataFrame) -> pd.DataFrame:
+    """Keeps the comments that a row of the rollup counts. A row may cover part of its hour."""
+    rows = rollup.loc[rollup["thread_id"].isin(comments["thread_id"])]
+    since = pd.to_datetime(rows["hour"], utc=True)
+    before = since + pd.to_timedelta(rows["seconds"], "s")
+    covered = rows[["thread_id"]].assign(hour=since.dt.floor("h"), since=since, before=before)
+    pairs = comments.assign(hour=comments["created_at"].dt.floor("h")).merge(covered)
+    return pairs[pairs["created_at"].between(pairs["since"], pairs["before"], inclusive="left")]

@@ -45,6 +45,7 @@ class ModelCard:
     alert_threshold: float | None = None  # None for a model without a forecaster
     # How far each tag raises or lowers a reply's substance, in log odds.
     move_weights: Mapping[str, float] = field(default_factory=dict)
+    learned_from: frozenset[int] = frozenset()  # the fingerprints of the texts that adapted it
 
     def is_weak(self, name: str) -> bool:
         return name in self.quality and self.quality[name].is_weak

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from rejoinder.analysis.audit import Rating
 from rejoinder.analysis.backtest import Backtest, Mark, with_marks
+from rejoinder.analysis.labels import Rating
 from rejoinder.domain.alerts import Kind, State
 from rejoinder.domain.post import SUBMISSION, Post, bare_id
 from rejoinder.domain.scores import Factors

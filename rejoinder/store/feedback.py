@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 from tenacity import Retrying, retry_if_exception_message, stop_after_delay
 
-from rejoinder.analysis.audit import Answer, Rating
+from rejoinder.analysis.labels import Answer, Rating
 from rejoinder.domain.alerts import Alert, State
 from rejoinder.domain.post import COMMENT
 from rejoinder.domain.tags import to_bits

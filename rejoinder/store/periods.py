@@ -25,6 +25,7 @@ def rollup_of(
     """Gives the stored rows of the period's whole hours, and counts the parts of hours at its ends.
 
     The `hour` of a row that starts at `since` is that moment, so it lies in the period too.
+    `seconds` says how long each row lasts from its `hour`.
     """
     version = version or connection.scalar(ACTIVE_VERSION) or ""
     whole = thread_hours.select().filter_by(model_version=version, subreddit=spelled(subreddit))
@@ -33,9 +34,11 @@ def rollup_of(
     if before:
         whole = whole.where(thread_hours.c.hour < start_of_hour(before))
     rows: list[Any] = list(connection.execute(whole))
+    seconds = [3600.0] * len(rows)
     for start, end in _parts_of_hours(since, before):
         rows += _count(connection, subreddit, version, start, end)
-    return pd.DataFrame(rows, columns=thread_hours.c.keys())
+        seconds += [(end - start).total_seconds()] * (len(rows) - len(seconds))
+    return pd.DataFrame(rows, columns=thread_hours.c.keys()).assign(seconds=seconds)
 
 
 def _parts_of_hours(

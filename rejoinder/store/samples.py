@@ -2,14 +2,14 @@
 
 import heapq
 import random
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
-from rejoinder.analysis.audit import Rating
+from rejoinder.analysis.labels import Answer, Label, Rating
 from rejoinder.analysis.sample import Drawn, Sample, Span
+from rejoinder.domain.fingerprints import fingerprint
 from rejoinder.domain.post import bare_id
 from rejoinder.domain.tags import from_bits
 from rejoinder.errors import RejoinderError
@@ -26,7 +26,7 @@ from rejoinder.store.schema import (
     taggings,
     thread_hours,
 )
-from rejoinder.store.versions import of_version
+from rejoinder.store.versions import Versions, of_version
 
 _HOUR = timedelta(hours=1)
 
@@ -86,15 +86,16 @@ class Samples:
                 Span(row.sample, row.subreddit, row.since, row.before, row.chance, present)
             )
 
-        ratings = defaultdict(list)
-        for name, rater, bits, score in self._connection.execute(corrections.select()):
-            ratings[name].append(Rating(bare_id(name), rater, from_bits(bits), score))
-        given: dict[str, dict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
-        for name, rater, measure, value in self._connection.execute(answers.select()):
-            given[name][measure][rater] = value
+        labels: list[Label] = [
+            Rating(bare_id(name), rater, from_bits(bits), score)
+            for name, rater, bits, score in self._connection.execute(corrections.select())
+        ]
+        given = self._connection.execute(answers.select())
+        labels += (Answer(bare_id(name), *rest) for name, *rest in given)
+        learned = Versions(self._connection).card(version).learned_from
 
         found = (
-            sa.select(drawn, *posts.c["subreddit", "thread_id", "created_at"])
+            sa.select(drawn, *posts.c["subreddit", "thread_id", "created_at", "body"])
             .add_columns(*taggings.c["tag_bits", "responsiveness", "abuse", "abuse_score"])
             .join_from(drawn, posts, posts.c.name == drawn.c.name)
             .join(taggings, is_tagging(version))
@@ -107,16 +108,16 @@ class Samples:
                     row.sample,
                     row.subreddit,
                     row.thread_id,
-                    start_of_hour(row.created_at),
+                    row.created_at,
                     from_bits(row.tag_bits),
                     row.responsiveness,
                     row.abuse,
                     row.abuse_score is not None,
-                    ratings[row.name],
-                    dict(given[row.name]),
+                    fingerprint(row.body or "") in learned,
                 )
                 for row in self._connection.execute(found)
             ],
+            labels,
         )
 
     def _comments_in(

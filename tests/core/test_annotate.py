@@ -9,8 +9,8 @@ import pytest
 
 import rejoinder
 from rejoinder import RejoinderError
+from rejoinder.domain.columns import ANNOTATIONS
 from rejoinder.domain.tags import TAG_NAMES
-from rejoinder.frames import ANNOTATIONS
 from rejoinder_stream.sources.files.discovery import find_sources
 from tests.invented import (
     PSEUDONYMS,
@@ -128,22 +128,32 @@ assert 0 <= found["responsiveness"][0] <= 1 and "torch" not in sys.modules
     assert not any(tmp_path.iterdir())
 
 
-def test_frames_are_corrected_by_drawn_labels_alone():
-    texts = [f"0.5 {'Sarcasm' * (n % 10 == 0)}" for n in range(400)]
-    frame = annotate(pd.DataFrame({"text": texts}), AsWritten(), prefix="m_")
-    drawn = rejoinder.sample(frame, 200, seed=0, prefix="m_")
-    assert list(drawn.columns) == ["text", "chance"]
-    drawn["hostile"] = np.where((drawn.index % 10 == 0) | (drawn.index >= 200), "yes", "No")
+@pytest.mark.parametrize(
+    ("columns", "threads"),
+    [
+        ({}, [0, 1, 2, 3, 4]),
+        ({"text": ["Thanks."] * 5}, [0, 1, 2, 3, 4]),
+        ({"parent_text": ["Why?", "How?", "Why?", None, None]}, [0, 1, 0, 2, 3]),
+        ({"parent_text": ["B", "D", "Why?", None, "A"]}, [0, 0, 1, 0, 0]),
+        ({"parent_text": ["B", "A", "A", "[deleted]", "[deleted]"]}, [0, 0, 0, 1, 2]),
+        ({"parent_text": [*"VWXYZ"], "title": ["Cars", "Bikes"] * 2 + ["Cars"]}, [0, 1, 0, 1, 0]),
+        ({"parent_text": "Yes.", "id": [*"abcde"], "parent_id": [*"xyxaz"]}, [0, 1, 0, 0, 2]),
+    ],
+    ids=["alone", "same text", "siblings", "chain", "circle and deleted", "titles", "ids"],
+)
+def test_rows_without_a_tree_share_a_thread_where_they_show_it(columns, threads):
+    frame = pd.DataFrame({"text": [*"ABCDE"]} | columns)
+    named = {"parent_text": "parent_text"} if "id" in columns else {}
+    assert list(annotate(frame, **named)["thread_key"].factorize()[0]) == threads
 
-    assert "Uncorrected" in str(rejoinder.estimate(frame, "hostile", prefix="m_"))
-    found = rejoinder.compare(frame[:200], frame[200:], "hostile", drawn, prefix="m_")
-    assert (found.is_corrected, found.difference) == (True, pytest.approx(0.9))
-    of_a_part = drawn[drawn.index < 200]
-    assert "no chance" in rejoinder.estimate(frame, "hostile", of_a_part, prefix="m_").note
-    with pytest.raises(RejoinderError, match="Only randomly drawn"):
-        rejoinder.estimate(frame, "hostile", drawn.drop(columns="chance"), prefix="m_")
-    with pytest.raises(RejoinderError, match="holds 3"):
-        rejoinder.estimate(frame, "hostile", drawn.assign(hostile=3), prefix="m_")
+
+def test_replies_to_one_parent_are_one_thread_in_an_interval_even_if_annotated_apart():
+    texts = [f"0.5 {'Sarcasm' * (n % 2)}" for n in range(30)] * 10
+    frame = pd.DataFrame({"text": texts, "parent_text": [f"0.1 {n % 30}" for n in range(300)]})
+    parts = [annotate(part, AsWritten()) for part in (frame[:100], frame[100:])]
+    found = rejoinder.estimate(pd.concat(parts), "hostile")
+    assert (found.threads, found.value) == (30, 0.5)
+    assert found.high - found.low > 0.3  # 300 independent rows would give 0.11
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import rejoinder
-from rejoinder.analysis.audit import Rating, agreement, between_raters
+from rejoinder.analysis.audit import agreement, between_raters
+from rejoinder.analysis.labels import Rating
 from rejoinder.domain.model_card import Quality
 from rejoinder.search import Search
 from rejoinder.store.feedback import Feedback

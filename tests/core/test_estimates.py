@@ -2,6 +2,7 @@ import csv
 import io
 import json
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,13 +10,14 @@ import pytest
 
 import rejoinder
 from benchmarks.ppi_reference import LABELLED, invented
-from rejoinder.analysis.audit import Rating
 from rejoinder.analysis.evidence import Evidence, by_thread
+from rejoinder.analysis.labels import Rating
 from rejoinder.analysis.prediction_powered import corrected_mean
+from rejoinder.domain.fingerprints import fingerprint
 from rejoinder.estimates import estimate
 from rejoinder.search import Search
 from rejoinder.store.feedback import Feedback
-from tests.invented import AsWritten, comment, feed, submission
+from tests.invented import AsWritten, comment, comments_in, feed, select, submission
 from tests.simulated_labels import STRONG, coverage
 
 DAY = 24 * 60
@@ -150,8 +152,80 @@ def test_a_sheet_with_a_fault_is_refused_whole(tmp_path, run, row, cause):
         assert reader.query("SELECT * FROM answers").empty
 
 
-def test_labels_that_have_lost_their_index_are_refused():
-    frame = pd.DataFrame({"rude": [0.2, 0.9] * 100, "thread": range(200)})
-    labels = rejoinder.sample(frame, 50, seed=0).assign(rude=1).reset_index(drop=True)
-    with pytest.raises(rejoinder.RejoinderError, match="index_col=0"):
-        rejoinder.estimate(frame, "rude", labels=labels, thread="thread")
+def import_sheet(run, path, text, *options):
+    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).write_text(text)
+    return run("labels", "--import", path, *options)
+
+
+def stored_answers():
+    rows = select("rejoinder.db", "SELECT * FROM answers ORDER BY name, rater")
+    return [(row["name"][3:], row["rater"], row["value"]) for row in rows]
+
+
+@pytest.mark.parametrize("theirs", ["your_hostile\na,no", "your_tags\na,none"])
+def test_a_second_raters_file_of_the_same_name_replaces_nothing(run, theirs):
+    feed("rejoinder.db", [comment("a")])
+    import_sheet(run, "ann/sample.csv", "comment_id,your_hostile\na,yes")
+    assert "--rater NAME" in import_sheet(run, "bo/sample.csv", f"comment_id,{theirs}").error
+    assert run("labels", "--import", "bo/sample.csv", "--rater", "Bo").status == 0
+    assert ("a", "sample", 1) in stored_answers()
+
+
+def test_a_rater_can_go_on_with_a_sheet_and_can_change_it_by_name(run):
+    feed("rejoinder.db", [comment("a"), comment("b")])
+    import_sheet(run, "ann.csv", "comment_id,your_hostile\na,yes\nb,")
+    import_sheet(run, "ann.csv", "comment_id,your_hostile\na,yes\nb,no")
+    assert stored_answers() == [("a", "ann", 1), ("b", "ann", 0)]
+    import_sheet(run, "ann.csv", "comment_id,your_hostile\na,0.0", "--rater", "ann")
+    assert stored_answers() == [("a", "ann", 0), ("b", "ann", 0)]
+
+
+def test_an_empty_cell_keeps_the_rating_that_was_given_before(run):
+    feed("rejoinder.db", [comment("a")])
+    import_sheet(run, "ann.csv", "comment_id,your_tags,your_responsiveness\na,Answer,2")
+    import_sheet(run, "ann.csv", "comment_id,your_tags,your_responsiveness\na,Answer,")
+    assert run("labels").out.splitlines()[1] == "a,Answer,,2,1"
+
+
+def test_a_sheet_has_the_ids_of_the_views_and_survives_a_spreadsheet_that_rounds_them(run):
+    feed("rejoinder.db", [comment("1e5"), comment("100000")])
+    sheet = run("labels", "--sample", 2, "--measure", "hostile").out
+    rows = pd.read_csv(io.StringIO(sheet), dtype=str).sort_values("comment_id")
+    assert list(rows["comment_id"]) == sorted(comments_in("rejoinder.db"))
+    saved = rows.assign(comment_id=100000, your_hostile=["no", "yes"]).to_csv(index=False)
+    import_sheet(run, "ann.csv", saved)
+    assert stored_answers() == [("100000", "ann", 0), ("1e5", "ann", 1)]
+
+
+def test_a_split_inside_an_hour_gives_each_side_its_own_labels(db, run):
+    said = {10: "0.5 kind", 30: "0.5 rude"}
+    posts = [
+        comment(f"t{t}m{minute}", thread=f"t{t}", minute=minute, body=body)
+        for t in range(40)
+        for minute, body in said.items()
+    ]
+    feed(db, posts, tagger=AsWritten())
+    label(run, db, 80, "--measure", "hostile", fill=yes_or_no)
+    options = "--split", "2024-03-01T12:30", "--measure", "hostile", "--db", db, "--json"
+    (found,) = json.loads(run("compare", "town", *options).out)["comparisons"]
+    sides = [(found[side]["labels"], found[side]["value"]) for side in ("first", "second")]
+    assert sides == [(40, 0), (40, pytest.approx(1))]
+
+
+def test_labels_that_adapted_the_stores_model_give_the_interval_of_the_labels_alone(db, run):
+    bodies = [f"0.5 {n} {'rude Sarcasm' * (n % 2)}" for n in range(400)]
+    posts = [comment(f"c{n}", thread=f"t{n}", body=body) for n, body in enumerate(bodies)]
+    feed(db, posts, tagger=AsWritten())
+    drawn, _ = label(run, db, 50, "--measure", "hostile", fill=yes_or_no)
+    unseen = estimated(run, db)
+    assert unseen["high"] - unseen["low"] < 0.17
+
+    adapted = AsWritten("adapted")
+    learned = frozenset(fingerprint(row["text"]) for row in drawn)
+    adapted.card = replace(adapted.card, learned_from=learned)
+    feed(db, tagger=adapted)
+    found = estimated(run, db)
+    assert found["value"] == pytest.approx(sum("rude" in row["text"] for row in drawn) / 50)
+    assert found["high"] - found["low"] == pytest.approx(0.27, abs=0.02)
+    assert "adapted the model" in found["note"]

@@ -8,7 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import rejoinder
-from rejoinder.analysis.audit import Rating
+from rejoinder.analysis.labels import Rating
 from rejoinder.domain.alerts import State
 from rejoinder.domain.tags import SIGNALS, TAG_NAMES, TAGS
 from rejoinder.errors import OutageError, RejoinderError

@@ -5,7 +5,7 @@ from contextlib import closing
 from datetime import date
 
 import rejoinder
-from rejoinder.analysis.audit import Rating
+from rejoinder.analysis.labels import Rating
 from rejoinder.store.feedback import Feedback
 from rejoinder_dashboard import scope
 from tests.dashboard.town import DAY, MARKUP, town

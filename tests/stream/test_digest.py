@@ -6,6 +6,7 @@ import pytest
 
 import rejoinder
 from rejoinder.domain.alerts import State
+from rejoinder.domain.post import UNKNOWN_TIME
 from rejoinder.store.feedback import Feedback
 from rejoinder.store.health import Watch
 from rejoinder.store.writer import Store
@@ -56,8 +57,17 @@ def test_a_digest_has_the_supported_changes_their_threads_and_what_waits(db, run
     assert not any(
         each in markdown for each in ("@everyone", "](https://example", "<b>", "\n# now")
     )
-    assert "nothing to compare" in run("digest", "--until", "2024-03-01", "--db", db).out
-    assert "no comment" in run("digest", "--until", "2020-01-01", "--db", db).error
+
+
+def test_a_digest_says_which_weeks_lack_comments(run):
+    fill("rejoinder.db")
+    first = run("digest", "--until", "2024-03-01").out
+    assert "100 comments in 25 threads" in first
+    assert "no tagged comment from the 4 weeks before" in first
+    assert "this week" not in first
+    assert "the newest is of 2024-03-08" in run("digest", "--until", "2020-01-01").error
+    feed("undated.db", [comment("a", created_at=UNKNOWN_TIME)])
+    assert "have no times" in run("digest", "--db", "undated.db").error
 
 
 @pytest.mark.parametrize("form", ["slack", "discord", "json"])

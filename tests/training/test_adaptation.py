@@ -5,8 +5,10 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import rejoinder
 from rejoinder_inference.folder.files import load_model
 from tests.invented import dump_comment, dump_submission, write_dump
 
@@ -57,6 +59,8 @@ def test_a_communitys_own_habit_is_learned_without_torch_and_nothing_else_change
     }
     assert changed["ncodip.heads.second"].sum() == 1
     assert adapted.version != shipped.version
+    texts = pd.DataFrame({"text": ["The old park is fine.", "The old bus is fine."]})
+    assert list(rejoinder.annotate(texts, model="adapted")["model_learned_from"]) == [True, False]
     assert "exists" in run("adapt", *labelled).error
 
 

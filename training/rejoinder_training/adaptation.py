@@ -13,6 +13,7 @@ import numpy as np
 import onnxruntime
 from scipy.special import expit
 
+from rejoinder.domain.fingerprints import fingerprint
 from rejoinder.domain.tags import SIGNALS, TAG_NAMES
 from rejoinder.errors import RejoinderError
 from rejoinder_inference.annotator import Annotator
@@ -162,10 +163,12 @@ def adapt(model: Model, threads: Sequence[Thread]) -> tuple[Model | None, Report
         return None, report
     changed |= {signal.name for signal in SIGNALS if signal.tags & changed}
     measured = quality(replace(rows, given=refitted))
+    learned = {fingerprint(t.turns[place].text) for t in threads for place in t.labels}
     adapted = model.changed(
         weights={**model.weights, _SECOND: second, _BIAS: bias},
         calibration=msgspec.structs.replace(model.calibration, tags=curves),
         quality={**model.quality, **{name: measured[name] for name in sorted(changed)}},
+        learned_from=model.learned_from | learned,
     )
     return adapted, report
 

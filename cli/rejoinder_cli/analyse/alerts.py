@@ -11,6 +11,16 @@ from rejoinder_cli.terminal import print_json, print_table
 if TYPE_CHECKING:
     from rejoinder.settings import Settings
 
+_SHOWN = {
+    "comment_id": "Comment",
+    "subreddit": "Community",
+    "state": "State",
+    "risk": "Risk",
+    "at": "Latest (UTC)",
+    "title": "Thread",
+    "url": "Link",
+}
+
 
 def alerts(
     db: Db = None,
@@ -45,8 +55,12 @@ def alerts(
     found = [alert for alert in recent if alert.state(clock, now) in NEEDS_A_LOOK]
     rows = [
         {
+            "comment_id": bare_id(alert.comment),
             "branch_id": bare_id(alert.branch),
             "subreddit": alert.subreddit,
+            "kind": alert.kind,
+            "abuse": alert.abuse,
+            "abuse_score": alert.abuse_score,
             "state": alert.state(clock, now),
             "risk": alert.risk,
             "at": f"{alert.flagged_at:%Y-%m-%d %H:%M}",
@@ -56,15 +70,12 @@ def alerts(
         for alert in found
     ]
     if as_json:
-        names = ("kind", "abuse", "abuse_score")
-        about = (
-            {n: getattr(a, n) for n in names} | {"comment_id": bare_id(a.comment)} for a in found
-        )
-        print_json([row | more for row, more in zip(rows, about, strict=True)])
+        print_json(rows)
     elif rows:
-        header = ("Kind", "Branch", "Community", "State", "Risk", "Latest (UTC)", "Thread", "Link")
-        cells = ([label(a.abuse), *row.values()] for a, row in zip(found, rows, strict=True))
-        print_table(header, cells)
+        cells = (
+            [label(a.abuse), *map(row.get, _SHOWN)] for a, row in zip(found, rows, strict=True)
+        )
+        print_table(("Kind", *_SHOWN.values()), cells)
     else:
         print(f"No alert is open as of {clock:%Y-%m-%d %H:%M} UTC. `backtest` lists earlier ones.")
 

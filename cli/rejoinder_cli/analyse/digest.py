@@ -25,6 +25,7 @@ def digest(
     """Sum up a community's week against the weeks before, as Markdown or for the webhook."""
     import rejoinder
     from rejoinder.analysis.digest import digest
+    from rejoinder.domain.post import UNKNOWN_TIME
     from rejoinder.search import moment
     from rejoinder.settings import load_settings
     from rejoinder_cli.analyse.filters import search_in
@@ -43,11 +44,18 @@ def digest(
         names = search_in(reader, [subreddit or last_hours.index[0]], None, None).subreddits
         if len(names) > 1:
             raise RejoinderError("A digest is of one community. Name just one.")
-        newest = last_hours[names[0]].to_pydatetime() + timedelta(hours=1)
-        end = moment("--until", until, end=True) or newest
+        if (last_hour := last_hours[names[0]].to_pydatetime()) == UNKNOWN_TIME:
+            raise RejoinderError(
+                f"The comments of {names[0]} have no times, so none lies in a week. "
+                "Replay them into a new store with --column time=NAME."
+            )
+        end = moment("--until", until, end=True) or last_hour + timedelta(hours=1)
         week = digest(reader, names[0], end, weeks)
     if not week.comments:
-        raise RejoinderError(f"That week has no comment ({week.heading}). Give another --until.")
+        raise RejoinderError(
+            f"That week has no tagged comment ({week.heading}). "
+            f"Give another --until: the newest is of {last_hour:%Y-%m-%d}."
+        )
     if webhook:
         webhook.send_digest(week)
         notices.print(printable(f"Sent the digest of {week.heading}."))

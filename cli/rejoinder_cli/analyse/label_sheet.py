@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
 
-from rejoinder.analysis.audit import HIGHEST_RATING, Answer, Rating
+from rejoinder.analysis.labels import HIGHEST_RATING, Answer, Label, Rating
+from rejoinder.analysis.row_keys import ROW_KEY
 from rejoinder.domain.abuse import ABUSE_KINDS
 from rejoinder.domain.post import COMMENT, SUBMISSION, bare_id
 from rejoinder.domain.tags import SIGNALS, TAG_NAMES
@@ -14,7 +15,7 @@ from rejoinder.errors import RejoinderError
 from rejoinder.export.rows import pseudonymised
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.search import ABUSE, ABUSE_MEASURES
-from rejoinder.spreadsheets import write_csv
+from rejoinder.spreadsheets import YES_OR_NO, unguarded, write_csv
 from rejoinder.store.comments import Comments
 from rejoinder.trends import RESPONSIVENESS
 from rejoinder_training.datasets.tables import Row, read_table
@@ -29,7 +30,10 @@ _QUESTIONS = {
 }
 _PREFIX = "your_"
 _NONE = ("none", "-")
-_YES_OR_NO = re.compile(r"(yes|y|true|1(?:[.,]0*)?)|no|n|none|false|0(?:[.,]0*)?")
+_YES_OR_NO = YES_OR_NO | {"none": 0, "1": 1, "0": 0}
+_DECIMALS = re.compile(r"(?<=\d)[.,]0*$")
+# A spreadsheet may turn an id such as 1e5 or 007 into a number, and leaves its key alone.
+_KEY = "comment "
 _HINTS = {
     TAGS: "names from docs/tags.md, or none",
     RESPONSIVENESS: f"0 to {HIGHEST_RATING}",
@@ -38,6 +42,7 @@ _HINTS = {
 
 
 def questions_named(names: Sequence[str]) -> list[str]:
+    """Spells these names, given in any case, as a sheet's questions."""
     if unknown := [name for name in names if name.lower() not in _QUESTIONS]:
         raise RejoinderError(
             f"{unknown[0]!r} cannot be labelled. "
@@ -47,12 +52,14 @@ def questions_named(names: Sequence[str]) -> list[str]:
 
 
 def instructions(questions: Sequence[str]) -> str:
+    """Says what to write in each question's column."""
     return "; ".join(f"{_PREFIX}{name}: {_HINTS.get(name, 'yes or no')}" for name in questions)
 
 
 def write_sheet(
     out: TextIO, comments: Comments, names: Sequence[str], questions: Sequence[str]
 ) -> None:
+    """Writes these comments as CSV, each with its context and an empty cell for each question."""
     pseudonyms = Pseudonyms(secrets.token_hex())
 
     def rows() -> Iterator[list[str | None]]:
@@ -62,21 +69,20 @@ def write_sheet(
             )
             texts = opening and opening.title, parent and parent.text, comment.text
             shown = (pseudonymised(text or None, pseudonyms) for text in texts)
-            # With its prefix, no spreadsheet takes an id such as 1e5 for a number.
-            yield [comment.name, *shown, *[""] * len(questions)]
+            yield [comment.id, *shown, *[""] * len(questions), _KEY + comment.id]
 
     out.write("\ufeff")  # with the mark, a spreadsheet reads the file as UTF-8
     asked = (_PREFIX + name for name in questions)
-    write_csv(out, ["comment_id", "title", "parent", "text", *asked], rows())
+    write_csv(out, ["comment_id", "title", "parent", "text", *asked, ROW_KEY], rows())
 
 
-def read_sheet(path: Path, comments: Comments, rater: str) -> list[Rating | Answer]:
+def read_sheet(path: Path, comments: Comments, rater: str) -> list[Label]:
     """Reads every cell that is filled in. An empty one is not yet labelled."""
-    forms = [{"comment_id", _PREFIX + name} for name in _QUESTIONS]
-    labels: list[Rating | Answer] = []
-    seen: dict[str, list[Rating | Answer]] = {}
+    forms = [{key, _PREFIX + name} for key in ("comment_id", ROW_KEY) for name in _QUESTIONS]
+    labels: list[Label] = []
+    seen: dict[str, list[Label]] = {}
     for row in read_table(path, forms, "comment_id, and your_tags or another your_ column"):
-        comment_id = bare_id(row["comment_id"])
+        comment_id = row[ROW_KEY].removeprefix(_KEY) or bare_id(unguarded(row["comment_id"]))
         if not (given := list(_labels_in(row, comment_id, rater))):
             continue
         if not comments.get(COMMENT + comment_id):
@@ -89,7 +95,7 @@ def read_sheet(path: Path, comments: Comments, rater: str) -> list[Rating | Answ
     return labels
 
 
-def _labels_in(row: Row, comment_id: str, rater: str) -> Iterator[Rating | Answer]:
+def _labels_in(row: Row, comment_id: str, rater: str) -> Iterator[Label]:
     cells = {name: row[_PREFIX + key].lower() for key, name in _QUESTIONS.items()}
     rating = None
     if cells.pop(RESPONSIVENESS):
@@ -104,8 +110,8 @@ def _labels_in(row: Row, comment_id: str, rater: str) -> Iterator[Rating | Answe
         for measure, kinds in ABUSE_MEASURES.items():
             yield Answer(comment_id, rater, measure, float(abuse in kinds))
     for measure, cell in cells.items():
-        if match := _YES_OR_NO.fullmatch(cell):
-            yield Answer(comment_id, rater, measure, float(bool(match[1])))
+        if (value := _YES_OR_NO.get(_DECIMALS.sub("", cell))) is not None:
+            yield Answer(comment_id, rater, measure, float(value))
         elif cell:
             raise row.fault(
                 f"{_PREFIX}{measure} is {cell!r}. Give {_HINTS.get(measure, 'yes or no')}."

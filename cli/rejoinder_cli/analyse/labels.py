@@ -1,3 +1,4 @@
+import shlex
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -34,7 +35,10 @@ def labels(
         Path | None, Option("--import", help="Store the labels in a sample's sheet.")
     ] = None,
     rater: Annotated[
-        str | None, Option(help="Whose labels those are. Default: the file's name.")
+        str | None,
+        Option(
+            help="Whose labels those are, to replace any earlier ones. Default: the file's name."
+        ),
     ] = None,
     db: Db = None,
 ) -> None:
@@ -49,7 +53,7 @@ def labels(
     if sample:
         _draw(db, sample, measure, subreddit, since, until, seed)
     elif sheet:
-        _import(db, sheet, (rater or sheet.stem).strip().lower())
+        _import(db, sheet, (rater or "").strip())
     else:
         _print_ratings(db)
 
@@ -78,13 +82,22 @@ def _draw(
     )
 
 
-def _import(db: str, sheet: Path, rater: str) -> None:
+def _import(db: str, sheet: Path, named: str) -> None:
+    from rejoinder.analysis.labels import completed, contradicted
     from rejoinder.store.feedback import Feedback
     from rejoinder_cli.analyse.label_sheet import read_sheet
 
+    rater = (named or sheet.stem.strip()).lower()
     with rejoinder.open(db) as reader, closing(Feedback(db)) as feedback:
-        given = read_sheet(sheet, reader.comments(), rater)
-        feedback.rate(*given)
+        given, stored = read_sheet(sheet, reader.comments(), rater), reader.sample().labels
+        # A file's name does not tell a rater's second thoughts from a second rater.
+        if not named and (changed := contradicted(stored, given)):
+            raise RejoinderError(
+                f"{sheet.name} differs on {counted(len(changed), 'comment')} from the labels that "
+                f"are stored for the rater {rater}. If it is another person's, give --rater NAME. "
+                f"To replace those labels, give --rater {shlex.quote(rater)}."
+            )
+        feedback.rate(*completed(stored, given))
         sample = reader.sample()
     labelled = {each.comment_id for each in given}
     print(

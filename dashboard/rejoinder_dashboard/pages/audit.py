@@ -7,13 +7,12 @@ import streamlit as st
 from rejoinder.analysis.audit import (
     LABEL_COLUMNS,
     Agreement,
-    Answer,
-    Rating,
     agreement,
     between_raters,
     consensus,
 )
 from rejoinder.analysis.evidence import FEWEST_LABELS
+from rejoinder.analysis.labels import Answer, Rating
 from rejoinder.domain.abuse import ABUSE_LABELS
 from rejoinder.domain.post import COMMENT, Post
 from rejoinder.domain.tags import TAGS

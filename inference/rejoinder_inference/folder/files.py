@@ -27,6 +27,7 @@ _BACKBONE = "backbone.safetensors"
 _HEADS = "heads.safetensors"
 _CALIBRATION = "calibration.json"
 _QUALITY = "quality.json"
+_LEARNED_FROM = "learned_from.json"
 _EARLIER_FORECASTER = "forecaster.json"
 _GRAPHS = "graphs"
 
@@ -72,6 +73,9 @@ def save_model(folder: Path, model: Model) -> Model:
         manifest = msgspec.structs.replace(manifest, known_as={version: model.version})
     _write_json(folder / _CALIBRATION, model.calibration)
     _write_json(folder / _QUALITY, model.quality)
+    (folder / _LEARNED_FROM).unlink(missing_ok=True)
+    if model.learned_from:
+        _write_json(folder / _LEARNED_FROM, sorted(model.learned_from))
     _write_json(folder / _MANIFEST, manifest)
     (folder / _EARLIER_FORECASTER).unlink(missing_ok=True)
     return load_model(folder)
@@ -103,6 +107,9 @@ def load_model(folder: Path | None = None) -> Model:
         graphs={Path(name).stem: files[name] for name in sorted(files) if _is_graph(name)},
         languages=header.languages,
         quality=_read_json(folder / _QUALITY, dict[str, Quality], is_optional=True) or {},
+        learned_from=frozenset(
+            _read_json(folder / _LEARNED_FROM, list[int], is_optional=True) or ()
+        ),
     )
     if header.format < _FORMAT:
         return _migrated(folder, model)

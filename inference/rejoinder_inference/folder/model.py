@@ -29,6 +29,7 @@ class Model:
     languages: tuple[str, ...] = ()  # of its training texts; empty where they were not recorded
     calibration: Calibration = field(default_factory=Calibration)
     quality: Mapping[str, Quality] = field(default_factory=dict)
+    learned_from: frozenset[int] = frozenset()  # the fingerprints of the texts that adapted it
     version: str = ""  # empty until it has been saved
 
     @property

@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 
 import pandas as pd
 
+from rejoinder.domain.flat_threads import FlatRow, thread_keys
 from rejoinder.domain.post import Post, Rejection
 from rejoinder.errors import RejoinderError
 from rejoinder.pseudonyms import Pseudonyms
@@ -23,6 +24,7 @@ from rejoinder_stream.sources.files.tables.columns import (
     MissingColumnsError,
 )
 from rejoinder_stream.sources.files.tables.formats import Row, as_text
+from rejoinder_stream.sources.files.tables.structure import id_in, is_nobody
 from rejoinder_stream.sources.files.tables.table import Table
 
 PARENT_TEXT = "parent_text"
@@ -166,9 +168,18 @@ def _read_flat(cells: _Cells, pseudonyms: Pseudonyms) -> FramePosts:
     if "text" not in cells.columns:
         raise cells.columns.lacking(["text"])
     cells.columns.require_no_rivals()
-    threads = [row.cells.get("thread") or f"row {row.position}" for row in cells.rows()]
+    threads = thread_keys(list(_flat_rows(cells)))
     table = _FrameTable(partial(_exchanges, cells), pseudonyms)
     return table.posts(range(2, 2 * len(threads) + 1, 2))._replace(threads=threads)
+
+
+def _flat_rows(cells: _Cells) -> Iterator[FlatRow]:
+    for position, _, _, given, _ in cells.rows():
+        parent = cells.parent_texts[position - 1].strip() if cells.parent_texts else ""
+        ids = (given.get(role, "") for role in ("id", "parent"))
+        own, above = ("" if is_nobody(cell) else id_in(cell) for cell in ids)
+        title, thread = given.get("title", ""), given.get("thread", "")
+        yield FlatRow(given["text"], parent, own, above, title, thread)
 
 
 def _exchanges(cells: _Cells) -> Iterator[Row]:
