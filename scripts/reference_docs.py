@@ -33,7 +33,7 @@ STORE_METHODS = (
     "model_versions",
 )
 COLUMNS = {
-    "`tags`": "The [tags](tags.md) given, with spaces between. Null without results",
+    "`tags`": "The [tags](tags.md) given, with spaces between",
     "`CounterArgument` and 30 more": "Each tag's calibrated probability",
     "`responsiveness`, `relevance`, `novelty`, `substance`, `abuse`, `abuse_score`, `stance`, "
     "`premise`, `risk`, `model_version`": "As in [the store](store.md#tagged_comments)",
@@ -105,8 +105,9 @@ def reference_page() -> Iterator[str]:
 def python_page() -> Iterator[str]:
     yield "# Python"
     yield (
-        "[The tutorial](tutorial.md) shows these at work. The package ships its types. A mistake "
-        "raises `rejoinder.RejoinderError`, whose message gives the cause and the remedy."
+        "[The researcher's tutorial](tutorials/researcher.md) shows these at work. "
+        "The package ships its types. A mistake raises `rejoinder.RejoinderError`, "
+        "whose message gives the cause and the remedy."
     )
     yield "## On your own data"
     for name in ("annotate", "sample", "estimate", "compare", "chart", "methods"):

@@ -1,16 +1,24 @@
 import re
+import shlex
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
+import typer.main
+from markdown_it import MarkdownIt
 
+from rejoinder_cli.app import app
 from rejoinder_inference.folder.files import load_model
-from scripts.reference_docs import pages
+from scripts.reference_docs import leaves, pages
 from tests.invented import VIEWS, comment, feed, select, submission
+from tests.manual import ROOT, code_blocks, shell_lines
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
+README = PAGES[0].read_text()
 STORE_PAGE = (ROOT / "docs" / "store.md").read_text()
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def test_the_generated_pages_are_current():
@@ -18,11 +26,52 @@ def test_the_generated_pages_are_current():
         assert path.read_text() == text, "run: uv run scripts/reference_docs.py"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
-    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists(), target
-    assert page == PAGES[0] or f"docs/{page.name}" in PAGES[0].read_text()
+def anchors(page):
+    """Gives the anchors that GitHub makes of a page's headings."""
+    tokens = MarkdownIt().parse(page.read_text())
+    headings = (text.content for start, text in pairwise(tokens) if start.type == "heading_open")
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_page
+def test_every_link_leads_to_a_page_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    listed = {ROOT / path for path in re.findall(r"\]\((.*?)\)", README.partition("## Manual")[2])}
+    assert not set(PAGES[1:]) - listed
+
+
+@each_page
+def test_every_command_and_option_that_is_shown_exists(page):
+    commands = dict(leaves(typer.main.get_command(app).commands))
+    for line in shell_lines(page):
+        if shown := re.search(r"(?:^|\| |--no-dev )rejoinder (.*)|--rm .*?cli (.*)", line):
+            words = ["rejoinder", *shlex.split(shown[1] or shown[2], comments=True)]
+            command = commands.get(" ".join(words[:2])) or commands[" ".join(words[:3])]
+            known = {name for each in command.params for name in each.opts + each.secondary_opts}
+            assert {word for word in words if word.startswith("--")} <= known, line
+
+
+def test_ci_runs_the_readmes_test_command():
+    _demo, tests = code_blocks(README, "sh")[0].splitlines()
+    assert tests.partition("#")[0].strip() in (ROOT / ".ci" / "run").read_text().splitlines()
+
+
+def test_the_readmes_exchange_has_the_tags_that_the_shipped_model_gives(run):
+    def findings(output):
+        """Gives each post's lines without their decimals, in any order."""
+        posts = output.strip().split("\n\n")
+        return [set(re.sub(r"\d\.\d+", "", post).splitlines()) for post in posts]
+
+    (shown,) = code_blocks(README, "text")
+    Path("exchange.txt").write_text("\n---\n".join(re.findall(r"^\d\. (.*)", shown, re.M)))
+    given = run("tag", "exchange.txt").out
+    assert findings(shown) == findings(given), f"Put this in the README:\n{given}"
 
 
 def test_every_column_is_documented_and_the_examples_run(db):
@@ -34,11 +83,11 @@ def test_every_column_is_documented_and_the_examples_run(db):
         section = STORE_PAGE.partition(f"### `{view}`")[2].partition("\n#")[0]
         for column in select(db, f"SELECT * FROM {view}")[0]:
             assert f"`{column}`" in section, (view, column)
-    queries = re.findall(r"```sql\n(.*?)```", STORE_PAGE, re.S)
+    queries = code_blocks(STORE_PAGE, "sql")
     assert len(queries) == 12
     for sql in queries:
         assert select(db, sql), sql
-    (program,) = re.findall(r"```python\n(.*?)```", STORE_PAGE, re.S)
+    (program,) = code_blocks(STORE_PAGE, "python")
     exec(program.replace('"rejoinder.db"', repr(db)), {})
 
 
