@@ -42,7 +42,7 @@ def annotate_frame(
     prefix: str,
     progress: bool | None,
 ) -> pd.DataFrame:
-    """Does the work of `rejoinder.annotate`. The model is loaded once the frame has been read."""
+    """Gives the frame with the results. It loads the model only once the frame has been read."""
     if not isinstance(frame, pd.DataFrame):
         raise RejoinderError('annotate takes a pandas DataFrame, as in DataFrame({"text": texts}).')
     if taken := [prefix + name for name in ANNOTATIONS if prefix + name in frame]:
@@ -52,7 +52,7 @@ def annotate_frame(
         )
     rows: list[dict[str, Any]] = []
     if len(frame):
-        records, context, threads = read_frame(frame, submissions, columns, _passing_pseudonyms())
+        records, context, threads = read_frame(frame, submissions, columns, _throwaway_pseudonyms())
         rows = _annotations(records, context, tagger(), progress)
         for row, thread in zip(rows, threads or (), strict=False):
             row[THREAD_KEY] = thread
@@ -69,7 +69,7 @@ def annotate_utterances(
     progress: bool | None,
 ) -> list[dict[str, Any]]:
     """Gives the results for a ConvoKit corpus, which comes in the form that its files have."""
-    parse = UtteranceParser(Fields(conversations), "corpus", _passing_pseudonyms(), None)
+    parse = UtteranceParser(Fields(conversations), "corpus", _throwaway_pseudonyms(), None)
 
     def read(utterance: dict[str, Any]) -> Post | Rejection:
         try:
@@ -80,7 +80,7 @@ def annotate_utterances(
     return _annotations(list(map(read, utterances)), [], tagger, progress)
 
 
-def _passing_pseudonyms() -> Pseudonyms:
+def _throwaway_pseudonyms() -> Pseudonyms:
     """Gives pseudonyms that only tell speakers apart, and are never kept."""
     return Pseudonyms(secrets.token_hex())
 

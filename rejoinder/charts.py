@@ -23,6 +23,7 @@ _TREND_COLUMNS = ["start", "value", "low", "high", "stretch"]
 
 
 def draw(result: object, title: str | None) -> alt.LayerChart:
+    """Charts one result, or several of one kind, under a note on what the values rest on."""
     if isinstance(result, Mapping):
         named = {str(name): each for name, each in result.items()}
     else:

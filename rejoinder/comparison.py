@@ -11,7 +11,7 @@ from rejoinder.analysis.prediction_powered import corrected_mean, difference_bou
 from rejoinder.analysis.sample import Sample
 from rejoinder.domain.tags import SIGNALS, TAG_NAMES
 from rejoinder.errors import RejoinderError
-from rejoinder.estimates import basis
+from rejoinder.estimates import basis, spell
 from rejoinder.search import ABUSE
 from rejoinder.trends import (
     MIN_EFFECTIVE_THREADS,
@@ -68,20 +68,20 @@ class Comparison:
     @property
     def cells(self) -> tuple[str, ...]:
         """The measure, both values, the difference and its interval, in words."""
-        number = ".1%" if is_share(self.measure) else ".3f"
-        values = (
-            "–" if s.value is None else f"{s.value:{number}}" for s in (self.first, self.second)
+        values = (spell(self.measure, side.value) for side in (self.first, self.second))
+        difference, low, high = (
+            spell(self.measure, x, is_signed=True) for x in (self.difference, self.low, self.high)
         )
-        difference = "–" if self.difference is None else f"{self.difference:+{number}}"
         interval = f"needs {MIN_EFFECTIVE_THREADS} effective threads on each side"
         if self.difference is None:
             interval = "not measured on both sides"
         elif self.low is not None:
-            interval = f"{self.low:+{number}} to {self.high:+{number}}"
+            interval = f"{low} to {high}"
         return self.measure, *values, difference, interval
 
 
 def measure_named(name: str) -> str:
+    """Spells a measure's name, given in any case, as `estimate` and `compare` take it."""
     return next((tag for tag in TAG_NAMES if tag.lower() == name.lower()), name.lower())
 
 
@@ -106,6 +106,7 @@ def compare(
 
 
 def compare_evidence(first: Evidence, second: Evidence) -> Comparison:
+    """Estimates the second less the first, corrected only where both sides' labels allow that."""
     values, bounds = [first.value, second.value], None
     is_supported = min(first.effective_threads, second.effective_threads) >= MIN_EFFECTIVE_THREADS
     if is_corrected := not (first.obstacle or second.obstacle):

@@ -29,20 +29,28 @@ class Estimate:
     @property
     def cells(self) -> tuple[str, ...]:
         """The measure, its value and interval, the model's own value and the labels, in words."""
-        number = ".1%" if is_share(self.measure) else ".3f"
-        value, own = ("–" if x is None else f"{x:{number}}" for x in (self.value, self.uncorrected))
+        value, own, low, high = (
+            spell(self.measure, x) for x in (self.value, self.uncorrected, self.low, self.high)
+        )
         interval = f"needs {MIN_EFFECTIVE_THREADS} effective threads"
         if self.value is None:
             interval = "not measured"
         elif self.low is not None:
-            interval = f"{self.low:{number}} to {self.high:{number}}"
+            interval = f"{low} to {high}"
         return self.measure, value, interval, own, basis(self.is_corrected, self.labels)
 
     def __str__(self) -> str:
         return "{}: {} (95% interval: {}). ".format(*self.cells[:3]) + self.note
 
 
+def spell(measure: str, value: float | None, is_signed: bool = False) -> str:
+    """Writes a share as a percentage, a mean with three decimals, and no value as a dash."""
+    form = "+" * is_signed + (".1%" if is_share(measure) else ".3f")
+    return "–" if value is None else format(value, form)
+
+
 def basis(is_corrected: bool, labels: int) -> str:
+    """Says in a few words whether a value is corrected."""
     return f"corrected, {labels:,} labels" if is_corrected else "uncorrected"
 
 
@@ -57,6 +65,7 @@ def estimate(rollup: pd.DataFrame, measure: str, sample: Sample | None = None) -
 
 
 def estimate_from(evidence: Evidence) -> Estimate:
+    """Estimates the evidence's measure, corrected where its labels allow that."""
     value, low, high = evidence.value, None, None
     is_corrected = not evidence.obstacle
     is_supported = evidence.effective_threads >= MIN_EFFECTIVE_THREADS

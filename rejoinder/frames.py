@@ -19,7 +19,7 @@ _STANDARD_ERRORS = 3
 
 
 def draw_sample(frame: pd.DataFrame, size: int, seed: int | None, prefix: str) -> pd.DataFrame:
-    """Does the work of `rejoinder.sample`."""
+    """Draws tagged rows with equal chances, and gives them without any model's results."""
     require_unique_index(frame)
     if taken := [name for name in (CHANCE, ROW_KEY) if name in frame]:
         raise RejoinderError(f"The frame has a column {taken[0]}, as a sample needs. Rename it.")

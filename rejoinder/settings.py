@@ -139,6 +139,7 @@ class Settings(BaseSettings):
 
 
 def load_settings(**flags: Any) -> Settings:
+    """Reads the settings, and refuses a mistyped name or value. A flag of None is not given."""
     try:
         for name, value in os.environ.items():
             if not _SERVICE_LINK.match(f"{name}={value}"):

@@ -14,6 +14,8 @@ JUDGED_HEADER = ("Kind", "Alerts", "Handled", "Mistaken", "Not judged", "Handled
 
 
 class Mark(NamedTuple):
+    """A moderator's verdict on a branch, for its comments up to a time."""
+
     state: State
     seen_until: datetime
 
@@ -55,6 +57,8 @@ class Judged:
 
 @dataclass(frozen=True, slots=True)
 class Backtest:
+    """The alerts of one threshold over a period, with the verdicts that were given in it."""
+
     threshold: float | None  # None for a model without a forecaster
     comments: int  # that have a risk, or were checked for abuse
     days: float  # with such comments, the first and last only as far as they are covered

@@ -12,6 +12,8 @@ _STOPPED = timedelta(seconds=30)  # a running collector reports every five
 
 
 class Condition(StrEnum):
+    """The state of a community's collection, as it is shown."""
+
     ACTIVE = "Active"
     QUIET = "Quiet: its site answers, and nobody has written for an hour"
     STALE = "Stale: its site has not answered lately"
@@ -22,10 +24,11 @@ class Condition(StrEnum):
 
 
 def conditions(status: Status, now: datetime) -> dict[str, Condition]:
+    """Gives each community's condition, by its name."""
     followed = sum(each.tried_at is not None for each in status.subreddits)
     late = max(_LATE, followed * _LATE_FOR_EACH)
 
-    def of(subreddit: SubredditStatus) -> Condition:
+    def condition_of(subreddit: SubredditStatus) -> Condition:
         if subreddit.tried_at is None:
             was_followed = subreddit.polled_at or not subreddit.tagged
             return Condition.DROPPED if was_followed else Condition.ARCHIVE
@@ -38,17 +41,18 @@ def conditions(status: Status, now: datetime) -> dict[str, Condition]:
         is_quiet = subreddit.last_comment_at is None or subreddit.last_comment_at < now - _QUIET
         return Condition.QUIET if is_quiet else Condition.ACTIVE
 
-    return {each.subreddit: of(each) for each in status.subreddits}
+    return {each.subreddit: condition_of(each) for each in status.subreddits}
 
 
 def in_words(subreddit: SubredditStatus, condition: Condition) -> str:
+    """Says a community's condition, with its collector's error where that explains it."""
     if condition == Condition.STOPPED and subreddit.problem:
         return f"{condition}. Its last error: {subreddit.problem}"
     return str(subreddit.problem if condition == Condition.FAILING else condition)
 
 
 def faults(status: Status, now: datetime) -> list[str]:
-    """Why the data may be behind the forums. A store that was filled from files is never stale."""
+    """Says why the data may be behind the forums. A store of files alone is never behind."""
     known = conditions(status, now)
     found = []
     broken = (Condition.STALE, Condition.FAILING, Condition.STOPPED)

@@ -49,6 +49,7 @@ class Evidence:
 
     @property
     def effective_threads(self) -> float:
+        """How many threads of equal size would tell as much as these."""
         return float(self.comments**2 / max((self.threads["comments"] ** 2).sum(), 1))
 
     @property
@@ -61,7 +62,7 @@ class Evidence:
 
     @property
     def obstacle(self) -> str | None:
-        """Says why the labels cannot correct the model, or gives None where they can."""
+        """Why the labels cannot correct the model, or None where they can."""
         if self.measure == STANDARDISED:
             return f"{UNCORRECTED}. Labels can correct {RESPONSIVENESS}, but not this."
         if self.labels.empty:

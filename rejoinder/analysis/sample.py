@@ -42,6 +42,7 @@ class Drawn:
     is_learned: bool  # the model was adapted on it
 
     def predicted(self, measure: str) -> float | None:
+        """Gives the model's value, or None where the comment does not count for the measure."""
         if measure == RESPONSIVENESS:
             return self.responsiveness
         if measure in ABUSE_MEASURES:
@@ -66,7 +67,7 @@ class Sample:
         """Gives the labels of the rollup's comments, in the form that `Evidence` takes."""
         if measure == STANDARDISED or not self.drawn or rollup.empty:
             return pd.DataFrame()
-        places = "sample", "subreddit", "thread_id", "created_at", "is_learned"
+        places = "comment_id", "sample", "subreddit", "thread_id", "created_at", "is_learned"
         rows = pd.DataFrame(
             {name: [getattr(each, name) for each in self.drawn] for name in places}
             | {"label": [self._label(each, measure) for each in self.drawn]}
@@ -116,4 +117,5 @@ def _counted_in(rollup: pd.DataFrame, comments: pd.DataFrame) -> pd.DataFrame:
     before = since + pd.to_timedelta(rows["seconds"], "s")
     covered = rows[["thread_id"]].assign(hour=since.dt.floor("h"), since=since, before=before)
     pairs = comments.assign(hour=comments["created_at"].dt.floor("h")).merge(covered)
-    return pairs[pairs["created_at"].between(pairs["since"], pairs["before"], inclusive="left")]
+    is_counted = pairs["created_at"].between(pairs["since"], pairs["before"], inclusive="left")
+    return comments[comments["comment_id"].isin(pairs["comment_id"][is_counted])]

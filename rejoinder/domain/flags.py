@@ -82,7 +82,6 @@ def _is_of(flag: Flag, alert: Alert) -> bool:
     return flag.name == alert.comment
 
 
-def _flag_of(a: Alert) -> Flag:
-    return Flag(
-        a.comment, a.branch, a.thread_id, a.subreddit, a.flagged_at, a.risk, a.abuse, a.abuse_score
-    )
+def _flag_of(alert: Alert) -> Flag:
+    place = alert.comment, alert.branch, alert.thread_id, alert.subreddit
+    return Flag(*place, alert.flagged_at, alert.risk, alert.abuse, alert.abuse_score)

@@ -24,7 +24,7 @@ def expected(run):
     return all_views("unbroken.db")
 
 
-def test_a_full_disk(run, expected):
+def test_a_replay_that_fills_the_disk_says_so_and_finishes_once_there_is_room(run, expected):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (1_200_000, limits[1]))
     try:
@@ -46,7 +46,7 @@ def test_two_replays_on_one_store_share_the_work(db, expected, tmp_path):
     assert sum(hour["comments"] for hour in all_views(db)["hourly_trends"]) == 900
 
 
-def test_a_locked_store(run, monkeypatch):
+def test_a_replay_into_a_locked_store_says_so_and_finishes_once_it_is_free(run, monkeypatch):
     monkeypatch.setattr("rejoinder.store.writer.Access", partial(Access, busy_seconds=0.01))
     write_dump(Path("RC.ndjson"), dump_discussions(5))
     run("migrate", "--db", "run.db")

@@ -43,7 +43,7 @@ def test_text_goes_for_good_by_author_thread_or_age_and_the_trends_stay(db, run)
     feed(db, POSTS)
     before = all_views(db)["hourly_trends"]
     assert "would erase 5 posts" in run("purge", "--db", db, "--older-than", 0, "--dry-run").out
-    assert "0 posts" in run("purge", "--db", db, "--author", "ann", "--thread", "t").out
+    assert "of 0 posts" in run("purge", "--db", db, "--author", "ann", "--thread", "t").out
     for options, left in [
         (["--author", "/u/ann/"], {"old", "other", "kept"}),
         (["--thread", "https://www.reddit.com/r/town/comments/t/a_title/"], {"old", "kept"}),

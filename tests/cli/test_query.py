@@ -2,7 +2,7 @@ import csv
 import io
 import json
 
-from tests.invented import comment, feed, submission
+from tests.invented import comment, comments_in, feed, submission
 
 BODIES = {"a": '=HYPERLINK("x"), twice', "b": "\x1b[2J[bold]red[/bold] :smile:\nNext line"}
 SQL = "SELECT comment_id, body, created_at, -1 AS n FROM tagged_comments ORDER BY comment_id"
@@ -34,12 +34,13 @@ def test_a_table_keeps_text_from_steering_the_terminal(run):
     assert "\x1b" not in table
 
 
-def test_no_rows_is_an_empty_list(run):
+def test_a_query_that_finds_nothing_gives_an_empty_json_list(run):
     feed("rejoinder.db")
     assert json.loads(run("query", SQL, "--format", "json").out) == []
 
 
 def test_a_write_or_a_slip_gets_one_line(run, db):
-    feed(db)
-    assert "read-only" in run("query", "DELETE FROM posts", "--db", db).error
+    feed(db, [comment("a")])
+    assert "read-only" in run("query", "DELETE FROM taggings", "--db", db).error
+    assert list(comments_in(db)) == ["a"]
     assert "nowhere" in run("query", "SELECT * FROM nowhere", "--db", db).error

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,7 @@ def test_few_threads_get_no_interval_and_overlap_is_refused():
         compare(rollup(1, [1]), rollup(1, [1]), "hostile")
 
 
-def test_the_command_compares_periods_and_subreddits(db, run):
+def test_the_command_gives_the_difference_between_periods_or_says_what_it_lacks(db, run):
     posts = []
     for n in range(25):
         posts += [submission(f"t{n}"), comment(f"a{n}", thread=f"t{n}", body="0.8 Answer")]
@@ -49,6 +50,9 @@ def test_the_command_compares_periods_and_subreddits(db, run):
     found = json.loads(run("compare", "town", *options, "--db", db, "--json").out)["comparisons"]
     assert [each["difference"] for each in found] == pytest.approx([-0.3, 1])
     assert 0.8 < found[1]["low"] < 1
+    table = run("compare", "town", *options, "--db", db).out
+    assert re.search(r"responsiveness +0.800 +0.500 +-0.300 +-0.300 to -0.300", table)
+    assert re.search(r"Sarcasm +0.0% +100.0% +\+100.0% +\+8\d.\d% to \+100.0%", table)
     assert "needs 20 effective threads" in run("compare", "town", "field", "--db", db).out
     assert "Give either" in run("compare", "town", "--db", db).error
     assert "no tagged comment" in run("compare", "town", "--split", "2020-01-01", "--db", db).error

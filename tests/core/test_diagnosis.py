@@ -42,6 +42,18 @@ def test_a_stopped_collector_is_named_within_a_minute_and_its_site_is_not_blamed
 
 def test_a_stopped_collector_is_a_fault_for_good_and_an_archive_never_is():
     stopped = SimpleNamespace(subreddits=[subreddit("town", 9000, 9000, 9000)], workers=[])
-    assert [fault[:14] for fault in faults(stopped, START)] == ["Nothing is bei", "Nothing is tag"]
+    collecting, tagging = faults(stopped, START)
+    assert collecting == "Nothing is being collected from town."
+    assert tagging.startswith("Nothing is tagging")
     archive = SimpleNamespace(subreddits=[subreddit("town", 9000, None, None)], workers=[])
     assert faults(archive, START) == []
+
+
+def test_a_worker_in_an_outage_or_far_behind_is_a_fault():
+    def faults_with(latency, problem):
+        worker = Heartbeat("worker", START, latency, problem)
+        return faults(SimpleNamespace(subreddits=[], workers=[worker]), START)
+
+    assert faults_with(299.0, None) == []
+    assert faults_with(301.0, None) == ["Tagging is more than five minutes behind."]
+    assert faults_with(None, "Triton is down.") == ["A worker is waiting out an outage."]

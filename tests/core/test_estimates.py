@@ -17,7 +17,7 @@ from rejoinder.domain.fingerprints import fingerprint
 from rejoinder.estimates import estimate
 from rejoinder.search import Search
 from rejoinder.store.feedback import Feedback
-from tests.invented import AsWritten, comment, comments_in, feed, select, submission
+from tests.invented import AsWritten, comment, feed, submission
 from tests.simulated_labels import STRONG, coverage
 
 DAY = 24 * 60
@@ -133,69 +133,6 @@ def test_the_audit_page_leads_through_the_sample_and_other_ratings_correct_nothi
         found = estimate(reader.rollup("town"), "hostile", reader.sample())
     assert (found.is_corrected, found.labels, found.value) == (True, 30, 0)
     assert found.high > 0.1
-
-
-@pytest.mark.parametrize(
-    ("row", "cause"),
-    [
-        ("t1_town0t0c0,maybe", "line 3: your_hostile is 'maybe'"),
-        ("t1_other,yes", "no comment of this id"),
-        ("t1_town0t0c1,no", "other labels above"),
-    ],
-)
-def test_a_sheet_with_a_fault_is_refused_whole(tmp_path, run, row, cause):
-    db = tmp_path / "store.db"
-    feed(db, list(community("town", 1, threads=1)), tagger=AsWritten())
-    Path("ann.csv").write_text(f"comment_id,your_hostile\nt1_town0t0c1,yes\n{row}\n")
-    assert cause in run("labels", "--import", "ann.csv", "--db", db).error
-    with rejoinder.open(db) as reader:
-        assert reader.query("SELECT * FROM answers").empty
-
-
-def import_sheet(run, path, text, *options):
-    Path(path).parent.mkdir(exist_ok=True)
-    Path(path).write_text(text)
-    return run("labels", "--import", path, *options)
-
-
-def stored_answers():
-    rows = select("rejoinder.db", "SELECT * FROM answers ORDER BY name, rater")
-    return [(row["name"][3:], row["rater"], row["value"]) for row in rows]
-
-
-@pytest.mark.parametrize("theirs", ["your_hostile\na,no", "your_tags\na,none"])
-def test_a_second_raters_file_of_the_same_name_replaces_nothing(run, theirs):
-    feed("rejoinder.db", [comment("a")])
-    import_sheet(run, "ann/sample.csv", "comment_id,your_hostile\na,yes")
-    assert "--rater NAME" in import_sheet(run, "bo/sample.csv", f"comment_id,{theirs}").error
-    assert run("labels", "--import", "bo/sample.csv", "--rater", "Bo").status == 0
-    assert ("a", "sample", 1) in stored_answers()
-
-
-def test_a_rater_can_go_on_with_a_sheet_and_can_change_it_by_name(run):
-    feed("rejoinder.db", [comment("a"), comment("b")])
-    import_sheet(run, "ann.csv", "comment_id,your_hostile\na,yes\nb,")
-    import_sheet(run, "ann.csv", "comment_id,your_hostile\na,yes\nb,no")
-    assert stored_answers() == [("a", "ann", 1), ("b", "ann", 0)]
-    import_sheet(run, "ann.csv", "comment_id,your_hostile\na,0.0", "--rater", "ann")
-    assert stored_answers() == [("a", "ann", 0), ("b", "ann", 0)]
-
-
-def test_an_empty_cell_keeps_the_rating_that_was_given_before(run):
-    feed("rejoinder.db", [comment("a")])
-    import_sheet(run, "ann.csv", "comment_id,your_tags,your_responsiveness\na,Answer,2")
-    import_sheet(run, "ann.csv", "comment_id,your_tags,your_responsiveness\na,Answer,")
-    assert run("labels").out.splitlines()[1] == "a,Answer,,2,1"
-
-
-def test_a_sheet_has_the_ids_of_the_views_and_survives_a_spreadsheet_that_rounds_them(run):
-    feed("rejoinder.db", [comment("1e5"), comment("100000")])
-    sheet = run("labels", "--sample", 2, "--measure", "hostile").out
-    rows = pd.read_csv(io.StringIO(sheet), dtype=str).sort_values("comment_id")
-    assert list(rows["comment_id"]) == sorted(comments_in("rejoinder.db"))
-    saved = rows.assign(comment_id=100000, your_hostile=["no", "yes"]).to_csv(index=False)
-    import_sheet(run, "ann.csv", saved)
-    assert stored_answers() == [("100000", "ann", 0), ("1e5", "ann", 1)]
 
 
 def test_a_split_inside_an_hour_gives_each_side_its_own_labels(db, run):

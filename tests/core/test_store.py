@@ -29,6 +29,7 @@ from tests.invented import (
     select,
     submission,
 )
+from tests.old_stores import store_in_format
 from tests.services.processes import free_port
 
 RENAMED = {"risky_comments": "flagged_comments", "risky_at": "flagged_at", "due": "change_distance"}
@@ -83,27 +84,27 @@ def test_tagged_comments_has_the_promised_columns(db):
     assert set(promised.split()) <= set(comments_in(db)["a"])
 
 
-@pytest.mark.parametrize(
-    "sql",
-    [
-        "DELETE FROM taggings",
-        "UPDATE posts SET body = 'x' RETURNING name",
-        "DROP VIEW comment_tags",
-        "CREATE TEMP TABLE mine AS SELECT 1",
-        "SELECT 1; DELETE FROM taggings",
-        "SELECT 1; COMMIT; BEGIN READ WRITE; DELETE FROM taggings; COMMIT",
-        "WITH gone AS (DELETE FROM taggings RETURNING name) SELECT * FROM gone",
-        "ATTACH 'other.db' AS other",
-        "VACUUM INTO 'other.db'",
-        "PRAGMA journal_mode = DELETE",
-    ],
-)
-def test_a_reader_cannot_write(db, tmp_path, sql):
+WRITES = [
+    "DELETE FROM taggings",
+    "UPDATE posts SET body = 'x' RETURNING name",
+    "DROP VIEW comment_tags",
+    "CREATE TEMP TABLE mine AS SELECT 1",
+    "SELECT 1; DELETE FROM taggings",
+    "SELECT 1; COMMIT; BEGIN READ WRITE; DELETE FROM taggings; COMMIT",
+    "WITH gone AS (DELETE FROM taggings RETURNING name) SELECT * FROM gone",
+    "ATTACH 'other.db' AS other",
+    "VACUUM INTO 'other.db'",
+    "PRAGMA journal_mode = DELETE",
+]
+
+
+def test_a_reader_cannot_write(db, tmp_path):
     feed(db, [submission(), comment("a")])
     before = all_views(db)
-    with pytest.raises(RejoinderError, match="read-only"):
-        select(db, sql)
-    assert all_views(db) == before
+    for sql in WRITES:
+        with pytest.raises(RejoinderError, match="read-only"):
+            select(db, sql)
+        assert all_views(db) == before, sql
     assert not (tmp_path / "other.db").exists()
 
 
@@ -171,25 +172,18 @@ def test_an_unreachable_server_is_an_outage_that_keeps_its_password():
     assert "hunter2" not in str(raised.value)
 
 
-@pytest.mark.parametrize("revision", ["0001", "0002", "0003", "0004", "0005"])
+@pytest.mark.parametrize("revision", [f"{number:04}" for number in range(1, 12)])
 def test_a_store_of_an_earlier_format_opens_whole(new_db, run, monkeypatch, revision):
     today, old = new_db(), new_db()
     posts = [submission(), comment("a"), comment("b", "a"), comment("c", "b")]
     posts += [comment("orphan", "missing"), comment("d", "orphan"), comment("loop", "loop")]
     feed(today, posts, [comment("b", "a", body=None, author=None)], alert_threshold=0.01)
     assert select(today, "SELECT DISTINCT kind FROM branch_alerts") == [{"kind": "heating_up"}]
-    upgrade = command.upgrade
-    with monkeypatch.context() as older_release:
-        older_release.setattr(command, "upgrade", lambda config, _: upgrade(config, revision))
-        database = Database(old, Access())
-        database.migrate()
     # Today's rows, in the tables and columns that the format had.
-    source = Database(today, Access(read_only=True))
     with (
-        closing(database),
-        closing(source),
-        database.transaction() as to,
+        closing(Database(today, Access(read_only=True))) as source,
         source.transaction() as of,
+        store_in_format(revision, old, monkeypatch) as to,
     ):
         had = sa.inspect(to)
         for table in schema.metadata.sorted_tables:

@@ -25,8 +25,8 @@ def compare(
     from rejoinder import comparison
     from rejoinder.search import moment
     from rejoinder.settings import load_settings
+    from rejoinder_cli.analyse.correction_notes import print_notes
     from rejoinder_cli.analyse.filters import joined_rollup, search_in
-    from rejoinder_cli.analyse.notes import print_notes
 
     if (other is None) == (split is None):
         raise RejoinderError("Give either a second subreddit or --split DATE.")

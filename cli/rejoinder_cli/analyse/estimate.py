@@ -22,8 +22,8 @@ def estimate(
     from rejoinder import estimates
     from rejoinder.comparison import USUAL_MEASURES, measure_named
     from rejoinder.settings import load_settings
+    from rejoinder_cli.analyse.correction_notes import print_notes
     from rejoinder_cli.analyse.filters import joined_rollup, search_in
-    from rejoinder_cli.analyse.notes import print_notes
 
     with rejoinder.open(load_settings(db=db).db) as reader:
         rollup = joined_rollup(reader, search_in(reader, subreddits, since, until))

@@ -105,14 +105,18 @@ def _labels_in(row: Row, comment_id: str, rater: str) -> Iterator[Label]:
         yield Rating(comment_id, rater, given, rating)
     if rating is not None:
         yield Answer(comment_id, rater, RESPONSIVENESS, rating / HIGHEST_RATING)
-    if (abuse := cells[ABUSE]) in (*ABUSE_KINDS, *_NONE):
+    if (abuse := cells[ABUSE]) in (*ABUSE_KINDS, *_NONE) or _yes_or_no(abuse) == 0:
         del cells[ABUSE]
         for measure, kinds in ABUSE_MEASURES.items():
             yield Answer(comment_id, rater, measure, float(abuse in kinds))
     for measure, cell in cells.items():
-        if (value := _YES_OR_NO.get(_DECIMALS.sub("", cell))) is not None:
+        if (value := _yes_or_no(cell)) is not None:
             yield Answer(comment_id, rater, measure, float(value))
         elif cell:
             raise row.fault(
                 f"{_PREFIX}{measure} is {cell!r}. Give {_HINTS.get(measure, 'yes or no')}."
             )
+
+
+def _yes_or_no(cell: str) -> int | None:
+    return _YES_OR_NO.get(_DECIMALS.sub("", cell))

@@ -1,12 +1,8 @@
-from importlib.metadata import version
-
 import pandas as pd
 import pytest
 
 import rejoinder
 from rejoinder import RejoinderError, comparison, estimates, trends
-from rejoinder.citation import methods_paragraph
-from rejoinder.domain.model_card import ModelCard, Quality
 
 
 def rollup(day, hostile):
@@ -38,15 +34,3 @@ def test_trends_estimates_and_comparisons_are_charted_with_their_intervals():
     assert [p["low"] is None for p in drawn(rejoinder.chart(named))] == [False, True]
     with pytest.raises(RejoinderError, match="cannot be charted"):
         rejoinder.chart(first)
-
-
-def test_the_methods_paragraph_has_the_models_own_version_and_figures():
-    paragraph = methods_paragraph("abc123", ModelCard({"hostile": Quality(40, 20, 10)}))
-    assert "model abc123" in paragraph
-    assert "0.50 and 0.25 for hostile tone (40 examples)" in paragraph
-    assert "not recorded" in methods_paragraph("abc123", ModelCard())
-
-
-def test_the_release_is_told(run):
-    assert run("--version").out == f"rejoinder {version('rejoinder')}\n"
-    assert rejoinder.__version__ == version("rejoinder")
