@@ -1,14 +1,16 @@
 """Requests to a forum: spaced out, bounded in size and time, and never sent on elsewhere."""
 
+import math
 import re
 from collections.abc import Mapping
 from http.cookiejar import DefaultCookiePolicy
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 from urllib.parse import urljoin
 
 import requests
 import urllib3
+from pyrate_limiter import Duration, Rate, RateItem, StateBucket
 
 from rejoinder.errors import OutageError
 from rejoinder_stream.sources.fields import Fields
@@ -29,22 +31,20 @@ class RateLimiter:
     def __init__(self, per_minute: int, clock: Clock) -> None:
         burst = per_minute // 10
         self._clock = clock
-        self._spacing = 60 / (per_minute - burst)
-        self._credit = (burst - 1) * self._spacing
-        self._free_at = -float("inf")
+        self._bucket = StateBucket([Rate(per_minute - burst, Duration.MINUTE, burst=burst)])
+        self._paused_until = -math.inf
 
     def wait(self) -> None:
-        now = self._clock.monotonic()
-        self._free_at = max(self._free_at, now - self._credit)
-        self._clock.sleep(max(self._free_at - now, 0))
-        self._free_at += self._spacing
+        self._clock.sleep(max(self._paused_until - self._clock.monotonic(), 0))
+        while not self._bucket.put(turn := RateItem("", round(1000 * self._clock.monotonic()))):
+            self._clock.sleep(cast(int, self._bucket.waiting(turn)) / 1000)
 
     def pause(self, seconds_asked: str = "") -> None:
         """Holds every request back for as long as a header asks, within reason."""
         is_number = re.fullmatch(r"[0-9]{1,20}(\.[0-9]+)?", seconds_asked)
         seconds = float(seconds_asked) if is_number else _USUAL_PAUSE_SECONDS
         until = self._clock.monotonic() + min(seconds, _LONGEST_PAUSE_SECONDS)
-        self._free_at = max(self._free_at, until)
+        self._paused_until = max(self._paused_until, until)
 
 
 class ForumSession(requests.Session):
