@@ -65,7 +65,8 @@ def test_watch_reads_standard_input_to_its_end_and_sends_the_last_alert():
     with webhook_receiver() as receiver:
         settings = {"REJOINDER_WEBHOOK_URL": receiver.url, "REJOINDER_ALERT_THRESHOLD": "0.3"}
         command = rejoinder_command("watch", "-", "--site", "board.example")
-        subprocess.run(command, input=ndjson(lines), env=os.environ | settings, check=True)
+        out = subprocess.check_output(command, input=ndjson(lines), env=os.environ | settings)
+    assert out.startswith(b"Read 1 comment and 0 submissions: 1 tagged, 0 skipped, 0 rejected.")
     assert [message["url"] for message in receiver.taken] == [link]
     assert list(comments_in("rejoinder.db")) == ["12@board.example"]
 

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 from rejoinder_cli.options import Addresses, Db, Kafka, MetricsPort, StdinSite
 from rejoinder_cli.terminal import notices, printable
 
@@ -13,6 +15,7 @@ def ingest(
     from rejoinder.pseudonyms import Pseudonyms
     from rejoinder.settings import load_settings
     from rejoinder_cli.collect import service
+    from rejoinder_cli.collect.stats import closing_count
     from rejoinder_stream.kafka.broker import Broker
     from rejoinder_stream.kafka.producer import PostProducer
     from rejoinder_stream.outages import wait_out
@@ -35,4 +38,5 @@ def ingest(
         names = ", ".join(map(str, followed))
         notices.print(printable(f"Publishing {names} to {broker.posts_topic}."))
         producer = PostProducer(broker, pseudonyms.fingerprint)
-        collect(sources, store, producer.deliver, settings)
+        with closing_count(producer.stats, False, published=True), suppress(KeyboardInterrupt):
+            collect(sources, store, producer.deliver, settings)

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 from rejoinder_cli.options import Addresses, Db, Device, MetricsPort, Model, StdinSite
 from rejoinder_cli.terminal import notices, printable
 
@@ -14,6 +16,7 @@ def watch(
     from rejoinder.pseudonyms import Pseudonyms
     from rejoinder.settings import load_settings
     from rejoinder_cli.collect.service import addresses_to_follow, expose_metrics, until_stopped
+    from rejoinder_cli.collect.stats import closing_count
     from rejoinder_stream.alerts.digests import sending_digests
     from rejoinder_stream.alerts.dispatcher import delivering
     from rejoinder_stream.pipeline.live import LivePipeline
@@ -31,6 +34,8 @@ def watch(
     with (
         until_stopped(),
         embedded_pipeline(settings, pseudonyms) as pipeline,
+        closing_count(pipeline.stats, as_json=False),
+        suppress(KeyboardInterrupt),  # nothing resumes, as the count would otherwise say
         delivering(pipeline.store, settings),
         sending_digests(pipeline.store, settings),
     ):
