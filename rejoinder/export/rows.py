@@ -41,8 +41,11 @@ SCHEMA = pa.schema(
 )
 
 # u/name and a profile's addresses, with Markdown's escapes. Also @name, but no e-mail address.
+# Only Reddit keeps names to ASCII, and free of dots.
 _MENTION = re.compile(
-    r"((?<![a-z0-9])(?:u\\?/|r/u\\?_)|/user/|(?<![\w+-])@)((?:[a-z0-9]|\\?[_-])+)", re.IGNORECASE
+    r"((?<![a-z0-9])(?:u\\?/|r/u\\?_)|/user/|(?<![\w+-])@)"
+    r"((?<=@)(?:\w|\\[_-]|-|\b\.\b)+|(?:[a-z0-9]|\\?[_-])+)",
+    re.IGNORECASE,
 )
 
 

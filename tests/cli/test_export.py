@@ -92,6 +92,11 @@ def test_every_spelling_of_a_mention_gets_the_authors_pseudonym(form):
     assert pseudonymised("you/me, a@b.example", PSEUDONYMS) == "you/me, a@b.example"
 
 
+@pytest.mark.parametrize("name", ["ann.lee", "José", "Иван_7"])
+def test_a_mention_of_a_name_that_reddit_would_not_allow_is_replaced_whole(name):
+    assert pseudonymised(f"Ask @{name}.", PSEUDONYMS) == f"Ask @{PSEUDONYMS.of(name)}."
+
+
 def test_convokit_loads_the_corpus_and_so_does_replay(run, tmp_path, monkeypatch):
     fill("rejoinder.db")
     assert run("export", "corpus", "--format", "convokit").status == 0
