@@ -1,38 +1,20 @@
-"""CSV as spreadsheets save it, and CSV in which text stays text."""
+"""CSV in which text stays text, when a spreadsheet opens it."""
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
-from typing import NamedTuple, TextIO
+from collections.abc import Iterable, Sequence
+from typing import TextIO
 
 YES_OR_NO = dict.fromkeys(("yes", "y", "true"), 1) | dict.fromkeys(("no", "n", "false"), 0)
 
 # Spreadsheets skip white space on their way to a formula. Text that looks guarded is guarded too,
 # so that the guard can be taken off again.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+@-])")
-_LINES_ABOVE_HEADER = 10
-
-
-class Header(NamedTuple):
-    line: int  # counts from 1
-    delimiter: str
-    columns: list[str]
 
 
 def column_name(spelled: str) -> str:
     """Spells a header's cell in lower case, with underscores between its words."""
     return re.sub(r"[\s-]+", "_", spelled.strip().strip('"').strip().lower())
-
-
-def find_header(lines: Iterator[str], fits: Callable[[set[str]], bool]) -> Header | None:
-    """Finds the header, with any usual separator and under any title, and reads no further."""
-    for number, line in enumerate(islice(lines, _LINES_ABOVE_HEADER), start=1):
-        for delimiter in ",\t;|":
-            columns = list(map(column_name, line.split(delimiter)))
-            if fits(set(columns)):
-                return Header(number, delimiter, columns)
-    return None
 
 
 def write_csv(out: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,18 +1,16 @@
-"""Reads a table as people save it: any usual separator, any case, a title above the header."""
+"""The rows of a label file, whose cells are checked as they are read."""
 
-import csv
 import gzip
-import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from pathlib import Path
 from typing import get_args
 
 from rejoinder.domain.tags import TAG_NAMES
 from rejoinder.errors import RejoinderError
-from rejoinder.spreadsheets import find_header
+from rejoinder.saved_csv import read_csv
+from rejoinder.spreadsheets import column_name
 from rejoinder_training.datasets.corpus import Split
 
 _SPLITS: dict[str, Split] = {split: split for split in get_args(Split)}
@@ -67,30 +65,21 @@ class Row:
 
 def read_table(path: Path, forms: Sequence[set[str]], needs: str) -> list[Row]:
     """Its header must hold the columns of one of `forms`. `needs` says so in words."""
-    try:
-        with (gzip.open if path.suffix == ".gz" else open)(
-            path, "rt", encoding="utf-8-sig"
-        ) as file:
-            lines = io.StringIO(file.read())
-    except UnicodeDecodeError:
-        raise RejoinderError(f"{path} is not UTF-8 text. Save it as UTF-8 CSV.") from None
-    if not (found := find_header(lines, lambda columns: any(columns >= form for form in forms))):
-        raise RejoinderError(f"{path} is not a label file. Its header needs {needs}.")
-    start, delimiter, header = found
-    reader = csv.reader(lines, delimiter=delimiter)
-    rows = []
-    try:
-        for cells in reader:
-            row = Row(
-                f"{path}, line {start + reader.line_num}",
-                dict(zip_longest(header, cells[: len(header)], fillvalue="")),
-            )
-            if any(cell.strip() for cell in cells[len(header) :]):
-                raise row.fault("it has more cells than the header. Quote the text cells.")
-            if any(cell.strip() for cell in cells):
-                rows.append(row)
-    except csv.Error as error:
-        raise RejoinderError(f"{path} is not valid CSV ({error}). Check its quotes.") from None
+
+    def fits(names: list[str]) -> bool:
+        return any(form <= set(map(column_name, names)) for form in forms)
+
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+        header, records = read_csv(file.read().splitlines(), fits)
+    if not fits(header):
+        raise RejoinderError(
+            f"{path} is not a label file. It must be CSV in UTF-8, whose header has {needs}."
+        )
+    columns, rows = list(map(column_name, header)), []
+    for line, cells, fault in records:
+        rows.append(Row(f"{path}, line {line}", dict(zip(columns, cells, strict=True))))
+        if fault:
+            raise rows[-1].fault(f"{fault}.")
     if not rows:
         raise RejoinderError(f"{path} has a header and no rows. Add labels or leave it out.")
     return rows

@@ -1,23 +1,15 @@
 """The rows of a CSV file, a Parquet file or a workbook's sheet, with every cell as text."""
 
-import csv
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from itertools import chain, islice
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from bs4 import UnicodeDammit
-
-from rejoinder.spreadsheets import Header, find_header
+from rejoinder.saved_csv import LINES_TO_HEADER, read_csv
 from rejoinder_stream.sources.fields import UnreadableError
-from rejoinder_stream.sources.files.dumps import (
-    DAMAGE,
-    MAX_RECORD_CHARACTERS,
-    RecordFile,
-    bounded_lines,
-    cause_of_damage,
-)
+from rejoinder_stream.sources.files.dumps import DAMAGE, RecordFile, bounded_lines, cause_of_damage
 from rejoinder_stream.sources.files.tables.columns import Cells, Columns, GivenColumns, NoTableError
 
 if TYPE_CHECKING:
@@ -25,7 +17,6 @@ if TYPE_CHECKING:
 
 _NO_HEADER = "it is neither JSON nor a table with a header, in UTF-8 or Windows-1252"
 _ROWS_A_READ = 1000
-_LINES_TO_HEADER = 10
 _ROLES_IN_A_HEADER = 3
 _NO_COLUMNS = Columns((), {})
 
@@ -47,75 +38,25 @@ Format = Callable[[RecordFile, GivenColumns], Iterator[Row]]
 
 def csv_rows(file: RecordFile, given: GivenColumns) -> Iterator[Row]:
     """Yields the rows below the header, each at the line where it starts."""
-    csv.field_size_limit(MAX_RECORD_CHARACTERS)
     position = 0
     try:
-        with file.text("latin-1") as (text, progress):
-            lines = _decoded_lines(text)
-            top = list(islice(lines, _LINES_TO_HEADER))
-            header = find_header(iter(top), lambda names: _is_header([*names], given))
-            # Failing that, the likeliest line, so that the refusal can list its columns.
-            header = header or find_header(iter(top), lambda names: len(names) > 1)
-            if not header or "\0" in top[header.line - 1]:
+        with file.text("latin-1") as (text, progress):  # which splits lines, and changes no byte
+            lines = (line.encode("latin-1") for line in bounded_lines(text))
+            header, records = read_csv(lines, partial(_fit, given))
+            if len(header) < 2 or "\0" in "".join(header):
                 raise NoTableError(_NO_HEADER)
-            columns = Columns(header.columns, given)
-            for line, cells, fault in _records(chain(top[header.line :], lines), header):
-                position = header.line + line
-                try:
-                    if fault or "".join(cells).strip():
-                        values = _fitted(cells, len(header.columns), fault)
-                        yield Row(position, progress(), columns, columns.cells(values))
-                except UnreadableError as error:
-                    yield Row.faulty(position, progress(), error)
+            columns = Columns(header, given)
+            for position, cells, fault in records:
+                yield Row(position, progress(), columns, columns.cells(cells), fault)
     except DAMAGE as error:
         yield Row.faulty(position + 1, 1.0, cause_of_damage(error))
 
 
-def _decoded_lines(latin_1: IO[str]) -> Iterator[str]:
-    for line in bounded_lines(latin_1):
-        yield UnicodeDammit(line.encode("latin-1"), ["utf-8", "windows-1252"]).unicode_markup or ""
-
-
-def _is_header(names: list[str], given: GivenColumns) -> bool:
-    return Columns(names, given).role_count >= _ROLES_IN_A_HEADER
-
-
-def _records(lines: Iterator[str], header: Header) -> Iterator[tuple[int, list[str], str | None]]:
-    """Each with its first line's number below the header, and any fault."""
-    taken: list[str] = []
-
-    def noting() -> Iterator[str]:
-        for line in lines:
-            taken.append(line)
-            yield line
-
-    reader = csv.reader(noting(), delimiter=header.delimiter, strict=True)
-    while True:
-        first, fault = reader.line_num + 1, None
-        taken.clear()
-        try:
-            if (cells := next(reader, None)) is None:
-                return
-        except csv.Error:
-            cells, fault = [], "a quotation mark is out of place, or a cell is too long"
-            fault += f"; the next {len(taken) - 1:,} lines went with it" * (len(taken) > 1)
-        if (fault or len(taken) > 1) and _are_unquoted_rows(taken, header):
-            for number, line in enumerate(taken, start=first):
-                yield number, line.rstrip("\n").split("\t"), None
-        else:
-            yield first, cells, fault
-
-
-def _are_unquoted_rows(lines: list[str], header: Header) -> bool:
-    """Many programs write a TSV without quoting, and then a quotation mark is only text."""
-    tabs = {line.count("\t") for line in lines if line.strip()}
-    return header.delimiter == "\t" and tabs == {len(header.columns) - 1}
-
-
-def _fitted(cells: list[str], columns: int, fault: str | None) -> list[str]:
-    if fault or "".join(cells[columns:]).strip():
-        raise UnreadableError(fault or "it has more cells than the header; put the text in quotes")
-    return cells[:columns] + [""] * (columns - len(cells))
+def _fit(given: GivenColumns, names: list[str]) -> int:
+    """How much a row is like a header. A poor one still lets a refusal list the columns."""
+    width = min(sum(map(bool, names)), _ROLES_IN_A_HEADER)
+    roles = min(Columns(names, given).role_count, _ROLES_IN_A_HEADER)
+    return width + 2 * roles * (roles > 1)
 
 
 def parquet_rows(file: RecordFile, given: GivenColumns) -> Iterator[Row]:
@@ -154,14 +95,14 @@ def sheet_rows(sheet: str, file: RecordFile, given: GivenColumns) -> Iterator[Ro
             height = cells.max_row or 1
             cells.reset_dimensions()  # some programs misstate them
             rows = ([unescape(as_text(value)) for value in row] for row in cells.values)
-            top = list(islice(rows, _LINES_TO_HEADER))
+            top = list(islice(rows, LINES_TO_HEADER))
             if not any(map(any, top)):
                 raise NoTableError("it is empty")
-            header = next((row for row in top if _is_header(row, given)), max(top, key=len))
+            header = max(top, key=partial(_fit, given))
             columns, start = Columns(header, given), top.index(header) + 1
             for position, row in enumerate(chain(top[start:], rows), start=start + 1):
                 if any(row):
-                    values = _fitted(row[: len(header)], len(header), None)
+                    values = row + [""] * (len(header) - len(row))
                     yield Row(position, min(position / height, 1), columns, columns.cells(values))
     except _DamagedWorkbookError as error:
         yield Row.faulty(position + 1, 1.0, error)
