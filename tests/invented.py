@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import rejoinder
-from rejoinder.domain.abuse import ABUSE_KINDS
+from rejoinder.domain.abuse import ABUSE_KINDS, WARM_TAGS
 from rejoinder.domain.model_card import ModelCard, Quality
 from rejoinder.domain.post import REDDIT, Site
 from rejoinder.domain.rst import Join, Tree
@@ -178,7 +178,7 @@ class AsWritten(ContextHashTagger):
         return replace(
             plain,
             responsiveness=float(score),
-            tags=tags,
+            tags=tags - WARM_TAGS if abuse else tags,
             risk=0.96 + turn.text.count("!") / 100 if "!" in turn.text else 0.2,
             reasons=tags & HOSTILE.tags,
             factors=Factors(1.0, 1.0, float(score)),
@@ -187,12 +187,12 @@ class AsWritten(ContextHashTagger):
         )
 
 
-def feed(db, *batches, tagger=None, **options):
+def feed(db, *batches, tagger=None, at_once=False, **options):
     """One run of the pipeline over these batches of posts, to the end of input."""
     with Store(db) as store:
         pipeline = Pipeline(store, tagger or ContextHashTagger(), **{"origin": RETAG} | options)
         for batch in batches:
-            pipeline.record(batch)
+            (pipeline.record_and_tag if at_once else pipeline.record)(batch)
             pipeline.tag_due()
         pipeline.finish()
     return pipeline.stats

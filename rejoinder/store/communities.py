@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterable
 
 import sqlalchemy as sa
 
-from rejoinder.store.bulk import among
-from rejoinder.store.database import insert
+from rejoinder.store.bulk import among, upsert
 from rejoinder.store.schema import communities
 
 _KNOWN = sa.select(*communities.c["key", "subreddit", "site"]).where(
@@ -34,9 +33,8 @@ class Communities:
             for (name, site), key in keys.items()
             if key not in known
         ]:
-            first_wins = insert(self._connection, communities).on_conflict_do_nothing()
             # Workers share rows, so one order rules out deadlock.
-            self._connection.execute(first_wins, sorted(new, key=lambda row: row["key"]))
+            upsert(self._connection, communities, sorted(new, key=lambda row: row["key"]), "ignore")
             known = self._known(keys.values())
         names = {}
         for (name, site), key in keys.items():

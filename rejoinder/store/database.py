@@ -1,7 +1,6 @@
 """A store's transactions, its format, and its faults in plain words."""
 
 import os
-import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -9,11 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
-from alembic import command
-from alembic.config import Config
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy.dialects import postgresql, sqlite
 
 from rejoinder.errors import OutageError, RejoinderError
 from rejoinder.store.engines import (
@@ -24,22 +18,24 @@ from rejoinder.store.engines import (
     postgresql_engine,
     sqlite_engine,
 )
+from rejoinder.store.faults import Fault, cause_of, fault_of
 from rejoinder.store.roles import renew_grants
+from rejoinder.store.schema import metadata
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _MIGRATIONS = Path(__file__).parent / "migrations"
-
-# In the drivers' words.
-_TIMED_OUT = ("interrupted", "canceling statement due to statement timeout")
-_REMEDIES = {
-    "locked|lock timeout": "Another process is holding it. Let that end, then run again.",
-    "disk|space": "Check that its disk has room, then run again: what was done is kept.",
-    "readonly|unable to open": "Check that you may write to it and to its folder.",
-    "": "Check that it is up, then run again.",
-}
+# By the files' names, since Alembic takes longer to import than most commands take to run.
+_FORMATS = sorted(path.name[:4] for path in _MIGRATIONS.glob("versions/[0-9]*.py"))
 _FIRST_PRIVATE_FORMAT = "0006"
+_FORMAT = sa.table("alembic_version", sa.column("version_num", sa.Text))
+
+_REMEDIES = {
+    Fault.LOCKED: "Another process is holding it. Let that end, then run again.",
+    Fault.DISK: "Check that its disk has room, then run again: what was done is kept.",
+    Fault.NOT_WRITABLE: "Check that you may write to it and to its folder.",
+}
 
 
 class Database:
@@ -47,6 +43,7 @@ class Database:
         self._access = access
         if db is None:
             self.name, self._engine = "in memory", memory_engine()
+            metadata.create_all(self._engine)  # no user queries it, so it needs no views
         elif (url := parse_url(os.fspath(db))).get_backend_name() == "sqlite":
             self.name = url.database or ""
             self._engine = sqlite_engine(Path(self.name), access)
@@ -97,11 +94,15 @@ class Database:
     def migrate(self) -> None:
         with self.transaction() as connection:
             lock(connection, ["the schema"])
-            before = self._known_revision(connection)
+            if (before := self._known_revision(connection)) == _FORMATS[-1]:
+                return
+            from alembic import command
+            from alembic.config import Config
+
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
             command.upgrade(config, "head")
-            if before not in (None, self._known_revision(connection)):
+            if before:
                 renew_grants(connection)
         if before and before < _FIRST_PRIVATE_FORMAT and self._engine.name == "sqlite":
             close_to_others(Path(self.name))
@@ -117,7 +118,7 @@ class Database:
         return revision
 
     def require_current_schema(self) -> None:
-        if self.require_any_schema() != ScriptDirectory(_MIGRATIONS).get_current_head():
+        if self.require_any_schema() != _FORMATS[-1]:
             raise RejoinderError(
                 f"{self.name} is from an earlier release. Run `rejoinder migrate` on it once."
             )
@@ -130,14 +131,14 @@ class Database:
         try:
             yield
         except (sa.exc.OperationalError, sa.exc.InterfaceError) as error:
-            cause, limit = cause_of(error), self._access.query_seconds
-            if limit and cause in _TIMED_OUT:
+            fault, limit = fault_of(error), self._access.query_seconds
+            if limit and fault == Fault.CANCELED:
                 raise RejoinderError(
                     f"The store took over {limit:g} seconds to answer. Ask for a shorter period."
                 ) from None
-            remedy = next(words for sign, words in _REMEDIES.items() if re.search(sign, cause))
+            remedy = _REMEDIES.get(fault, "Check that it is up, then run again.")
             raise OutageError(
-                f"The store {self.name} is not available ({cause}). {remedy}"
+                f"The store {self.name} is not available ({cause_of(error)}). {remedy}"
             ) from None
         except sa.exc.DatabaseError as error:
             raise RejoinderError(
@@ -146,9 +147,10 @@ class Database:
             ) from None
 
     def _known_revision(self, connection: sa.Connection) -> str | None:
-        revision = MigrationContext.configure(connection).get_current_revision()
-        known = {script.revision for script in ScriptDirectory(_MIGRATIONS).walk_revisions()}
-        if revision is not None and revision not in known:
+        if not sa.inspect(connection).has_table(_FORMAT.name):
+            return None
+        revision: str | None = connection.scalar(_FORMAT.select())
+        if revision is not None and revision not in _FORMATS:
             raise RejoinderError(
                 f"{self.name} is from a later release (format {revision}). Upgrade Rejoinder."
             )
@@ -173,13 +175,3 @@ def lock(connection: sa.Connection, keys: list[str], shared: bool = False) -> No
             ),
             {"keys": keys},
         )
-
-
-def insert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
-    """An insert that takes ON CONFLICT."""
-    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
-
-
-def cause_of(error: sa.exc.DBAPIError) -> str:
-    """The driver's first line. SQLAlchemy's own message would quote comments and statements."""
-    return str(error.orig).strip().partition("\n")[0]

@@ -7,7 +7,6 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from rejoinder.store.bulk import among, upsert
-from rejoinder.store.database import insert
 from rejoinder.store.schema import lookups
 
 
@@ -26,9 +25,8 @@ class Lookups:
 
     def add(self, new: Iterable[Lookup]) -> None:
         """Books these, except where a post has a lookup already."""
-        if rows := [asdict(each) for each in sorted(new, key=lambda lookup: lookup.name)]:
-            added = insert(self._connection, lookups).on_conflict_do_nothing()
-            self._connection.execute(added, rows)
+        rows = [asdict(each) for each in sorted(new, key=lambda lookup: lookup.name)]
+        upsert(self._connection, lookups, rows, "ignore")
 
     def replace(self, following: Mapping[str, Lookup | None]) -> None:
         """Sets each post's next lookup, or with None ends them."""

@@ -8,8 +8,7 @@ import sqlalchemy as sa
 
 from rejoinder.domain.alerts import QUIET, Alert, State, gravity, one_for_each_branch
 from rejoinder.store.alerts import Alerts
-from rejoinder.store.bulk import among
-from rejoinder.store.database import insert
+from rejoinder.store.bulk import among, upsert
 from rejoinder.store.health import followed_as
 from rejoinder.store.schema import outbox, watched
 
@@ -59,10 +58,7 @@ class Outbox:
             and a.state(now, now) == State.OPEN
             and not any(_is_told(a, cooldown, *message) for message in queued[a.branch])
         ]
-        if rows:
-            self._connection.execute(
-                insert(self._connection, outbox).on_conflict_do_nothing(), rows
-            )
+        upsert(self._connection, outbox, rows, "ignore")
 
     def take(self, lease: timedelta) -> Delivery | None:
         """Take the next message that is due. Nobody else takes it until the lease ends."""

@@ -1,15 +1,16 @@
 """Stored posts, and their places in their branches."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import fields
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from rejoinder.domain.post import Post
-from rejoinder.store.bulk import among, upsert_rows
+from rejoinder.errors import OutageError
+from rejoinder.store.bulk import among, insert_rows, upsert_rows
 from rejoinder.store.schema import posts
 
 
@@ -38,9 +39,7 @@ STORED_POSTS = sa.select(*posts.c[_COLUMNS])
 
 
 def _links_above() -> sa.Select[*tuple[Any, ...]]:
-    replies = posts.alias("replies")
-    is_awaited = sa.exists().where(replies.c.link == posts.c.name, ~among(replies.c.name, "names"))
-    walk = sa.select(posts.c.name, posts.c.link).where(IS_NAMED, is_awaited).cte(recursive=True)
+    walk = sa.select(posts.c.name, posts.c.link).where(IS_NAMED).cte(recursive=True)
     above = sa.select(_parents.c.name, _parents.c.link).where(
         _parents.c.name == walk.c.link, _parents.c.depth.is_(None)
     )
@@ -51,6 +50,7 @@ def _links_above() -> sa.Select[*tuple[Any, ...]]:
 _NAMED = STORED_POSTS.where(IS_NAMED)
 _PRESENT = sa.select(posts.c.name).where(IS_NAMED)
 _SETTLED = _PRESENT.where(~posts.c.is_due)
+_REPLIES = sa.select(posts.c.name, posts.c.link).where(among(posts.c.link, "names"))
 _LINKS_ABOVE = _links_above()
 
 
@@ -64,14 +64,30 @@ class Posts:
     def absent(self, names: set[str]) -> set[str]:
         return names - set(self._connection.scalars(_PRESENT, {"names": names}).all())
 
-    def add(self, new: Collection[StoredPost]) -> None:
-        """Store new posts. One waits if its parent is missing or due itself."""
+    def add(self, new: Collection[StoredPost], lease: timedelta | None = None) -> list[str]:
+        """Store new posts, and name those that need not wait for a parent that is missing or due.
+
+        With a `lease`, those are stored as claimed, which spares writing them a second time.
+        """
         links = {stored.link for stored in new if stored.link}
-        settled = set(self._connection.scalars(_SETTLED, {"names": links}).all())
+        settled = {None, *self._connection.scalars(_SETTLED, {"names": links}).all()}
         now = datetime.now(UTC)
-        waits = (None if s.link is None or s.link in settled else now for s in new)
-        rows = ([*_values_of(s.post), *s[1:], wait] for s, wait in zip(new, waits, strict=True))
-        upsert_rows(self._connection, posts, (*_COLUMNS, "waiting_since"), rows)
+        waiting, ready = (
+            (0, now, None),
+            (0, None, None) if lease is None else (1, None, now + lease),
+        )
+        rows = (
+            [*_values_of(each.post), *each[1:-1], *(ready if each.link in settled else waiting)]
+            for each in new
+        )
+        try:
+            insert_rows(self._connection, posts, (*_COLUMNS, "waiting_since", "leased_until"), rows)
+        except sa.exc.IntegrityError:
+            # Its thread is another, so no lock kept it out. The next try will see both posts.
+            raise OutageError(
+                "Another process has just stored a post with the same id. Run this again."
+            ) from None
+        return [each.post.name for each in new if each.link in settled]
 
     def revise(self, changed: Collection[StoredPost]) -> None:
         """Store newer revisions. Those that are due wait as new posts do."""
@@ -83,10 +99,13 @@ class Posts:
             since = sa.func.coalesce(posts.c.waiting_since, now_in_sql())
             self._connection.execute(waiting.values(waiting_since=since), {"names": names})
 
-    def links_above(self, new: Mapping[str, StoredPost]) -> dict[str, str | None]:
-        """Their links, and where an older post answers one, all above it until a root shows."""
-        above = self._connection.execute(_LINKS_ABOVE, {"names": new}).all()
-        return {name: stored.link for name, stored in new.items()} | dict(above)
+    def replies_to(self, parents: Collection[str]) -> dict[str, str]:
+        """Find the stored replies to these posts, and give each one's parent."""
+        return dict(self._connection.execute(_REPLIES, {"names": parents}).all())
+
+    def links_above(self, names: Collection[str]) -> dict[str, str | None]:
+        """Give these posts' links, and those of all above them until a root shows."""
+        return dict(self._connection.execute(_LINKS_ABOVE, {"names": names}).all()) if names else {}
 
     def cut_link(self, name: str) -> None:
         """Make a post the top of a branch of its own, to be tagged without context."""

@@ -6,12 +6,16 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from rejoinder.store.bulk import among, execute_many
+from rejoinder.store.bulk import among, update_rows
 from rejoinder.store.posts import HAS_PARENT, IS_NAMED, StoredPost, now_in_sql
 from rejoinder.store.schema import IS_DUE, model_versions, posts, taggings
 
 _is_in_threads = among(posts.c.thread_id, "threads")
-_REPLIES = posts.update().where(among(posts.c.link, "names")).values(waiting_since=None)
+_WAKE = posts.update().where(IS_NAMED).values(waiting_since=None)
+_SETTLED = (
+    *("depth", "branch", "unknown_language", "is_due", "change_distance"),
+    *("waiting_since", "leased_until", "attempts", "name"),
+)
 _AFRESH = {"is_due": True, "change_distance": 0, "failure": None, "attempts": 0}
 
 
@@ -26,30 +30,25 @@ class Queue:
     def __init__(self, connection: sa.Connection) -> None:
         self._connection = connection
 
-    def wake_replies(self, parents: Collection[str], change: Change | None) -> None:
-        """End the wait of these posts' replies, and make them due if there is a change."""
+    def wake(self, replies: Collection[str], change: Change | None) -> None:
+        """End these replies' wait for their parents, and make them due if there is a change."""
         if change is None:
-            woken = _REPLIES.where(posts.c.waiting_since.is_not(None))
+            woken = _WAKE.where(posts.c.waiting_since.is_not(None))
         elif change.distance is None:
-            woken = _REPLIES.values(is_due=True)
+            woken = _WAKE.values(is_due=True)
         else:
             known = posts.c.change_distance
             nearest = sa.case((known < change.distance, known), else_=change.distance)
-            woken = _REPLIES.values(is_due=True, change_distance=nearest)
-        self._connection.execute(woken, {"names": parents})
+            woken = _WAKE.values(is_due=True, change_distance=nearest)
+        self._connection.execute(woken, {"names": replies})
 
     def settle(self, settled: Iterable[StoredPost]) -> None:
         """Store the places of posts that have been processed, and end their leases."""
-        execute_many(
-            self._connection,
-            "UPDATE posts SET depth = ?, branch = ?, unknown_language = ?, is_due = ?, "
-            "change_distance = ?, waiting_since = NULL, leased_until = NULL, attempts = 0 "
-            "WHERE name = ?",
-            (
-                (s.depth, s.branch, s.unknown_language, s.is_due, s.change_distance, s.post.name)
-                for s in settled
-            ),
+        rows = (
+            [depth, branch, language, is_due, distance, None, None, 0, post.name]
+            for post, _, depth, branch, language, is_due, distance, _, _ in settled
         )
+        update_rows(self._connection, posts, _SETTLED, rows)
 
     def threads_with_orphans(self, since_before: datetime) -> list[str]:
         orphans = sa.select(posts.c.thread_id).where(is_orphan(since_before))

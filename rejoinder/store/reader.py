@@ -22,8 +22,9 @@ from rejoinder.store.browsing import Browser
 from rejoinder.store.checkpoints import Checkpoints
 from rejoinder.store.comments import Comments
 from rejoinder.store.communities import spelled
-from rejoinder.store.database import Database, cause_of
+from rejoinder.store.database import Database
 from rejoinder.store.engines import Access
+from rejoinder.store.faults import cause_of
 from rejoinder.store.health import Health, Status
 from rejoinder.store.periods import rollup_of
 from rejoinder.store.queue import Queue

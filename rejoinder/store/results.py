@@ -2,63 +2,20 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import sqlalchemy as sa
 
-from rejoinder.domain.abuse import WARM_TAGS, AbuseKind
 from rejoinder.domain.post import UNKNOWN_TIME, Post
+from rejoinder.domain.result import Result
 from rejoinder.domain.scores import Factors
 from rejoinder.domain.stance import Position
-from rejoinder.domain.tagging import Rhetoric, Tagging
+from rejoinder.domain.tagging import Rhetoric
 from rejoinder.domain.tags import TAG_NAMES, from_bits, to_bits
-from rejoinder.store.bulk import among, upsert_rows
+from rejoinder.store.bulk import among, insert_rows
 from rejoinder.store.rollup import RollupChange
 from rejoinder.store.schema import model_versions, taggings, trees
-
-
-class Result(NamedTuple):
-    probabilities: Sequence[float]
-    tags: frozenset[str]
-    words: int
-    responsiveness: float | None
-    context_complete: bool
-    position: Position | None = None
-    risk: float | None = None
-    reasons: frozenset[str] = frozenset()
-    carried_from: str | None = None
-    factors: Factors | None = None
-    abuse: AbuseKind | None = None
-    abuse_score: float | None = None
-
-    @classmethod
-    def of(
-        cls, tagging: Tagging, has_parent: bool, is_notice: bool, position: Position | None
-    ) -> "Result":
-        """Keeps what holds of a tagging: a score needs the parent, and a notice is only tagged."""
-        tags = tagging.tags - WARM_TAGS if tagging.abuse else tagging.tags
-        result = cls(tagging.probabilities, tags, tagging.words, None, has_parent, position)
-        if is_notice:
-            return result
-        return result._replace(
-            responsiveness=tagging.responsiveness if has_parent else None,
-            factors=tagging.factors if has_parent else None,
-            risk=tagging.risk,
-            reasons=tagging.reasons,
-            abuse=tagging.abuse,
-            abuse_score=tagging.abuse_score,
-        )
-
-    def scored_as(self, earlier: "Result") -> "Result":
-        """Takes the score that was given while the parent still had its text."""
-        return self._replace(
-            responsiveness=earlier.responsiveness,
-            factors=earlier.factors,
-            context_complete=True,
-            carried_from=earlier.carried_from,
-        )
-
 
 _COLUMNS = (
     *("name", "model_version", "tag_bits", "words", "responsiveness", "context_complete"),
@@ -103,12 +60,11 @@ class Results:
                 rollup.count(post, result, 1)
             if post.name in earlier:
                 rollup.count(post, earlier[post.name], -1)
+        replaced = {post.name: result for post, result in changes if post.name in earlier}
+        self._delete(taggings, replaced)
+        self._delete(trees, [name for name, result in replaced.items() if not result])
         rows = (self._row(post, result) for post, result in changes if result)
-        upsert_rows(self._connection, taggings, _COLUMNS, rows)
-        if gone := [post.name for post, result in changes if not result and post.name in earlier]:
-            for table in (taggings, trees):
-                own = table.delete().filter_by(model_version=self._version)
-                self._connection.execute(own.where(table.c.name.in_(gone)))
+        insert_rows(self._connection, taggings, _COLUMNS, rows)
         rollup.apply(self._connection, self._version)
 
     def add_to_trends(self, dated: Sequence[Post]) -> None:
@@ -120,12 +76,20 @@ class Results:
                 rollup.count(post, result, 1)
         rollup.apply(self._connection, self._version)
 
-    def save_trees(self, rhetoric: Mapping[str, Rhetoric]) -> None:
+    def save_trees(self, rhetoric: Mapping[str, Rhetoric], earlier: Mapping[str, Result]) -> None:
+        """Write trees, in place of any that came with the `earlier` results."""
+        self._delete(trees, rhetoric.keys() & earlier.keys())
         rows = ([n, self._version, msgspec.json.encode(r).decode()] for n, r in rhetoric.items())
-        upsert_rows(self._connection, trees, ("name", "model_version", "rhetoric"), rows)
+        insert_rows(self._connection, trees, ("name", "model_version", "rhetoric"), rows)
+
+    def _delete(self, table: sa.Table, names: Collection[str]) -> None:
+        if names:
+            own = table.delete().filter_by(model_version=self._version)
+            self._connection.execute(own.where(among(table.c.name, "names")), {"names": names})
 
     def _rows(self, query: sa.Select[Any], names: Collection[str]) -> Sequence[sa.Row[Any]]:
-        return self._connection.execute(query, {"names": names, "version": self._version}).all()
+        wanted = {"names": names, "version": self._version}
+        return self._connection.execute(query, wanted).all() if names else []
 
     def _row(self, post: Post, result: Result) -> list[Any]:
         return [

@@ -4,18 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sqlalchemy as sa
 
 from rejoinder.domain.post import Post
+from rejoinder.domain.result import Result
 from rejoinder.domain.scores import LENGTH_BANDS, length_band
 from rejoinder.domain.tags import SIGNALS
 from rejoinder.store.bulk import upsert_rows
 from rejoinder.store.schema import ROLLUP_COUNTS, SCORE_UNITS, subreddit_totals, thread_hours
-
-if TYPE_CHECKING:
-    from rejoinder.store.results import Result
 
 _HOUR_COLUMNS = ("model_version", "subreddit", "hour", "thread_id", *ROLLUP_COUNTS)
 _TOTAL_COLUMNS = ("model_version", "subreddit", "comments", "carried")
@@ -37,7 +35,7 @@ class RollupChange:
         )
         self._totals: dict[str, list[int]] = defaultdict(lambda: [0, 0])
 
-    def count(self, post: Post, result: "Result", sign: int) -> None:
+    def count(self, post: Post, result: Result, sign: int) -> None:
         totals = self._totals[post.subreddit]
         totals[0] += sign
         totals[1] += sign * (result.carried_from is not None)
@@ -62,9 +60,9 @@ class RollupChange:
         return ([version, *key, *self._hours[key]] for key in sorted(self._hours))
 
     def apply(self, connection: sa.Connection, version: str) -> None:
-        upsert_rows(connection, thread_hours, _HOUR_COLUMNS, self.rows(version), adding=True)
+        upsert_rows(connection, thread_hours, _HOUR_COLUMNS, self.rows(version), "add")
         totals = ([version, name, *self._totals[name]] for name in sorted(self._totals))
-        upsert_rows(connection, subreddit_totals, _TOTAL_COLUMNS, totals, adding=True)
+        upsert_rows(connection, subreddit_totals, _TOTAL_COLUMNS, totals, "add")
 
         for (subreddit, hour, _), (comments, *_) in self._hours.items():
             if comments < 0:

@@ -9,13 +9,21 @@ import sqlalchemy as sa
 
 from rejoinder.domain.model_card import ModelCard
 from rejoinder.errors import ModelChangedError, RejoinderError
-from rejoinder.store.database import insert, lock
+from rejoinder.store.bulk import upsert
+from rejoinder.store.database import lock
 from rejoinder.store.queue import Queue
 from rejoinder.store.schema import IS_DUE, model_versions, posts, taggings
 
 ACTIVE_VERSION = sa.select(model_versions.c.version).where(model_versions.c.is_active)
 LOCK = ["model versions"]
 _TAGGING_VERSION = sa.select(model_versions.c.version).where(model_versions.c.is_tagging)
+_IS_BEHIND = sa.select(
+    sa.exists().where(
+        IS_DUE,
+        taggings.c.name == posts.c.name,
+        taggings.c.model_version == ACTIVE_VERSION.scalar_subquery(),
+    )
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,15 +65,8 @@ class Versions:
                 "Give it the store's model with --model, use another --db, "
                 "or move the store to this one with `rejoinder retag`."
             )
-        self._connection.execute(
-            insert(self._connection, model_versions).on_conflict_do_nothing(),
-            {
-                "version": version,
-                "added_at": datetime.now(UTC),
-                "is_active": previous is None,
-                "is_tagging": True,
-            },
-        )
+        row = {"version": version, "added_at": datetime.now(UTC), "is_active": previous is None}
+        upsert(self._connection, model_versions, [row | {"is_tagging": True}], "ignore")
         own = model_versions.update().where(model_versions.c.version == version)
         self._connection.execute(own.values(shipped_with=origin.shipped_with))
         self._point("is_tagging", version)
@@ -101,12 +102,7 @@ class Versions:
         """Show the tagging model once it has been over every comment that the views show now."""
         active = self._connection.scalar(ACTIVE_VERSION)
         tagging = self._connection.scalar(_TAGGING_VERSION)
-        behind = sa.exists().where(
-            IS_DUE,
-            taggings.c.name == posts.c.name,
-            taggings.c.model_version == active,
-        )
-        if tagging and tagging != active and not self._connection.scalar(sa.select(behind)):
+        if tagging and tagging != active and not self._connection.scalar(_IS_BEHIND):
             self._point("is_active", tagging)
 
     def _point(self, flag: str, version: str) -> None:

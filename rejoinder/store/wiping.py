@@ -7,6 +7,7 @@ from enum import Enum, auto
 import sqlalchemy as sa
 
 from rejoinder.store.database import Database
+from rejoinder.store.faults import Fault, fault_of
 from rejoinder.store.schema import unwiped
 
 _PATIENCE_SECONDS = 10  # for other queries to end
@@ -15,7 +16,6 @@ _PAUSE_SECONDS = 0.5
 _LARGEST_QUICK_TABLE = 200 * 2**20
 _LONGEST_QUICK_REWRITE = "5s"
 _LONGEST_WAIT_IN_LINE = "200ms"  # for the lock, since others queue behind the one that waits
-_LOCK_NOT_AVAILABLE, _QUERY_CANCELED = "55P03", "57014"
 
 # While a snapshot from before the erasure is open, a rewrite would copy the old rows too.
 _HAS_OLDER_SNAPSHOT = sa.text("""
@@ -78,8 +78,8 @@ def _rewrite(server: sa.Connection, mark: str) -> Wipe:
     try:
         server.exec_driver_sql("VACUUM (FULL, ANALYZE) posts")
     except sa.exc.OperationalError as error:
-        stopped = {_LOCK_NOT_AVAILABLE: Wipe.HELD, _QUERY_CANCELED: Wipe.TOO_SLOW}
-        if outcome := stopped.get(getattr(error.orig, "sqlstate", "")):
+        stopped = {Fault.LOCKED: Wipe.HELD, Fault.CANCELED: Wipe.TOO_SLOW}
+        if outcome := stopped.get(fault_of(error)):
             return outcome
         raise
     return Wipe.DONE if server.scalar(_IS_REWRITTEN, {"mark": mark}) else Wipe.KEPT

@@ -33,12 +33,25 @@ from rejoinder.store.unqualified import with_stored_ids
 from rejoinder.store.versions import Versions
 from rejoinder.store.wiping import Wipe, wipe
 
+# A writer finds a few rows at a time, by their keys. PostgreSQL's statistics lag far behind a
+# growing store, and it would keep plans that scan the tables because they were once small.
+_PLAN_BY_INDEX = ", ".join(
+    f"set_config('{name}', 'off', true)"
+    for name in ("enable_seqscan", "enable_hashjoin", "enable_mergejoin", "jit")
+)
+# How many transactions that wrote have ended, on the whole server.
+_WRITES_ENDED = """CAST(CAST(pg_snapshot_xmax(pg_current_snapshot()) AS text) AS bigint)
+    - (SELECT count(*) FROM pg_snapshot_xip(pg_current_snapshot()))"""
+
 
 class Transaction:
     """Everything done through one of these is committed together, or not at all."""
 
     def __init__(self, connection: sa.Connection) -> None:
         self._connection = connection
+        if connection.dialect.name == "postgresql":
+            begun = connection.exec_driver_sql(f"SELECT {_WRITES_ENDED}, {_PLAN_BY_INDEX}")
+            self._writes_before = begun.scalar_one()
         self.has_erased = False  # set it, and no copy of the text stays in SQLite's log
         self.posts = Posts(connection)
         self.queue = Queue(connection)
@@ -59,17 +72,21 @@ class Transaction:
         return with_stored_ids(self._connection, copies)
 
     def write_mark(self) -> object:
-        """A value that comes again only if nothing has been written since. It is cheap to ask."""
+        """Give a value that a later transaction gets too only if no other has written between."""
         file = self._connection.connection.driver_connection
-        if not isinstance(file, sqlite3.Connection):
-            return object()  # PostgreSQL cannot tell
-        return file, file.total_changes, file.execute("PRAGMA data_version").fetchone()
+        if isinstance(file, sqlite3.Connection):
+            return file, file.total_changes, file.execute("PRAGMA data_version").fetchone()
+        ended, has_written = self._connection.exec_driver_sql(
+            f"SELECT {_WRITES_ENDED}, pg_current_xact_id_if_assigned() IS NOT NULL"
+        ).one()
+        # A write that ended during this transaction may have come after one of its reads.
+        return ended + has_written if ended == self._writes_before else object()
 
     def results(self, version: str) -> Results:
         return Results(self._connection, version)
 
     def reject(self, rejections: Iterable[Rejection]) -> None:
-        upsert(self._connection, rejected, [asdict(rejection) for rejection in set(rejections)])
+        upsert(self._connection, rejected, [asdict(rejection) for rejection in rejections])
 
 
 class Store:
@@ -77,7 +94,8 @@ class Store:
         """Open a store, making or upgrading its tables as needed. None makes one in memory."""
         # Its place in the source is committed with the work, so what a power cut undoes is redone.
         self._database = Database(db, Access(syncs_each_commit=False))
-        self._database.migrate()
+        if db is not None:
+            self._database.migrate()
         self._log_holds_erased_text = True  # an earlier process may have been killed
 
     @contextmanager

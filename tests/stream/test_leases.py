@@ -103,6 +103,22 @@ def test_a_change_while_the_model_works_is_not_overwritten(new_db, change, is_ta
     assert all_views(db) == all_views(calm)
 
 
+def test_a_replay_keeps_its_new_posts_from_other_workers_and_sees_their_edits(new_db):
+    db, calm = new_db(), new_db()
+    edit = comment("s1", "s0", body="Edited meanwhile.", edited_at=5)
+    feed(calm, [*chain(4), edit], tagger=sound())
+    taken = []
+
+    def happen():
+        with Store(db) as store:
+            other = Pipeline(store, sound())
+            taken.append(other.tag_batch())
+            other.record([edit])
+
+    feed(db, chain(4), tagger=Meanwhile(happen), at_once=True)
+    assert (taken, all_views(db)) == ([False], all_views(calm))
+
+
 def test_a_post_that_is_purged_while_the_model_works_leaves_nothing_of_its_text(db):
     def purge():
         with Store(db) as store:

@@ -10,7 +10,7 @@ from rejoinder.domain.post import Checkpoint, Rejection
 from rejoinder.errors import OutageError
 from rejoinder.store.checkpoints import Checkpoints
 from rejoinder.store.erasure import Purge
-from rejoinder.store.posts import Posts
+from rejoinder.store.posts import Posts, StoredPost
 from rejoinder.store.queue import Queue
 from rejoinder.store.results import Results
 from rejoinder.store.writer import Store
@@ -70,8 +70,11 @@ def test_order_duplicates_batching_and_restarts_do_not_change_the_rows(
     restart = data.draw(st.integers(0, len(batches)))
     for run in (batches[:restart], batches[restart:]):
         tagger = ContextHashTagger(context_size=context_size)
-        batch_size = data.draw(st.sampled_from([1, 3, 256]))
-        feed(disordered, *run, tagger=tagger, batch_size=batch_size, alert_threshold=0.6)
+        way = {
+            "batch_size": data.draw(st.sampled_from([1, 3, 256])),
+            "at_once": data.draw(st.booleans()),
+        }
+        feed(disordered, *run, tagger=tagger, alert_threshold=0.6, **way)
 
     assert all_views(disordered) == all_views(ordered)
     assert alerts_in(disordered) == alerts_in(ordered)
@@ -237,6 +240,14 @@ def test_a_different_post_with_the_same_id_is_rejected(db):
     assert comments_in(db)["a"]["thread_id"] == "s"
     assert stats.rejected.total() == 1
     assert "another post has this id" in select(db, "SELECT cause FROM rejected")[0]["cause"]
+
+
+def test_a_post_never_overwrites_one_that_was_stored_a_moment_before(db):
+    feed(db, [comment("a")])
+    namesake = StoredPost(comment("a", thread="other"), link=None)
+    with Store(db) as store, pytest.raises(OutageError), store.transaction() as transaction:
+        transaction.posts.add([namesake])
+    assert comments_in(db)["a"]["thread_id"] == "s"
 
 
 @pytest.mark.parametrize("step", [1, -1], ids=["in order", "reversed"])

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 from rejoinder.domain.alerts import gravity
+from rejoinder.domain.result import Result
 from rejoinder.store.posts import StoredPost
-from rejoinder.store.results import Result
 from rejoinder.store.writer import Transaction
 from rejoinder_stream.pipeline.branches import Settled
 from rejoinder_stream.pipeline.snapshot import Snapshot

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rejoinder.domain.post import SUBMISSION, Post
+from rejoinder.domain.result import Result
 from rejoinder.domain.stance import Position
 from rejoinder.domain.tagging import Rhetoric, Tagging, Turn, turn_of
 from rejoinder.store.posts import StoredPost
 from rejoinder.store.queue import Change
-from rejoinder.store.results import Result
 from rejoinder_stream.pipeline.snapshot import Snapshot
 
 

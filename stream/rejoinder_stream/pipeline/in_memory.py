@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rejoinder.domain.post import Post, Rejection
+from rejoinder.domain.result import Result
 from rejoinder.domain.tagging import Tagger
 from rejoinder.store.posts import StoredPost
-from rejoinder.store.results import Result
 from rejoinder.store.writer import Store
 from rejoinder_stream.pipeline.pipeline import Pipeline
 from rejoinder_stream.pipeline.replay import replay

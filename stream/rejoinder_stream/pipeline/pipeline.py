@@ -25,6 +25,9 @@ from rejoinder_stream.pipeline.stats import SET_ASIDE, RunStats
 
 BATCH_SIZE = 256
 
+# A batch costs some fifty statements whatever its size, so a quick model gets larger ones.
+_LARGEST_BATCH = 2048
+_SECONDS_A_LARGE_BATCH = 0.5
 _SMALLEST_TIMED_BATCH = 16
 _SECONDS_BETWEEN_LOOKS = 0.2  # at posts that another process has leased
 
@@ -36,7 +39,7 @@ class Pipeline:
         self,
         store: Store,
         tagger: Tagger,
-        batch_size: int = BATCH_SIZE,
+        batch_size: int | None = None,
         alert_threshold: float | None = None,
         origin: ModelOrigin | None = None,
     ) -> None:
@@ -50,6 +53,12 @@ class Pipeline:
         self._adopted: str | None = None
         self._posts_a_second = 0.0
 
+    @property
+    def batch_size(self) -> int:
+        """The size that was given, or else one that suits the model's speed."""
+        suited = round(self._posts_a_second * _SECONDS_A_LARGE_BATCH)
+        return self._batch_size or min(max(suited, BATCH_SIZE), _LARGEST_BATCH)
+
     def record(
         self,
         posts: Sequence[Post],
@@ -57,13 +66,20 @@ class Pipeline:
         checkpoints: Sequence[Checkpoint] = (),
     ) -> None:
         """Store these posts and the source's new position, in one transaction."""
-        with self.store.transaction() as transaction:
-            changes = record(transaction, posts)
-            rejections = [*rejections, *changes.rejections]
-            transaction.reject(rejections)
-            transaction.checkpoints.move(checkpoints)
-        self.stats.count_read(posts, rejections)
-        self.stats.skipped += changes.skipped
+        self._record(posts, rejections, checkpoints, claim_for=None)
+
+    def record_and_tag(
+        self,
+        posts: Sequence[Post],
+        rejections: Sequence[Rejection] = (),
+        checkpoints: Sequence[Checkpoint] = (),
+    ) -> None:
+        """Record a batch, and tag the new posts that can be tagged at once.
+
+        That spares reading them back. But unlike `record`, it needs the model to be up.
+        """
+        if snapshot := self._record(posts, rejections, checkpoints, self.adopt_model()):
+            self._tag(snapshot)
 
     def expect(self, posts: Sequence[Post], before: Sequence[Post]) -> None:
         """Let the tagger start on the new ones of these posts, which follow those `before`."""
@@ -89,24 +105,12 @@ class Pipeline:
 
         With `seconds`, the batch is cut to what the model has lately done in that time.
         """
-        size = self._batch_size
+        size = self.batch_size
         if seconds is not None:
             size = min(size, max(round(self._posts_a_second * seconds), _SMALLEST_TIMED_BATCH))
         if (snapshot := self._claim(among, size)) is None:
             return False
-        try:
-            if strays := find_strays(snapshot):
-                self._cut_loose(snapshot, strays)
-            else:
-                branches = Branches(snapshot, self._tagger.context_size)
-                self._commit(snapshot, branches, self._annotate(snapshot, branches))
-        except BatchError as error:
-            self._fail(snapshot, str(error))
-        except BaseException:
-            # If the store is what failed, the leases lapse by themselves.
-            with suppress(RejoinderError), self._in_threads(snapshot.threads) as transaction:
-                transaction.leases.give_back(snapshot.due)
-            raise
+        self._tag(snapshot)
         return True
 
     def finish(self, on_batch: Callable[[], object] = lambda: None) -> None:
@@ -170,6 +174,28 @@ class Pipeline:
             self._adopted = version
         return version
 
+    def _record(
+        self,
+        posts: Sequence[Post],
+        rejections: Sequence[Rejection],
+        checkpoints: Sequence[Checkpoint],
+        claim_for: str | None,
+    ) -> Snapshot | None:
+        snapshot = None
+        with self.store.transaction() as transaction:
+            if claim_for:
+                transaction.versions.hold(claim_for)
+            changes = record(transaction, posts, claims=bool(claim_for))
+            rejections = [*rejections, *changes.rejections]
+            transaction.reject(rejections)
+            transaction.checkpoints.move(checkpoints)
+            if claim_for and changes.claimed:
+                levels = self._tagger.context_size
+                snapshot = Snapshot.read(transaction, claim_for, changes.claimed, levels)
+        self.stats.count_read(posts, rejections)
+        self.stats.skipped += changes.skipped
+        return snapshot
+
     def _claim(self, among: Collection[str] | None, size: int) -> Snapshot | None:
         version = self.adopt_model()
         with self.store.transaction() as transaction:
@@ -178,6 +204,21 @@ class Pipeline:
                 return Snapshot.read(transaction, version, due, self._tagger.context_size)
             transaction.versions.activate_when_caught_up()
             return None
+
+    def _tag(self, snapshot: Snapshot) -> None:
+        try:
+            if strays := find_strays(snapshot):
+                self._cut_loose(snapshot, strays)
+            else:
+                branches = Branches(snapshot, self._tagger.context_size)
+                self._commit(snapshot, branches, self._annotate(snapshot, branches))
+        except BatchError as error:
+            self._fail(snapshot, str(error))
+        except BaseException:
+            # If the store is what failed, the leases lapse by themselves.
+            with suppress(RejoinderError), self._in_threads(snapshot.threads) as transaction:
+                transaction.leases.give_back(snapshot.due)
+            raise
 
     def _annotate(self, snapshot: Snapshot, branches: Branches) -> dict[int, Tagging]:
         started = time.perf_counter()
@@ -220,4 +261,5 @@ class Pipeline:
             yield transaction
 
     def _in_batches(self, threads: Sequence[str]) -> Iterator[Sequence[str]]:
-        return (threads[i : i + self._batch_size] for i in range(0, len(threads), self._batch_size))
+        size = self.batch_size
+        return (threads[i : i + size] for i in range(0, len(threads), size))

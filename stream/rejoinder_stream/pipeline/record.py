@@ -5,9 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rejoinder.domain.post import SECOND_HAND, Post, Rejection, merge, parse_name
+from rejoinder.store import leases
 from rejoinder.store.posts import StoredPost
 from rejoinder.store.writer import Transaction
 from rejoinder_stream.pipeline.branches import find_loops
+from rejoinder_stream.pipeline.snapshot import with_descendants
 from rejoinder_stream.pipeline.stats import ALREADY_STORED, NO_TEXT
 
 
@@ -19,10 +21,14 @@ class Changes:
     retitled: set[str] = field(default_factory=set)  # threads
     dated: list[Post] = field(default_factory=list)  # stored without a time, which is now known
     has_erased: bool = False
+    claimed: dict[str, StoredPost] = field(default_factory=dict)
 
 
-def record(transaction: Transaction, copies: Sequence[Post]) -> Changes:
-    """Merge these copies into the store, and return what that changed."""
+def record(transaction: Transaction, copies: Sequence[Post], claims: bool = False) -> Changes:
+    """Merge these copies into the store, and return what that changed.
+
+    It `claims` the new posts that wait for nothing, with the new replies that wait for them.
+    """
     # 1. Name them as the store does, and keep other writers out of their threads.
     copies = transaction.with_stored_ids(copies)
     transaction.lock_threads({copy.thread_id for copy in copies})
@@ -33,12 +39,16 @@ def record(transaction: Transaction, copies: Sequence[Post]) -> Changes:
     changes = _apply_copies(copies, stored)
     new = {name: each for name, each in changes.posts.items() if name not in stored}
     transaction.posts.revise([each for name, each in changes.posts.items() if name in stored])
-    transaction.posts.add(new.values())
+    awaited = set(transaction.posts.replies_to(new).values())
+    ready = transaction.posts.add(new.values(), leases.LEASE if claims else None)
     transaction.has_erased = changes.has_erased
     # 3. Where a new post closes a loop, its oldest member loses its parent.
-    for loop in find_loops(transaction.posts.links_above(new)):
+    links = {name: each.link for name, each in new.items()} | transaction.posts.links_above(awaited)
+    for loop in find_loops(links):
         members = [member.post for member in transaction.posts.named(loop).values()]
         transaction.posts.cut_link(min(members, key=lambda p: (p.created_at, p.name)).name)
+    if claims:
+        changes.claimed = {name: new[name] for name in with_descendants(ready, new)}
     # 4. A title is the claim, so the comments that were tagged without it lack a stance.
     if changes.retitled:
         transaction.queue.ask_for_stances(changes.retitled)

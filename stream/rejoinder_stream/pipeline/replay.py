@@ -45,8 +45,15 @@ class Pace:
         self._sleep(max(self._scheduled - time.monotonic(), 0))
 
 
-def batches(source: Source, selection: Selection, after: int, pace: Pace | None) -> Iterator[Batch]:
-    batch = Batch()
+def batches(
+    source: Source,
+    selection: Selection,
+    after: int,
+    pace: Pace | None,
+    next_size: Callable[[], int] = lambda: BATCH_SIZE,
+) -> Iterator[Batch]:
+    """Read the selected posts that follow a position, a bounded number at a time."""
+    batch, size = Batch(), next_size()
     for entry in source.read(after):
         if isinstance(entry.record, Rejection):
             batch.rejections.append(entry.record)
@@ -60,10 +67,10 @@ def batches(source: Source, selection: Selection, after: int, pace: Pace | None)
                 pace.wait()
             batch.posts.append(entry.record)
         batch.position, batch.progress = entry.position, entry.progress
-        is_full = len(batch.posts) + len(batch.rejections) >= BATCH_SIZE
+        is_full = len(batch.posts) + len(batch.rejections) >= size
         if is_full or batch.filtered_out >= _LINES_A_CHECKPOINT:
             yield batch
-            batch = Batch()
+            batch, size = Batch(), next_size()
     if batch.position:
         yield batch
 
@@ -93,10 +100,11 @@ def replay(
         key = f"{source.identity} {selection.identity}"
         after = pipeline.store.position_in(key)
         pipeline.stats.skipped[READ_EARLIER] += after
-        read = batches(source, selection, after, pace)
+        read = batches(source, selection, after, pace, lambda: pipeline.batch_size)
         for batch in read if pace else _one_ahead(read, pipeline):
-            pipeline.record(batch.posts, batch.rejections, [Checkpoint(key, batch.position)])
             pipeline.stats.skipped[FILTERED_OUT] += batch.filtered_out
+            read_so_far = Checkpoint(key, batch.position)
+            pipeline.record_and_tag(batch.posts, batch.rejections, [read_so_far])
             if not pipeline.stats.submissions:
                 # Submissions are read first, so there are none to wait for.
                 pipeline.release_top_level(batch.posts)

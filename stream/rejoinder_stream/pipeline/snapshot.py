@@ -1,12 +1,12 @@
 """All that a batch's results depend on, as it was when the batch was claimed."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from rejoinder.domain.post import SUBMISSION
+from rejoinder.domain.result import Result
 from rejoinder.store.posts import StoredPost
-from rejoinder.store.results import Result
 from rejoinder.store.writer import Transaction
 
 
@@ -64,18 +64,19 @@ class Snapshot:
             for name in self.submissions.keys() | now.submissions.keys()
             if _claim(self.submissions.get(name)) != _claim(now.submissions.get(name))
         }
-        if not (changed or retitled):
-            return set()
-        replies = defaultdict(list)
-        for name, stored in before.items():
-            replies[stored.link].append(name)
-            if SUBMISSION + stored.post.thread_id in retitled:
-                changed.append(name)
-        outdated: set[str] = set()
-        while changed:
-            outdated.add(name := changed.pop())
-            changed += replies.pop(name, ())
-        return outdated & self.due.keys()
+        changed += (n for n, each in before.items() if SUBMISSION + each.post.thread_id in retitled)
+        return self.due.keys() & with_descendants(changed, before)
+
+
+def with_descendants(names: Iterable[str], known: Mapping[str, StoredPost]) -> list[str]:
+    """List these names, and then the known posts below them."""
+    replies = defaultdict(list)
+    for name, stored in known.items():
+        replies[stored.link].append(name)
+    found = list(names)
+    for name in found:
+        found += replies.pop(name, ())
+    return found
 
 
 def _state(stored: StoredPost | None) -> object:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rejoinder.domain.post import Post, Rejection
-from rejoinder.store.results import Result
+from rejoinder.domain.result import Result
 
 # Why a comment was not tagged.
 NO_TEXT = "deleted or empty"
