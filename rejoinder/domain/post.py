@@ -62,7 +62,7 @@ class Post:
     source_id: str = ""  # the id that the site gave it, for merging results back
     url: str | None = None  # its permalink. It outlives a deletion, so it should spell no title
     is_final: bool = False  # removed, and also deleted or purged. Sources never set it
-    former_author: str | None = None  # of a deleted account's text, so that a purge can find it
+    former_author: str | None = None  # of a removed post or a deleted account's, for purges alone
     may_be_older: bool = False  # than `retrieved_at` says, since that is when its file was saved
 
     @property
@@ -111,6 +111,7 @@ class Content(TypedDict, total=False):
     """The fields of a `Post` that a source passes through a `Site`. No `body` is a deletion."""
 
     author: str | None
+    former_author: str | None
     title: str | None
     body: str | None
     is_notice: bool
@@ -265,24 +266,26 @@ def merge(one: Post, other: Post) -> Post:
     newest = max(one, other, key=_revision)
     newest = replace(newest, url=newest.url or one.url or other.url)
     gone = [copy for copy in (one, other) if copy.is_deleted]
+    authors = filter(None, (one.author, other.author, one.former_author, other.former_author))
+    writer = max(authors, default=None)
     if not gone:
-        authors = filter(None, (one.author, other.author, one.former_author, other.former_author))
-        return replace(newest, former_author=None if newest.author else max(authors, default=None))
+        return replace(newest, former_author=None if newest.author else writer)
     earlier, later = sorted((one, other), key=lambda copy: copy.retrieved_at)
     # A removal whose time is unknown may be the later news, so it stands.
     is_approved = earlier.may_return and 0 < earlier.retrieved_at < later.retrieved_at
     if is_approved and later.text and not (later.is_deleted or later.may_be_older):
-        return replace(later, url=newest.url)
+        return replace(later, url=newest.url, former_author=None if later.author else writer)
     is_removed = any(copy.is_removed for copy in gone)
+    may_return = all(copy.may_return for copy in gone)
     return replace(
         newest,
         body=None,
         author=None,
-        former_author=None,
+        former_author=writer if may_return else None,
         # Reddit goes on showing the title of a deleted submission, unless that was deleted too.
         title=None if any(copy.title is None for copy in gone) else newest.title,
         is_removed=is_removed,
-        is_final=is_removed and not all(copy.may_return for copy in gone),
+        is_final=is_removed and not may_return,
         retrieved_at=later.retrieved_at,
     )
 

@@ -8,6 +8,8 @@ import rejoinder
 from rejoinder.domain.post import SECOND_HAND, UNKNOWN_TIME, Site
 from rejoinder.store.writer import Store
 from rejoinder_stream.pipeline.pipeline import Pipeline
+from rejoinder_stream.sources.fields import Fields
+from rejoinder_stream.sources.reddit_json import parse_post
 from tests.invented import (
     PSEUDONYMS,
     AsWritten,
@@ -15,6 +17,7 @@ from tests.invented import (
     all_views,
     comment,
     comments_in,
+    dump_submission,
     feed,
     select,
     submission,
@@ -122,6 +125,18 @@ def test_an_approval_does_not_bring_back_a_post_that_was_purged_while_removed(db
     run("purge", "--db", db, "--thread", "s")
     feed(db, [comment("a", retrieved_at=3)])
     assert with_text(db) == set()
+
+
+def test_a_name_finds_a_removed_post_and_keeps_it_from_returning(db, run):
+    anns = replace(POSTS[2], retrieved_at=1)
+    removed = replace(anns, body=None, author=None, is_removed=True, retrieved_at=2)
+    opening = parse_post(Fields(dump_submission(author="Ann", selftext="[removed]")), PSEUDONYMS)
+    feed(db, [opening, anns], [removed])
+    assert anns.author not in str([all_views(db), select(db, "SELECT * FROM replies")])
+    run("purge", "--db", db, "--author", "ann")
+    feed(db, [replace(anns, retrieved_at=3)])
+    left = "SELECT name FROM posts WHERE coalesce(title, body, author, former_author) IS NOT NULL"
+    assert select(db, left) == []
 
 
 def test_a_purge_keeps_to_one_site(db, run):

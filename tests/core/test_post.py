@@ -61,6 +61,12 @@ def test_a_newer_copy_undoes_a_removal_but_never_a_deletion(copies, has_text):
     assert not has_text or merged == {copies[-1]}
 
 
+def test_a_removed_posts_author_is_forgotten_once_it_is_deleted_too():
+    assert merge(shown(1), removed(2)).former_author == shown(1).author
+    for order in permutations([shown(1), removed(2), deleted(3)]):
+        assert reduce(merge, order).former_author is None
+
+
 ids = st.text("a1:@%3A_t", min_size=1, max_size=5)
 
 

@@ -83,11 +83,7 @@ def _apply_copies(copies: Iterable[Post], stored: Mapping[str, StoredPost]) -> C
         before = stored[name].post if name in stored else None
         if after.title not in (None, before and before.title):
             changes.retitled.add(after.thread_id)
-        if (
-            before
-            and after.is_deleted
-            and (after.text, after.author) != (before.text, before.author)
-        ):
+        if before and after.is_deleted and _what_is_personal(after) != _what_is_personal(before):
             changes.has_erased = True
         if before and after.has_time and not before.has_time:
             changes.dated.append(after)
@@ -137,6 +133,10 @@ def _on_site_of(witness: Post, post: Post) -> Post:
     author = post.author and (witness.author or post.author)  # a pseudonym goes with its site
     url = witness.url or (post.url if post.site == witness.site else None)
     return replace(post, site=witness.site, source_id=witness.source_id, url=url, author=author)
+
+
+def _what_is_personal(post: Post) -> tuple[object, ...]:
+    return post.text, post.author, post.former_author
 
 
 def _what_is_tagged(post: Post) -> tuple[object, ...]:

@@ -47,9 +47,9 @@ def parse_post(
         pseudonyms,
         site.name,
         is_gone=is_gone,
+        is_removed=cause not in _BY_ITS_AUTHOR,
         is_notice=is_notice,
     )
-    content["is_removed"] |= cause not in _BY_ITS_AUTHOR
     content |= {"title": title, "edited_at": fields.epoch("edited"), "retrieved_at": retrieved_at}
     return make(fields.name("subreddit"), fields.time("created_utc"), **content)
 

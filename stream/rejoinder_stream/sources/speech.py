@@ -58,22 +58,25 @@ def post_content(
     site: str,
     *,
     is_gone: bool = False,
+    is_removed: bool = False,
     is_notice: bool = False,
     is_export: bool = False,
 ) -> Content:
     """Gives a post's body, author and marks, from its Markdown and its writer's name.
 
-    `is_gone` and `is_notice` are what the record's other fields say.
+    `is_gone`, `is_removed` and `is_notice` are what the record's other fields say.
     """
     body = None if is_gone else unless_deleted(unless_pictures(text))
     name = _BEFORE_A_NAME.sub("", author)
-    has_author = body is not None and not _NO_ACCOUNT.fullmatch(name)
+    is_removed |= bool(_REMOVAL.match(text) and _TAKEDOWN.fullmatch(text))
     pseudonym = pseudonyms.unless_one_already if is_export else pseudonyms.of
+    writer = None if _NO_ACCOUNT.fullmatch(name) else pseudonym(name, site)
     return Content(
-        author=pseudonym(name, site) if has_author else None,
+        author=None if body is None else writer,
+        former_author=writer if body is None and is_removed else None,
         body=body,
         is_notice=is_notice or _is_from_bot(name, body or ""),
-        is_removed=bool(_REMOVAL.match(text) and _TAKEDOWN.fullmatch(text)),
+        is_removed=is_removed,
     )
 
 

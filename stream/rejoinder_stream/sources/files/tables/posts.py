@@ -99,10 +99,10 @@ class PostBuilder:
             self._pseudonyms,
             fields.name("site") if names_sites(row) else site.name,
             is_gone=is_removed or _is_set(cells, "deleted"),
+            is_removed=is_removed,
             is_notice=_is_set(cells, "notice"),
             is_export=is_export,
         )
-        content["is_removed"] |= is_removed
         content["edited_at"] = self._edited_at(cells)
         content["retrieved_at"] = SECOND_HAND if is_export else self._saved_at
         content["may_be_older"] = not is_export
