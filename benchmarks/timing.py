@@ -12,10 +12,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
+
+from backports import zstd
 
 from rejoinder.domain.tagging import Tagger, Turn
 from rejoinder.store.writer import Store
+from rejoinder_cli.app import collect_garbage_seldom
 from rejoinder_inference.annotator import Annotator
 from rejoinder_stream.pipeline.pipeline import Pipeline
 from rejoinder_stream.pipeline.replay import replay
@@ -30,7 +34,9 @@ _MOST_OF_A_THREAD = 100
 
 def records_in(folder: Path) -> list[dict]:
     """Submissions, then comments in order of time."""
-    lines = (line for path in sorted(folder.glob("*.ndjson")) for line in path.open("rb"))
+    plain = (line for path in sorted(folder.glob("*.ndjson")) for line in path.open("rb"))
+    packed = (line for path in sorted(folder.glob("*.zst")) for line in zstd.open(path))
+    lines = chain(plain, packed)
     return sorted(map(json.loads, lines), key=lambda r: ("body" in r, float(r["created_utc"])))
 
 
@@ -77,6 +83,7 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
 
 def replay_seconds(dump: Path, tagger: Tagger, db: str | None = None) -> float:
     """From the file to the last commit, in a store that is new unless one is given."""
+    collect_garbage_seldom()  # as the command does
     with tempfile.TemporaryDirectory() as folder, Store(db or f"{folder}/run.db") as store:
         sources = find_sources([dump], PSEUDONYMS)
         return seconds(replay, sources, Pipeline(store, tagger), Selection())

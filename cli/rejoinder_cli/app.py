@@ -1,5 +1,6 @@
 """The `rejoinder` command. Commands import their parts when run, so `--help` answers at once."""
 
+import gc
 import io
 import logging
 import os
@@ -89,7 +90,13 @@ _EXTRAS = {
 _NOTICES = NoticeHandler()
 
 
+def collect_garbage_seldom() -> None:
+    """Imports and batches make many objects and few cycles, so Python's default wastes a tenth."""
+    gc.set_threshold(50_000)
+
+
 def main() -> None:
+    collect_garbage_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # comments hold what no other encoding can
     for package in ("rejoinder", "rejoinder_stream", "rejoinder_training"):

@@ -142,6 +142,8 @@ tags = sa.Table(
     sa.Column("bit", sa.Integer, nullable=False),
 )
 
+# Of the foreign keys from here on, PostgreSQL checks only this table's `name`: each check costs it
+# a query and a row lock. Writers hold the model's lock instead, and write a tree with its tagging.
 taggings = sa.Table(
     "taggings",
     metadata,

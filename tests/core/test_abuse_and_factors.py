@@ -24,7 +24,8 @@ POSTS = [
 
 class Older(AsWritten):
     def judge(self, turn, context):
-        return replace(super().judge(turn, context), factors=None, abuse=None, abuse_score=None)
+        unaware = super().judge(replace(turn, text=turn.text.removesuffix("hate")), context)
+        return replace(unaware, factors=None, abuse=None, abuse_score=None)
 
 
 def results(db):

@@ -34,6 +34,10 @@ class Postgres:
         command += [f"--{name}={value}" for name, value in settings.items()]
         self._server = Process(command, self._folder / "postgres.log", cwd=self._folder, **self._as)
 
+    @property
+    def pid(self):
+        return self._server.child.pid
+
     def url(self, database="postgres"):
         return f"postgresql://rejoinder:{self.password}@127.0.0.1:{self.port}/{database}"
 
