@@ -1,17 +1,16 @@
 """A ConvoKit corpus. Rows arrive thread by thread, so only the speakers' names are held."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 
 from rejoinder.domain.post import COMMENT, SUBMISSION, UNKNOWN_TIME, bare_id
-from rejoinder.export.rows import SCHEMA, Row
+from rejoinder.export.rows import SCHEMA, Batch
 
 _OWN_FIELDS = {"comment_id", "parent_id", "thread_id", "author", "created_at", "title", "body"}
 _META = [n for n in SCHEMA.names if n not in _OWN_FIELDS and not n.startswith("thread_")]
@@ -20,15 +19,15 @@ _PLACEHOLDER = "is_placeholder"
 _DELETED = "[deleted]"
 _NO_META: dict[str, object] = {"meta": {}, "vectors": []}
 
-
-# Gives the `name`, `link`, `author` and `created_at` of each stored post of a thread.
-Outline = Callable[[str], pd.DataFrame]
+Row = dict[str, Any]
 
 
-def write_as_convokit(
-    folder: Path, batches: Iterable[Sequence[Row]], outline: Outline | None
-) -> None:
-    """With an `outline`, placeholders stand for untagged posts, so that every tree is whole."""
+def write_as_convokit(folder: Path, batches: Iterable[Batch]) -> None:
+    """Writes the corpus, with placeholders for untagged posts so that every tree is whole.
+
+    In a thread's first row, `untagged` lists their names, links, authors and times. Where it is
+    None, the thread gets no placeholders.
+    """
     folder.mkdir()
     speakers: set[str] = set()
     with (
@@ -36,7 +35,7 @@ def write_as_convokit(
         (folder / "conversations.json").open("w") as conversations,
     ):
         conversations.write("{")
-        rows = (row for batch in batches for row in batch)
+        rows = chain.from_iterable(map(_rows, batches))
         for number, (thread_id, thread) in enumerate(groupby(rows, key=lambda r: r["thread_id"])):
             # Comments and submissions share ids, and ConvoKit keeps both under one key.
             root = SUBMISSION + thread_id
@@ -44,7 +43,7 @@ def write_as_convokit(
             about = {"title": first["title"] or "", "subreddit": first["subreddit"]}
             entry = f"{json.dumps(root)}:{json.dumps(_NO_META | {'meta': about})}"
             conversations.write("," * bool(number) + entry)
-            for said in _conversation(first, thread, root, outline):
+            for said in _conversation(first, thread, root):
                 speakers.add(said["speaker"])
                 utterances.write(json.dumps(said) + "\n")
         conversations.write("}")
@@ -63,29 +62,28 @@ def write_as_convokit(
         (folder / f"{name}.json").write_text(json.dumps(content))
 
 
-def _conversation(
-    first: Row, rest: Iterable[Row], root: str, outline: Outline | None
-) -> Iterator[dict[str, Any]]:
-    written, answered = {root}, set()
+def _rows(batch: Batch) -> Iterator[Row]:
+    return (dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True))
+
+
+def _conversation(first: Row, rest: Iterable[Row], root: str) -> Iterator[dict[str, Any]]:
+    written, answered, untagged = {root}, set(), first["untagged"]
     if first["thread_source_id"]:
         yield _opening(first, root)
-    elif outline:
+    elif untagged is not None:
         yield _placeholder(root, None, root)
     for row in chain([first], rest):
         yield (said := _utterance(row, root))
         written.add(said["id"])
         answered.add(said["reply-to"])
-    if outline is None:
+    if untagged is None:
         return
-    for post in outline(first["thread_id"]).to_dict("records"):
-        if post["name"].startswith(COMMENT) and bare_id(post["name"]) not in written:
-            is_reply = str(post["link"]).startswith(COMMENT)
-            parent = bare_id(post["link"]) if is_reply else root
-            yield _placeholder(bare_id(post["name"]), parent, root) | {
-                "speaker": _DELETED if pd.isna(post["author"]) else post["author"],
-                "timestamp": _seconds(post["created_at"]),
-            }
-            written.add(bare_id(post["name"]))
+    for name, link, author, created_at in untagged:
+        if (id_ := bare_id(name)) not in written:
+            parent = bare_id(link) if link and link.startswith(COMMENT) else root
+            known = {"speaker": author or _DELETED, "timestamp": _seconds(created_at)}
+            yield _placeholder(id_, parent, root) | known
+            written.add(id_)
             answered.add(parent)
     # Where a parent was never collected, what it answered is unknown.
     yield from (_placeholder(missing, root, root) for missing in sorted(answered - written))

@@ -1,7 +1,8 @@
 """An exported comment: its columns, and its text with every user name a pseudonym."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 import pyarrow as pa
@@ -10,7 +11,7 @@ from rejoinder.domain.post import COMMENT, REDDIT, UNKNOWN_TIME, bare_id
 from rejoinder.domain.tags import TAG_NAMES, from_bits
 from rejoinder.pseudonyms import Pseudonyms
 
-Row = dict[str, Any]
+Batch = Mapping[str, Sequence[Any]]  # some comments, by column
 
 _OF_THE_OPENING = ("thread_author", "thread_body", "thread_source_id", "thread_url")
 
@@ -50,28 +51,37 @@ _MENTION = re.compile(
 
 
 def pseudonymised(text: str | None, pseudonyms: Pseudonyms, site: str = REDDIT) -> str | None:
-    return text and _MENTION.sub(lambda m: m[1] + pseudonyms.of(m[2].replace("\\", ""), site), text)
+    if not text or ("/" not in text and "@" not in text):  # which spares most texts the pattern
+        return text
+    return _MENTION.sub(lambda m: m[1] + pseudonyms.of(m[2].replace("\\", ""), site), text)
 
 
-def as_row(
-    stored: Mapping[str, Any], pseudonyms: Pseudonyms, with_text: bool, is_first: bool
-) -> Row:
-    """The columns of SCHEMA. `is_first` in its thread, that is."""
-    if not is_first:
-        stored = {**stored, **dict.fromkeys(("thread_created_at", *_OF_THE_OPENING))}
-    given, parent = from_bits(stored["tag_bits"]), stored["parent"]
+def as_exported(stored: Batch, pseudonyms: Pseudonyms, with_text: bool) -> Batch:
+    """Adds the columns of SCHEMA to the stored ones. `opens_thread` marks each first row."""
+
+    @cache  # every row repeats its thread's title
+    def exported(text: str | None, site: str) -> str | None:
+        return pseudonymised(text, pseudonyms, site) if with_text else None
+
+    columns = dict(stored)
+    for name in ("thread_created_at", *_OF_THE_OPENING):
+        cells = zip(stored[name], stored["opens_thread"], strict=True)
+        columns[name] = [cell if is_first else None for cell, is_first in cells]
+    for name in ("created_at", "thread_created_at"):
+        columns[name] = [None if moment == UNKNOWN_TIME else moment for moment in columns[name]]
     texts = {"body": "body", "title": "thread_title", "thread_body": "thread_body"}
-    return {
-        **stored,
-        **{
-            n: pseudonymised(stored[c], pseudonyms, stored["site"]) if with_text else None
-            for n, c in texts.items()
-        },
-        **{n: None for n in ("created_at", "thread_created_at") if stored[n] == UNKNOWN_TIME},
-        "is_deleted": stored["body"] is None,
-        "thread_is_deleted": stored["thread_body"] is None,
-        "comment_id": bare_id(stored["name"]),
-        "parent_id": bare_id(parent) if parent.startswith(COMMENT) else None,
-        "branch_id": stored["branch"] and bare_id(stored["branch"]),
-        "tags": " ".join(name for name in TAG_NAMES if name in given),
+    return columns | {
+        **{name: list(map(exported, columns[of], stored["site"])) for name, of in texts.items()},
+        "is_deleted": [body is None for body in stored["body"]],
+        "thread_is_deleted": [body is None for body in stored["thread_body"]],
+        "comment_id": list(map(bare_id, stored["name"])),
+        "parent_id": [bare_id(p) if p.startswith(COMMENT) else None for p in stored["parent"]],
+        "branch_id": [branch and bare_id(branch) for branch in stored["branch"]],
+        "tags": list(map(_tag_names, stored["tag_bits"])),
     }
+
+
+@lru_cache(maxsize=4096)
+def _tag_names(bits: int) -> str:
+    given = from_bits(bits)
+    return " ".join(name for name in TAG_NAMES if name in given)

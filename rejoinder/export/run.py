@@ -1,10 +1,11 @@
 """One export: streamed, whole or not there at all, and described by a manifest."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from importlib.metadata import version as release_of
+from itertools import compress, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,8 +13,8 @@ import msgspec
 
 from rejoinder.domain.post import ANY_SUBREDDIT, Gap
 from rejoinder.errors import RejoinderError
-from rejoinder.export.convokit import Outline, write_as_convokit
-from rejoinder.export.rows import Row, as_row
+from rejoinder.export.convokit import write_as_convokit
+from rejoinder.export.rows import Batch, as_exported
 from rejoinder.export.tables import write_as_csv, write_as_parquet
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.search import Search
@@ -63,7 +64,7 @@ class Export:
         with TemporaryDirectory(dir=out.parent, prefix=".export-") as folder:
             draft = Path(folder) / "draft"
             if is_folder:
-                write_as_convokit(draft, self._batches(on_progress), self._outline())
+                write_as_convokit(draft, self._with_untagged(self._batches(on_progress)))
             else:
                 _WRITERS[form](draft, self._batches(on_progress))
             if not self.comments:
@@ -78,25 +79,31 @@ class Export:
             draft.rename(out)
         return manifest
 
-    def _outline(self) -> Outline | None:
+    def _with_untagged(self, batches: Iterator[Batch]) -> Iterator[Batch]:
         """Only an export of whole threads gets placeholders: a filter's gaps are meant."""
         is_whole = replace(self._search, subreddits=(), thread_id=None) == Search()
-        return self._reader.comments(self._version).outline if is_whole else None
+        for batch in batches:
+            threads, untagged = batch["thread_id"], defaultdict(list)
+            opened = list(compress(threads, batch["opens_thread"]))
+            if is_whole and opened:
+                for thread, *post in self._reader.comments(self._version).untagged(opened):
+                    untagged[thread].append(post)
+            yield {**batch, "untagged": [untagged[t] if is_whole else None for t in threads]}
 
-    def _batches(self, on_progress: OnProgress) -> Iterator[list[Row]]:
-        most, thread = self._reader.totals(self._version)["comments"].sum(), None
+    def _batches(self, on_progress: OnProgress) -> Iterator[Batch]:
+        most, last = self._reader.totals(self._version)["comments"].sum(), None
         for stored in self._reader.comments(self._version).stream(self._search):
-            rows = []
-            for row in stored:
-                is_first = row["thread_id"] != thread
-                rows.append(as_row(row, self._pseudonyms, self._with_text, is_first))
-                self._counts["comments"] += 1
-                self._counts["threads"] += is_first
-                self._counts["without_text"] += row["body"] is None
-                self._counts["carried"] += row["carried_from"] is not None
-                self._by_subreddit[row["subreddit"]] += 1
-                thread = row["thread_id"]
-            yield rows
+            threads = stored["thread_id"]
+            opens = [this != before for before, this in pairwise([last, *threads])]
+            self._counts.update(
+                comments=len(threads),
+                threads=sum(opens),
+                without_text=stored["body"].count(None),
+                carried=len(threads) - stored["carried_from"].count(None),
+            )
+            self._by_subreddit.update(stored["subreddit"])
+            last = threads[-1]
+            yield as_exported(stored | {"opens_thread": opens}, self._pseudonyms, self._with_text)
             on_progress(self.comments, self.comments / most)
 
     def _manifest(self, form: str) -> dict[str, object]:

@@ -4,7 +4,7 @@ Each takes a `Search`. With a `since` or a `limit`, its cost does not grow with 
 """
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -76,15 +76,16 @@ class Comments:
     def thread(self, thread_id: str) -> pd.DataFrame:
         return self._posts(posts.c.thread_id == thread_id, posts.c.created_at, posts.c.name)
 
-    def outline(self, thread_id: str) -> pd.DataFrame:
-        """Only what it takes to order a thread, since one may have 100,000 comments."""
-        columns = posts.c["name", "link", "branch", "author", "subreddit", "created_at"]
-        found = (
-            sa.select(*columns, taggings.c.stance, taggings.c.name.is_not(None).label("is_tagged"))
-            .join_from(posts, taggings, is_tagging(self._version), isouter=True)
-            .where(posts.c.thread_id == thread_id)
+    def untagged(self, threads: Collection[str]) -> Sequence[sa.Row[*tuple[Any, ...]]]:
+        """Finds these threads' comments that have no result, oldest first."""
+        found = sa.select(*posts.c["thread_id", "name", "link", "author", "created_at"]).where(
+            among(posts.c.thread_id, "threads"),
+            posts.c.parent.is_not(None),
+            ~sa.exists().where(is_tagging(self._version)),
         )
-        return self._database.frame(found.order_by(posts.c.created_at, posts.c.name))
+        with self._database.transaction() as connection:
+            in_order = found.order_by(posts.c.created_at, posts.c.name)
+            return connection.execute(in_order, {"threads": threads}).all()
 
     def named(self, names: Sequence[str]) -> pd.DataFrame:
         return self._posts(posts.c.name.in_(names))
@@ -244,7 +245,7 @@ class Comments:
             stored = Posts(connection).named([name]).get(name)
         return stored.post if stored else None
 
-    def stream(self, search: Search) -> Iterator[Sequence[Mapping[Any, Any]]]:
+    def stream(self, search: Search) -> Iterator[dict[str, Sequence[Any]]]:
         """Every column of every match, thread by thread, a bounded number of rows at a time."""
         submission = _submissions.c["title", "body", "author", "created_at", "source_id", "url"]
         found = (
@@ -255,7 +256,8 @@ class Comments:
         )
         with self._database.transaction() as connection:
             rows = connection.execution_options(yield_per=_ROWS_A_FETCH).execute(found)
-            yield from rows.mappings().partitions()
+            for some in rows.partitions():
+                yield dict(zip(rows.keys(), zip(*some, strict=True), strict=True))
 
     def _posts(
         self,

@@ -119,6 +119,20 @@ def test_convokit_loads_the_corpus_and_so_does_replay(run, tmp_path, monkeypatch
     assert thread.meta["title"] == f"Thanks, u/{PSEUDONYMS.of('ann_b')}"
 
 
+def test_a_corpus_has_whole_trees_however_its_rows_are_fetched(db, run, monkeypatch):
+    monkeypatch.setattr("rejoinder.store.comments._ROWS_A_FETCH", 2)
+    posts = [submission(), comment("a"), comment("gone", "a", body=None, author=None)]
+    posts += [comment("b", "gone"), comment("c", "b"), comment("empty", None, "t", body="")]
+    feed(db, [*posts, comment("lone", "absent", "t")])
+    run("export", "corpus", "--format", "convokit", "--db", db)
+    said = map(json.loads, Path("corpus/utterances.jsonl").read_text().splitlines())
+    assert [(each["id"], each["reply-to"], each["meta"]["is_placeholder"]) for each in said] == [
+        *(("t3_s", None, False), ("a", "t3_s", False), ("b", "gone", False), ("c", "b", False)),
+        *(("gone", "a", True), ("t3_t", None, True), ("lone", "absent", False)),
+        *(("empty", "t3_t", True), ("absent", "t3_t", True)),
+    ]
+
+
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet", "corpus"])
 def test_an_export_replays_to_the_same_rows_and_changes_nothing_in_its_own_store(run, name):
     texts = [*(text.strip() for text in FORMULAS), "'=1", "a &amp; b", 'Two\n\n"lines", é;']
