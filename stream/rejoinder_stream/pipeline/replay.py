@@ -9,6 +9,7 @@ from functools import partial
 from rejoinder.domain.post import Checkpoint, Post, Rejection
 from rejoinder_stream.pipeline.pipeline import BATCH_SIZE, Pipeline
 from rejoinder_stream.pipeline.stats import FILTERED_OUT, READ_EARLIER
+from rejoinder_stream.sources.files.reddit_dump import RedditDump
 from rejoinder_stream.sources.source import Selection, Source, progress_through
 
 _LINES_A_CHECKPOINT = 20_000  # when a filter keeps next to nothing
@@ -54,19 +55,20 @@ def batches(
 ) -> Iterator[Batch]:
     """Read the selected posts that follow a position, a bounded number at a time."""
     batch, size = Batch(), next_size()
-    for entry in source.read(after):
-        if isinstance(entry.record, Rejection):
-            batch.rejections.append(entry.record)
-        elif not selection.keeps(entry.record):
+    read = source.skim(selection, after) if isinstance(source, RedditDump) else source.read(after)
+    for record, position, progress in read:
+        if isinstance(record, Rejection):
+            batch.rejections.append(record)
+        elif record is None or not selection.keeps(record):
             batch.filtered_out += 1
         else:
-            if pace and pace.seconds_until(entry.record) > _PACED_BATCH_SECONDS:
+            if pace and pace.seconds_until(record) > _PACED_BATCH_SECONDS:
                 if batch.position:
                     yield batch
                     batch = Batch()
                 pace.wait()
-            batch.posts.append(entry.record)
-        batch.position, batch.progress = entry.position, entry.progress
+            batch.posts.append(record)
+        batch.position, batch.progress = position, progress
         is_full = len(batch.posts) + len(batch.rejections) >= size
         if is_full or batch.filtered_out >= _LINES_A_CHECKPOINT:
             yield batch

@@ -39,6 +39,23 @@ def progress_through(sources: Sequence[Source], source: Source, progress: float)
     return (earlier + progress * source.size) / max(sum(each.size for each in sources), 1)
 
 
+class Placed(Protocol):
+    """The part of a `Post` that decides whether it is selected."""
+
+    @property
+    def is_comment(self) -> bool: ...
+    @property
+    def site(self) -> str: ...
+    @property
+    def subreddit(self) -> str: ...
+    @property
+    def thread_id(self) -> str: ...
+    @property
+    def has_time(self) -> bool: ...
+    @property
+    def created_at(self) -> datetime: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Selection:
     subreddits: frozenset[str] = frozenset()  # in lower case; empty is all
@@ -47,12 +64,12 @@ class Selection:
     site: str | None = None  # the one that the user has given the source
     share: float = 1.0  # of the threads
 
-    def keeps(self, post: Post) -> bool:
+    def keeps(self, post: Placed) -> bool:
         # An earlier submission stays, as the context of the comments that are kept.
-        is_early = post.is_comment and self.since is not None and post.created_at < self.since
+        is_early = self.since is not None and post.is_comment and post.created_at < self.since
         is_late = self.before is not None and post.created_at >= self.before
         is_bounded = self.since is not None or self.before is not None
-        is_undated = post.is_comment and is_bounded and not post.has_time
+        is_undated = is_bounded and post.is_comment and not post.has_time
         is_elsewhere = bool(self.subreddits) and self.subreddits.isdisjoint(
             (name := post.subreddit.lower(), name.removesuffix(f"@{post.site}"))
         )

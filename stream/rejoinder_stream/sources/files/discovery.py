@@ -23,6 +23,7 @@ from rejoinder_stream.sources.files.dumps import (
     RecordFile,
 )
 from rejoinder_stream.sources.files.json_file import JsonFile
+from rejoinder_stream.sources.files.reddit_dump import RedditDump
 from rejoinder_stream.sources.files.tables import formats
 from rejoinder_stream.sources.files.tables.columns import (
     GivenColumns,
@@ -128,7 +129,7 @@ class _Finder:
         if suffix in _WORKBOOKS:
             sheets = formats.sheet_names(RecordFile(file))
             return [table(partial(formats.sheet_rows, sheet), sheet=sheet) for sheet in sheets]
-        dump = JsonFile(file, self._parse_dumped)
+        dump = RedditDump(file, self._parse_dumped)
         if _is_dump(dump, self.columns):
             return [dump]
         with dump.text() as (text, _):

@@ -37,13 +37,15 @@ class JsonFile(RecordFile):
     def read(self, after: int = 0) -> Iterator[Entry]:
         """Positions are line numbers, or in an array the records' numbers."""
         for number, text, progress in json_texts(self, MAX_RECORD_CHARACTERS):
-            if number > after:
-                try:
-                    record = Fields(decode(text, MAX_RECORD_CHARACTERS))
-                    if post := self._parse(record):
-                        yield Entry(post, number, progress)
-                except UnreadableError as error:
-                    yield self.rejection(number, error, progress)
+            if number > after and (entry := self.entry(number, text, progress)):
+                yield entry
+
+    def entry(self, number: int, text: str | UnreadableError, progress: float) -> Entry | None:
+        try:
+            post = self._parse(Fields(decode(text, MAX_RECORD_CHARACTERS)))
+        except UnreadableError as error:
+            return self.rejection(number, error, progress)
+        return Entry(post, number, progress) if post else None
 
 
 def json_texts(file: RecordFile, limit: int) -> Iterator[tuple[int, str | UnreadableError, float]]:
