@@ -104,6 +104,12 @@ def test_an_array_loses_only_a_bad_record_or_says_where_it_broke(tmp_path):
     assert (broken.position, broken.cause) == (4, BROKEN)
 
 
+def test_an_array_is_read_past_a_nan_and_half_an_emoji(tmp_path):
+    records = [dump_comment("a", score=float("nan"), body="\ud83d!"), dump_comment("b")]
+    (tmp_path / "RC.json").write_bytes(indented(records))
+    assert [post.id for post in read(tmp_path / "RC.json")] == ["a", "b"]
+
+
 def without(key):
     return {name: value for name, value in dump_comment("x").items() if name != key}
 

@@ -1,6 +1,7 @@
-"""Whatever a file holds, the store can take what is read from it."""
+"""Whatever a file holds, the store can take what is read, and damage costs only its place."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -56,12 +57,8 @@ SPLICES = st.binary(max_size=4) | st.sampled_from([bytes([c]) for c in b'",;\n\r
 
 
 def posts_in(name, content):
-    """A refused file has none."""
     Path(name).write_bytes(content)
-    try:
-        sources = find_sources([Path(name)], PSEUDONYMS)
-    except RejoinderError:
-        return []
+    sources = find_sources([Path(name)], PSEUDONYMS)
     records = [entry.record for source in sources for entry in source.read()]
     for record in records:
         # The workers' check of what a store can hold.
@@ -72,11 +69,13 @@ def posts_in(name, content):
 
 @given(st.dictionaries(st.sampled_from(KEYS), VALUES, max_size=3))
 def test_any_values_in_a_record_cost_at_most_that_record(changes):
+    flat = {key: value for key, value in changes.items() if key not in ("comments", "replies")}
     for name, record in (("RC.ndjson", dump_comment("a")), ("utterances.jsonl", UTTERANCE)):
-        assert posts_in(name, ndjson([record, record | changes]))[0].id.startswith("a")
-    # A table is understood as a whole, so one record may have it refused.
+        assert posts_in(name, ndjson([record, record | flat]))[0].id.startswith("a")
+    # Nested records are a table, which is understood as a whole, so one may have it refused.
     nested = [{"title": "A bridge", "comments": [{"id": "a", "text": "x"} | changes]} | changes]
-    posts_in("saved.json", json.dumps(nested).encode())
+    with suppress(RejoinderError):
+        posts_in("saved.json", json.dumps(nested).encode())
 
 
 @pytest.mark.parametrize("name", SOUND)
@@ -84,14 +83,40 @@ def test_the_files_that_are_damaged_below_are_read_when_whole(name):
     assert len(posts_in(name, SOUND[name])) >= 2
 
 
-@settings(max_examples=400)
-@given(
-    st.sampled_from(list(SOUND)),
-    st.lists(st.tuples(st.integers(0, 900), st.integers(0, 9), SPLICES), min_size=1, max_size=4),
-)
-def test_any_damage_to_a_file_gives_storable_posts_or_a_refusal(name, splices):
-    content = SOUND[name]
+def damaged(content, splices):
     for place, cut, added in splices:
         start = place % (len(content) + 1)
         content = content[:start] + added + content[start + cut :]
-    posts_in(name, content)
+    return content
+
+
+DAMAGE = st.lists(
+    st.tuples(st.integers(0, 900), st.integers(0, 9), SPLICES), min_size=1, max_size=4
+)
+LINES = {
+    "RC.ndjson": ndjson([dump_comment(name) for name in "abc"]).splitlines(),
+    "forum.csv": [b"id,parent,thread,text\na,,s,Yes", b"b,a,s,No and never", b"c,b,s,Why?"],
+}
+
+
+@given(st.sampled_from(list(LINES)), DAMAGE)
+def test_damage_to_one_line_spares_the_posts_before_it(name, splices):
+    *before, last = LINES[name]
+    whole = posts_in(name, b"\n".join(LINES[name]))
+    found = posts_in(name, b"\n".join([*before, damaged(last, splices)]))
+    assert [(p.source_id, p.body) for p in found[:2]] == [(p.source_id, p.body) for p in whole[:2]]
+
+
+def test_any_damage_to_a_file_gives_storable_posts_or_a_refusal_and_many_are_still_read():
+    were_read = []
+
+    @settings(max_examples=300)
+    @given(st.sampled_from(list(SOUND)), DAMAGE)
+    def read_damaged(name, splices):
+        try:
+            were_read.append(bool(posts_in(name, damaged(SOUND[name], splices))))
+        except RejoinderError:
+            were_read.append(False)
+
+    read_damaged()
+    assert sum(were_read) > len(were_read) / 8  # a damaged header or bracket costs the whole file

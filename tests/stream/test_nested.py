@@ -60,6 +60,30 @@ SHAPES = {
         ],
     },
     "children": {"id": 1, "title": "One", "text": None, "children": TREE},
+    "lists by other names": {
+        "title": "One",
+        "comment_forest": [said("A", replyList=[said("B")]), said("C")],
+    },
+    "text in styled runs": {
+        "title": "One",
+        "messages": [
+            said("A"),
+            said("B", repliesToId="a"),
+            said("C") | {"text": ["", {"text": "C"}]},
+        ],
+    },
+    "a thread inside each comment": [
+        said(text, parent=parent, thread={"id": 7, "title": "One"})
+        for text, parent in (("A", None), ("B", "a"), ("C", None))
+    ],
+    "a query's result": {
+        "columns": ["id", "parent", "user", "text", "thread_title"],
+        "rows": [
+            [1, None, "Ann", "A", "One"],
+            [2, 1, "Ann", "B", "One"],
+            [3, 0, "Ann", "C", "One"],
+        ],
+    },
     "flat items": [
         {"id": 1, "title": "One", "type": "story", "kids": ["a", "c"]},
         *(said(text, parent=parent) for text, parent in (("A", 1), ("B", "a"), ("C", 1))),
@@ -118,6 +142,16 @@ def test_a_thread_on_each_line_resumes_inside_a_line_and_a_bad_line_costs_only_i
     bad, *whole = entries(content, "threads.jsonl")
     assert (bad.record.cause, len(whole)) == ("not valid JSON", 4)
     assert entries(content, "threads.jsonl", after=whole[1].position) == whole[2:]
+
+
+def test_a_community_beside_a_post_is_no_post():
+    view = {"post": {"id": 9, "name": "One"}, "community": {"id": 9, "title": "Our town"}}
+    assert [post.title for post in read(json.dumps({"posts": [view]}), "saved.json")] == ["One"]
+
+
+def test_a_comment_with_comments_below_it_is_no_opening_post():
+    saved = [{"comment_id": 1, "text": "A", "comments": [{"comment_id": 2, "text": "B"}]}]
+    assert shape(read(json.dumps(saved), "saved.json")) == {"A": None, "B": "A"}
 
 
 def test_a_reply_to_a_comment_that_is_only_a_placeholder_keeps_its_parent():

@@ -85,6 +85,9 @@ SAVED = {
         "2024-03-13 14:01 UTC+2",
         "Fri Mar 01 2024 07:02:00 GMT-0500",
     ),
+    "decimal commas": with_times("1710331200,0", "1710331260,5", "1709294520"),
+    "by R": TABLE.replace(":01,", ":01,NA").replace("7,,", "7,NA,"),
+    "appended to": TABLE.replace("\n9", f"\n{TABLE.splitlines()[0]}\n9"),
     "named months": with_times("13 Mar 2024 12:00", "March 13, 2024 12:01", "2024/03/01 12:02"),
 }
 
@@ -137,10 +140,11 @@ def test_an_ambiguous_table_is_refused_with_the_cause(content, cause):
         (b"5,7,7,Cy,Hello,17,", "not one since 1970"),
         (b"5,7,7,Cy,one, two,2024-03-13,x", "more cells than the header"),
         (b'5,7,7,Cy,"a" b,2024-03-13,', "quotation mark"),
+        (b"5,7,7,Cy,#NAME?,2024-03-13,", "a spreadsheet has overwritten the text"),
         (b"5,7,,Cy,Hello,2024-03-13,", "thread is missing"),
         (b"5,7,7,Cy," + b"a" * 100_001 + b",2024-03-13,", "longer than 100,000"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_bad_row_costs_only_itself(row, cause):
     *first, rejection, last = read(TABLE.encode().replace(b"\n9", b"\n" + row + b"\n9"))
@@ -228,6 +232,11 @@ def test_a_table_may_do_without_parents_and_times_when_told():
     assert (post.parent, post.created_at) == ("t3_7@forum", UNKNOWN_TIME)
 
 
+def test_a_date_with_dots_has_its_day_first():
+    posts = read(with_times("01.02.2024", "02.03.2024", "03.03.2024"))
+    assert [post.created_at.month for post in posts] == [2, 3, 3]
+
+
 def test_an_empty_time_is_unknown():
     assert {post.created_at for post in read(with_times("", "NA", "0"))} == {UNKNOWN_TIME}
 
@@ -296,6 +305,34 @@ id,topic_id,post_number,reply_to_post_number,title,raw
 4,3,2,1,,C
 5,2,3,2,,B
 6,3,3,2,,D""",
+    "parents by random ids": """\
+cid,video_id,title,text
+Ug-x_A4,v,One,A
+Ug-x_A4.9z_B-c,v,One,B
+Ug_y-C4,w,Two,C
+Ug_y-C4.9q-D,w,Two,D""",
+    "openings by titles that replies lack": """\
+id,parent,thread,title,text
+11,,7,One,
+12,11,7,,A
+13,12,7,,B
+15,0,8,Re: Two,C
+14,0,8,Two,
+16,15,8,AW: Two,D""",
+    "openings by being no reply to the thread": """\
+id,parent,thread,title,text
+11,,7,One,
+12,7,7,One,A
+13,12,7,One,B
+14,,8,Two,
+15,8,8,Two,C
+16,15,8,Two,D""",
+    "threads in a prefixed column": """\
+comment_ID,comment_post_ID,comment_parent,comment_content,headline
+11,7,0,A,Re: One
+12,7,11,B,Re: One
+11,8,0,C,Two
+12,8,11,D,Two""",
     "both kinds of row": """\
 type,post_id,comment_id,parent_id,title,text
 post,s,,,One,
@@ -318,6 +355,20 @@ def test_what_a_table_only_implies_is_worked_out(how):
     assert shape(read(IMPLIED[how])) == TWO_THREADS
 
 
+@pytest.mark.parametrize(("parent", "comments"), [("1", 6), ("", 9), ("2", 9)])
+def test_under_repeated_titles_a_root_opens_its_thread_only_if_all_else_hangs_from_it(
+    parent, comments
+):
+    rows = [f"1,,{t},On {t},A\n2,1,{t},On {t},B\n3,{parent},{t},On {t},C" for t in "xyz"]
+    posts = read("\n".join(["id,parent,thread,title,text", *rows]))
+    assert sum(post.is_comment for post in posts) == comments
+
+
+def test_a_comment_whose_id_is_its_threads_by_chance_stays_a_comment():
+    posts = read("id,parent,thread,text\n1,,1,A\n2,1,1,B\n3,,2,C\n4,,3,D")
+    assert shape(posts) == {"A": None, "B": "A", "C": None, "D": None}
+
+
 def test_a_loop_of_parents_is_one_thread():
     assert len({post.thread_id for post in read("id,parent,text\n1,2,A\n2,1,B\n3,2,C")}) == 1
 
@@ -335,6 +386,13 @@ def test_titles_may_come_from_a_second_table_and_never_from_another_forums(tmp_p
     Path("allotment_posts.csv").write_text("id,title\n1,Leeks")
     posts = [e.record for source in find_sources([tmp_path], PSEUDONYMS) for e in source.read()]
     assert shape(posts) == TWO_THREADS
+
+
+def test_a_second_table_gives_its_titles_to_opening_posts_that_lack_them(tmp_path):
+    Path("posts.csv").write_text("id,topic_id,post_number,reply_to,raw\n5,7,1,,Well?\n6,7,2,,A")
+    Path("topics.csv").write_text("id,title\n7,One")
+    posts = [e.record for source in find_sources([tmp_path], PSEUDONYMS) for e in source.read()]
+    assert (len(posts), shape(posts)) == (2, {"A": "One\n\nWell?"})
 
 
 def test_a_workbook_may_hold_both_tables_and_other_sheets(caplog):
@@ -363,6 +421,9 @@ def bodies(*texts, **others):
     "text",
     [
         "&gt; It&#x27;s fine\n\nNo & never.",
+        "&amp;gt; It's fine\n\nNo &amp;amp; never.",
+        r"> It's fine\n\nNo & never.",
+        str(b"> It's fine\n\nNo & never."),
         "&gt; It&#39;s fine<p>No &amp; never.",
         "<blockquote><p>It's fine</p></blockquote><p>No &amp; never.</p>",
         '[quote="Ann, post:2, topic:7"]\nIt\'s fine\n[/quote]\nNo & never.',
@@ -374,12 +435,25 @@ def test_a_quote_stays_a_quote_in_any_markup(text):
 
 def test_tags_and_entities_that_people_typed_are_left_alone():
     texts = ["Wrap it in <p> and </p>.", "> Why?\n\nBecause.", "For & you type &amp;"]
+    texts += [r"Look in C:\new", "b'cause it's 'fun'"]
     assert [post.body for post in bodies(*texts)] == texts
 
 
-def test_a_moderators_notice_is_known_in_a_table():
-    posts = bodies("Locked.", "Why?", distinguished=["moderator", None])
-    assert [post.is_notice for post in posts] == [True, False]
+@pytest.mark.parametrize(
+    "marks",
+    [
+        {"distinguished": ["moderator", None]},
+        {"distinguished": None, "is_bot": ["WAHR", "FALSCH"]},
+        {"post_number": [2, 3], "post_type": [2.0, 1]},
+    ],
+)
+def test_a_notice_is_known_in_a_table(marks):
+    assert [post.is_notice for post in bodies("Locked.", "Why?", **marks)] == [True, False]
+
+
+def test_guests_who_share_the_user_0_are_told_apart_by_name():
+    one, other = bodies("A", "B", author=0, author_name=["Ann", "Bo"])
+    assert (one.author, other.author) == tuple(PSEUDONYMS.of(n, "forum") for n in ("Ann", "Bo"))
 
 
 def test_numbers_that_a_spreadsheet_has_changed_are_mended_or_rejected():

@@ -53,6 +53,7 @@ def replay(
     from rejoinder_cli.collect.stats import closing_count, explain_shortfall
     from rejoinder_stream.pipeline.replay import Pace, replay
     from rejoinder_stream.sources.files.discovery import find_sources
+    from rejoinder_stream.sources.files.namesakes import keep_forums_apart
     from rejoinder_stream.sources.files.tables.columns import given_columns
     from rejoinder_stream.sources.source import Selection, given_site, subreddit_names
 
@@ -83,5 +84,6 @@ def replay(
         def on_progress(task: str, done: float) -> None:
             show(f"{task}: {pipeline.stats.tagged:,} tagged", done)
 
+        keep_forums_apart(sources, pipeline.store)
         replay(sources, pipeline, selection, pace, on_progress)
     explain_shortfall(pipeline.stats)

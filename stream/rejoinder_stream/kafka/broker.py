@@ -55,12 +55,12 @@ class ConsumerRecord:
 
 
 def unread(held: range, position: int) -> int:
-    """How many of a partition's messages stand at this offset or after it."""
+    """Counts a partition's messages that stand at this offset or after it."""
     return len(range(max(position, held.start), held.stop))
 
 
 class Broker:
-    """Publish from one thread only. The other calls each make their own connection."""
+    """Reaches the cluster. Publish from one thread only: other calls make their own connection."""
 
     def __init__(self, settings: Settings) -> None:
         self.addresses = [address.strip() for address in (settings.kafka or "").split(",")]
@@ -83,20 +83,20 @@ class Broker:
         self._producer: AIOKafkaProducer | None = None
 
     def ensure_topics(self) -> None:
-        """Create those that are missing. One that exists is left as its operator set it."""
+        """Creates the missing topics. One that exists is left as its operator set it."""
         self._call(self._ensure_topics())
 
     def publish(self, topic: str, messages: Iterable[ProducerRecord]) -> None:
-        """Returns once every replica in sync has them."""
+        """Sends the messages, and returns once every replica in sync has them."""
         with self._outages():
             self._publishing.run(self._publish(topic, messages))
 
     def offsets(self, topic: str) -> dict[int, range]:
-        """What each partition still holds."""
+        """Gives the offsets that each partition still holds."""
         return self._call(self._offsets(topic))
 
     def committed(self) -> dict[int, range]:
-        """For each partition of posts, from its oldest message to the group's committed offset."""
+        """Gives each partition's offsets from its oldest post to the group's committed one."""
         held = self.offsets(self.posts_topic)
         done = self._call(self._committed(held))
         return {n: range(held[n].start, max(held[n].start, done[n])) for n in held}

@@ -30,7 +30,7 @@ def as_dead_letter(message: ConsumerRecord, cause: str) -> ProducerRecord:
 
 
 def waiting(broker: Broker, reader: Reader) -> Iterator[list[DeadLetter]]:
-    """Those not yet replayed, a page at a time, up to the topic's present end."""
+    """Yields those not yet replayed, a page at a time, up to the topic's present end."""
     topic = broker.dead_letter_topic
     for partition, held in broker.offsets(topic).items():
         (replayed,) = reader.positions([offset_key(topic, partition)]).values()
@@ -44,7 +44,7 @@ def waiting(broker: Broker, reader: Reader) -> Iterator[list[DeadLetter]]:
 
 
 def replay(broker: Broker, reader: Reader, store: Store) -> int:
-    """Send them back to the workers. One that still cannot be read becomes a dead letter again."""
+    """Sends them back to the workers. One that is still unreadable is a dead letter again."""
     count = 0
     for page in filter(None, waiting(broker, reader)):
         messages = [letter.received for letter in page]

@@ -38,7 +38,7 @@ class _Versioned(msgspec.Struct):
 
 
 def encode(record: Post | Rejection, fingerprint: str) -> tuple[bytes, bytes]:
-    """The key and the value. One thread's posts share a partition, and so a worker."""
+    """Gives the key and the value. One thread's posts share a partition, and so a worker."""
     if isinstance(record, Post):
         key, message = record.thread_id, Message(SCHEMA, fingerprint, post=record)
     else:
@@ -47,7 +47,7 @@ def encode(record: Post | Rejection, fingerprint: str) -> tuple[bytes, bytes]:
 
 
 def decode(value: bytes | None) -> Message:
-    """Whatever this lets through, the store can hold. Anything else would block its partition."""
+    """Reads a message, and refuses what no store can hold, which would block its partition."""
     try:
         schema = msgspec.json.decode(value or b"", type=_Versioned).schema
         if schema != SCHEMA:

@@ -43,7 +43,7 @@ class LivePipeline:
         checkpoints: Sequence[Checkpoint] = (),
         arrived_at: Sequence[float] | None = None,
     ) -> None:
-        """When this returns, the posts are committed and all but the orphans are tagged."""
+        """Commit the posts, and tag all of them but the orphans."""
         self._pipeline.record(posts, rejections, checkpoints)
         with suppress(ModelChangedError):  # collecting goes on, and the sweep reports it
             self._pipeline.tag_due({post.thread_id for post in posts})

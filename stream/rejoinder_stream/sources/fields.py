@@ -18,7 +18,7 @@ class UnreadableError(Exception):
 
 
 class Fields:
-    """Where several keys are given, the first that the record has is read."""
+    """Reads a record's values by kind. Of several keys, the first that it has is read."""
 
     def __init__(self, record: object) -> None:
         if not isinstance(record, dict):
@@ -65,7 +65,7 @@ class Fields:
         return datetime.fromtimestamp(seconds, UTC)
 
     def epoch(self, *keys: str) -> int:
-        """0 where unknown. Old dumps say only `true` for an edit, which counts as 1."""
+        """Gives seconds since 1970, or 0. Old dumps say only `true` for an edit, which gives 1."""
         value = self.get(*keys)
         return 1 if value is True else _epoch(value) if value else 0
 

@@ -3,10 +3,10 @@
 import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
+from itertools import repeat
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -81,27 +81,20 @@ class _Cells:
         self.columns = Columns(others, {r: name for r, name in given.items() if r != PARENT_TEXT})
 
     def rows(self) -> Iterator[Row]:
-        for row in range(size := len(self._frame)):
-            values = cast(Sequence[str], _Values(self._texts, row))
-            yield Row(row + 1, (row + 1) / size, self.columns, self.columns.cells(values))
+        size, read = len(self._frame), self.columns.places_read
+        width = max(read, default=0) + 1
+        texts = (self._texts(n) if n in read else repeat("", size) for n in range(width))
+        for row, values in enumerate(zip(*texts, strict=True), start=1):
+            yield Row(row, row / size, self.columns, self.columns.cells(values))
 
     def _column_as_text(self, place: int) -> list[str]:
         column = self._frame.iloc[:, place]
         return ["" if gone else as_text(x) for x, gone in zip(column, column.isna(), strict=True)]
 
 
-@dataclass(frozen=True, slots=True)
-class _Values:
-    texts: Callable[[int], list[str]]
-    row: int
-
-    def __getitem__(self, place: int) -> str:
-        return self.texts(place)[self.row]
-
-
 class _NoFile(RecordFile):
     def __init__(self, path: Path) -> None:
-        self.name = self._full_name = path.name
+        self.name = self.full_name = path.name
         self.size = self.saved_at = 0
 
 

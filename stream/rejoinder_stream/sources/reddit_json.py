@@ -9,7 +9,7 @@ from numpy import base_repr
 from rejoinder.domain.post import REDDIT, SUBMISSION, Post, Site, bare_id
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder_stream.sources.fields import Fields, UnreadableError
-from rejoinder_stream.sources.speech import post_content, unless_deleted
+from rejoinder_stream.sources.speech import is_distinguished, post_content, unless_deleted
 
 _REDDIT = Site(REDDIT)
 _BY_ITS_AUTHOR = (None, "deleted", "author")  # any other cause is a removal
@@ -21,7 +21,7 @@ def parse_post(
     decode: Callable[[str], str] = unescape,
     site: Site = _REDDIT,
 ) -> Post:
-    """`decode` undoes the source's escaping: dumps escape &, < and >."""
+    """Makes a post of the record. `decode` undoes its escaping: dumps escape &, < and >."""
     post_id = bare_id(fields.name("id"))
     # Comments from some listings carry their thread's title, so ask for a comment's keys first.
     if "body" in fields or "parent_id" in fields or "link_id" in fields or "title" not in fields:
@@ -32,7 +32,8 @@ def parse_post(
         title, is_gone = None, False
     else:
         make = partial(site.submission, post_id)
-        title, text = unless_deleted(decode(fields.text("title"))), fields.text("selftext")
+        title = unless_deleted(decode(fields.text("title")))
+        text = fields.text("selftext", "text", "content")
         is_gone = title is None
 
     # Arctic Shift keeps the text of a post that its second visit found deleted.
@@ -40,7 +41,6 @@ def parse_post(
     if "_meta" in fields and (meta := fields.nested("_meta")).get("was_deleted_later") is True:
         is_gone, cause = True, meta.get("removal_type")
         retrieved_at = meta.epoch("retrieved_2nd_on")
-    is_notice = fields.get("distinguished") in ("moderator", "admin")
     content = post_content(
         decode(text),
         fields.text("author"),
@@ -48,7 +48,7 @@ def parse_post(
         site.name,
         is_gone=is_gone,
         is_removed=cause not in _BY_ITS_AUTHOR,
-        is_notice=is_notice,
+        is_notice=is_distinguished(fields),
     )
     content |= {"title": title, "edited_at": fields.epoch("edited"), "retrieved_at": retrieved_at}
     return make(fields.name("subreddit"), fields.time("created_utc"), **content)

@@ -4,16 +4,23 @@ import re
 
 from rejoinder.domain.post import Content
 from rejoinder.pseudonyms import Pseudonyms
+from rejoinder_stream.sources.fields import Fields
 
 _TAKEDOWN = re.compile(
     r"""\\?\[\s*(deleted|removed)
         (\s(by|due|for|in|on|to)\s([^][]|\[[^][]*\]\(){1,300})?  # why, perhaps with a link
-        \s*\\?\]\.?
+        \s*\\?\]\.?(\s+\[View\sPoll\]\([^()]*\))?
     |\[(dead|flagged)\]
+    |[*_]?(permanently\sdeleted
+        |(this\s)?(comment|post|message)\s((was|has\sbeen)\s)?(deleted|removed)
+        |((this\s)?(comment|post|message)\s((was|has\sbeen)\s)?)?(deleted|removed)
+            \sby\s((a|its|the)\s)?(admin|author|creator|mod|moderator|user)s?
+        |this\spost\swas\sflagged\sby\sthe\scommunity\sand\sis\stemporarily\shidden
+    )\.?[*_]?
     |\(post\s(deleted|withdrawn)\sby\sauthor[^()]*\)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_REMOVAL = re.compile(r"\W*(removed|dead|flagged)", re.IGNORECASE)
+_DELETION = re.compile(r"deleted(?!\sby\s(\w+\s)?(mod|admin))|withdrawn", re.IGNORECASE)
 # How tools that overwrite a user's history sign their work.
 _OVERWRITTEN = re.compile(
     r"""(^|--|[*`^])[\W_]{0,9}
@@ -26,8 +33,9 @@ _OVERWRITTEN = re.compile(
 _PICTURES = re.compile(
     r"""(?:\s*+(?:
         !\[[^][]*+\]\([^()]*+\) | \[(?:gif|img)?\]\([^()]*+\) | \[img\][^][]*+\[/img\]
-        | <a?:\w++:\d++> | :\w++:
-        | https?://(?:i|preview|external-preview)\.redd\.it/\S*+
+        | <a?:\w++:\d++> | :[\w+-]++:
+        | <image> | &\#x200b; | \u200b | \[(?:delayed|unavailable)\]
+        | https?://(?:i|v|preview|external-preview)\.redd\.it/\S*+ | https://reddit\.com/link/\S*+
         | https?://(?:\w++\.)?(?:giphy|imgur|tenor)\.com/\S*+
         | https?://[^\s?]+\.(?:gifv?|jpe?g|png|webp)(?:\?\S*+)?(?!\S)
     ))++""",
@@ -39,7 +47,7 @@ _BEFORE_A_NAME = re.compile(r"^(/?u/|@)")
 _KNOWN_BOT = re.compile(
     r"AutoModerator|.+-ModTeam|AmputatorBot|autotldr|B0tRank|DeltaBot|haikusbot|RemindMeBot"
     r"|RepostSleuthBot|SaveVideo|sneakpeekbot|TotesMessenger|VisualMod|WikiSummarizerBot"
-    r"|WikiTextBot",
+    r"|WikiTextBot|.+\[bot\]",
     re.IGNORECASE,
 )
 _BOT_LIKE = re.compile(r"(?!.*not.{0,3}bot)(auto.*|bot[\W_].*|.*b[o0]t[\W\d_]*)", re.IGNORECASE)
@@ -68,7 +76,7 @@ def post_content(
     """
     body = None if is_gone else unless_deleted(unless_pictures(text))
     name = _BEFORE_A_NAME.sub("", author)
-    is_removed |= bool(_REMOVAL.match(text) and _TAKEDOWN.fullmatch(text))
+    is_removed |= body is None and bool(_TAKEDOWN.fullmatch(text)) and not _DELETION.search(text)
     pseudonym = pseudonyms.unless_one_already if is_export else pseudonyms.of
     writer = None if _NO_ACCOUNT.fullmatch(name) else pseudonym(name, site)
     return Content(
@@ -80,8 +88,13 @@ def post_content(
     )
 
 
+def is_distinguished(record: Fields) -> bool:
+    """Whether Reddit's record says that its writer spoke in an official role."""
+    return record.get("distinguished") in ("moderator", "admin")
+
+
 def unless_pictures(text: str) -> str:
-    """Gives the text, but "" for one that is only pictures, in which there is nothing to tag."""
+    """Gives the text, but "" for one that is only pictures or placeholders."""
     return "" if _PICTURES.fullmatch(text) else text
 
 

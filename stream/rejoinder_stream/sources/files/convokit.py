@@ -1,10 +1,11 @@
 """ConvoKit corpora. Only their JSON is read, never their pickles."""
 
 import json
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import cast
 
 from rejoinder.domain.post import (
     COMMENT,
@@ -20,35 +21,40 @@ from rejoinder.errors import RejoinderError
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder_stream.sources.fields import Fields, UnreadableError
 from rejoinder_stream.sources.files.dumps import DAMAGE, FilePath
-from rejoinder_stream.sources.files.exports import as_exported
-from rejoinder_stream.sources.files.links import RedditLink, reddit_link
+from rejoinder_stream.sources.files.json_file import JsonFile
+from rejoinder_stream.sources.files.links import RedditLink, as_exported, reddit_link
 from rejoinder_stream.sources.files.markup import as_markdown, unescaped
-from rejoinder_stream.sources.speech import post_content, unless_deleted
+from rejoinder_stream.sources.speech import is_distinguished, post_content, unless_deleted
 
 UTTERANCES = "utterances.jsonl"
 
 _TITLES = ("title", "op-title", "op_title", "post_title", "thread_title", "submission_title")
 
 
-class UtteranceParser:
-    def __init__(
-        self, conversations: Fields, name: str, pseudonyms: Pseudonyms, site: Site | None
-    ) -> None:
-        self._conversations = conversations
-        self._corpus_name = "_".join(name.removesuffix(".zip").removesuffix(".corpus").split())
-        self._pseudonyms = pseudonyms
-        self._site = site
-
-    @classmethod
-    def of_folder(cls, folder: FilePath, pseudonyms: Pseudonyms, site: Site | None) -> Self:
-        titles = (path for path in folder.iterdir() if path.name.lower() == "conversations.json")
+class Corpus(JsonFile):
+    def __init__(self, utterances: FilePath, pseudonyms: Pseudonyms, site: Site | None) -> None:
+        folder = cast(FilePath, utterances.parent)
         name = folder.resolve().name if isinstance(folder, Path) else folder.name
-        return cls(_read_conversations(next(titles, None)), name, pseudonyms, site)
+        name = "_".join(name.removesuffix(".zip").removesuffix(".corpus").split())
+        titles = (path for path in folder.iterdir() if path.name.lower() == "conversations.json")
+        parser = partial(UtteranceParser, _read_conversations(next(titles, None)))
+        super().__init__(
+            utterances, lambda fields: parser(name + self.site_suffix, pseudonyms, site)(fields)
+        )
+        self.guessed_sites = set() if site else {Site(name).name}
+
+
+@dataclass(frozen=True, slots=True)
+class UtteranceParser:
+    conversations: Fields
+    corpus_name: str
+    pseudonyms: Pseudonyms
+    site: Site | None
 
     def __call__(self, fields: Fields) -> Post | None:
         """Gives the utterance's post, or None for one that only holds a place in our export."""
         own, root = fields.name("id"), fields.name("conversation_id", "root")
-        conversation = self._conversations.nested(root)
+        conversation = self.conversations.nested(root)
         about = conversation.nested("meta") if "meta" in conversation else conversation
         meta = fields.nested("meta")
         link = reddit_link(str(meta.get("permalink")))
@@ -62,22 +68,19 @@ class UtteranceParser:
         subreddit = next(named, link.subreddit if link else None)
         exported_site = meta.name("site") if is_ours and meta.get("site") else None
         is_reddits = subreddit or root.startswith((COMMENT, SUBMISSION))
-        site = self._site or Site(REDDIT if is_reddits else self._corpus_name)
+        site = self.site or Site(REDDIT if is_reddits else self.corpus_name)
         site = Site(REDDIT) if exported_site else site
-        if not (subreddit or (self._site and site.name != REDDIT)):
-            subreddit = self._corpus_name
+        if not (subreddit or (self.site and site.name != REDDIT)):
+            subreddit = self.corpus_name
 
         text, title = fields.text("text"), about.text(*_TITLES)
         if not is_ours:
             text, title = as_markdown(text), unescaped(title)
-        is_notice = meta.get("is_notice") is True or meta.get("distinguished") in (
-            "moderator",
-            "admin",
-        )
+        is_notice = meta.get("is_notice") is True or is_distinguished(meta)
         content = post_content(
             text,
             fields.text("speaker", "user"),
-            self._pseudonyms,
+            self.pseudonyms,
             exported_site or site.name,
             is_notice=is_notice,
             is_export=is_ours,

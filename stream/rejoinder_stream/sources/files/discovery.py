@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePath
-from typing import cast
 
 from rejoinder.domain.post import REDDIT, Post, Rejection, Site
 from rejoinder.errors import RejoinderError
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder_stream.sources.fields import Fields, UnreadableError
-from rejoinder_stream.sources.files.convokit import UTTERANCES, UtteranceParser
+from rejoinder_stream.sources.files.convokit import UTTERANCES, Corpus
 from rejoinder_stream.sources.files.dumps import (
     CUT_OFF,
     DAMAGED,
@@ -23,6 +22,7 @@ from rejoinder_stream.sources.files.dumps import (
     RecordFile,
 )
 from rejoinder_stream.sources.files.json_file import JsonFile
+from rejoinder_stream.sources.files.namesakes import keep_forums_apart
 from rejoinder_stream.sources.files.reddit_dump import RedditDump
 from rejoinder_stream.sources.files.tables import formats
 from rejoinder_stream.sources.files.tables.columns import (
@@ -39,8 +39,8 @@ _JSON = (".ndjson", ".jsonl", ".json")
 _TABLES = {".csv": formats.csv_rows, ".tsv": formats.csv_rows, ".parquet": formats.parquet_rows}
 _WORKBOOKS = (".xlsx", ".xlsm")
 _ANYTHING = (".txt", "")  # unpacking a dump leaves a name such as RC_2020-01
-_SUFFIXES = (*_JSON, *_TABLES, *_WORKBOOKS, *_ANYTHING, *DECOMPRESSORS, ".zip")
-_OTHER_TABLES = (".xls", ".ods", ".numbers", ".pkl", ".pickle", ".rds", ".feather")
+_OTHER_TABLES = (".xls", ".ods", ".numbers", ".pkl", ".pickle", ".rds", ".feather", ".dta", ".xml")
+_SUFFIXES = (*_JSON, *_TABLES, *_WORKBOOKS, *_ANYTHING, *_OTHER_TABLES, *DECOMPRESSORS, ".zip")
 _REMEDY = (
     "Give a dump or other JSON, a .csv, .tsv, .xlsx or .parquet table of comments, "
     "a ConvoKit corpus, or a folder or .zip of them."
@@ -76,13 +76,23 @@ def find_sources(
     for role, name in finder.columns.items():
         if name and role not in named:
             raise RejoinderError(f"No table has a column {name}. Check --column {role}={name}.")
-    openings = [table for table in tables if not table.survey.comment_columns]
+    _join_openings(tables, site)
     for table in tables:
-        if table not in openings:
-            table.take_openings_from(openings)
         table.warn_of_losses()
     in_order = sorted(found.values(), key=lambda entry: not entry[1] or entry[1].is_comment)
+    keep_forums_apart(source for source, _ in found.values())
     return [source for source, _ in in_order]
+
+
+def _join_openings(tables: list[Table], site: Site | None) -> None:
+    """A table of opening posts serves the comments in its own folder, or if there are none, all."""
+    folders = {table: PurePath(table.full_name).parent for table in tables}
+    comments = [table for table in tables if table.survey.comment_columns]
+    openings = [table for table in tables if not table.survey.comment_columns]
+    with_comments = {folders[table] for table in comments}
+    for table in comments:
+        others = set() if site or table.survey.is_reddits else with_comments - {folders[table]}
+        table.take_openings_from([each for each in openings if folders[each] not in others])
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,8 +130,7 @@ class _Finder:
         name = PurePath(file.name.lower())
         suffix = (PurePath(name.stem) if name.suffix in DECOMPRESSORS else name).suffix
         if name.name == UTTERANCES:
-            folder = cast(FilePath, file.parent)
-            return [JsonFile(file, UtteranceParser.of_folder(folder, self.pseudonyms, self.site))]
+            return [Corpus(file, self.pseudonyms, self.site)]
         if suffix in _OTHER_TABLES:
             raise UnreadableError(f"{suffix} files are not read; save it as .xlsx or .csv")
         if suffix in _TABLES:
@@ -161,7 +170,7 @@ def _is_dump(file: JsonFile, columns: GivenColumns) -> bool:
 
 
 def _first_post(source: Source, is_named: bool) -> Post | None:
-    """None is a file that held comments but is at fault. Reading it counts and records that."""
+    """Gives the first post, or None for a faulty file of comments, whose reading says so."""
     if isinstance(source, Table):
         try:
             source.check()
@@ -194,10 +203,7 @@ def _files_under(path: FilePath) -> Iterator[FilePath]:
         return
     for entry in entries:
         name = entry.name.lower()
-        is_known = entry.suffix.lower() in (*_SUFFIXES, *_OTHER_TABLES) or name[:3] in (
-            "rc_",
-            "rs_",
-        )
+        is_known = entry.suffix.lower() in _SUFFIXES or name.startswith(("rc_", "rs_"))
         if entry.is_dir() or (entry.is_file() and is_known and not name.endswith(".manifest.json")):
             yield from _files_under(entry)
 

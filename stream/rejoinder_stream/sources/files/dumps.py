@@ -6,7 +6,7 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import IO, Any
 from backports import zstd
 
 from rejoinder.domain.post import Rejection
-from rejoinder_stream.sources.source import Entry
+from rejoinder_stream.sources.source import Entry, Source
 
 MAX_RECORD_CHARACTERS = 4 * 1024 * 1024
 
@@ -36,21 +36,24 @@ FilePath = Path | zipfile.Path
 
 
 class RecordFile:
+    site_suffix = ""  # tells a site that was only guessed from another of its name
+    companions: Sequence[Source] = ()  # other files that hold some of its forum's posts
+
     def __init__(self, path: FilePath) -> None:
         self.path = path
         self.name = path.name
         if isinstance(path, Path):
-            self._full_name, self._status = str(path.resolve()), path.stat()
+            self.full_name, self._status = str(path.resolve()), path.stat()
             self.size = self._status.st_size
         else:
             archive = Path(str(path.root.filename))
-            self._full_name, self._status = f"{archive.resolve()}/{path.at}", archive.stat()
+            self.full_name, self._status = f"{archive.resolve()}/{path.at}", archive.stat()
             self.size = path.root.getinfo(path.at).file_size
         self.saved_at = int(self._status.st_mtime)
 
     @property
     def identity(self) -> str:
-        return f"{self._full_name} {self.size} {self._status.st_mtime_ns}"
+        return f"{self.full_name} {self.size} {self._status.st_mtime_ns}"
 
     @contextmanager
     def text(self, encoding: str = "utf-8-sig") -> Iterator[tuple[IO[str], Callable[[], float]]]:
@@ -63,7 +66,7 @@ class RecordFile:
             )
 
     def rejection(self, position: int, cause: object, progress: float = 1.0) -> Entry:
-        return Entry(Rejection(self._full_name, position, str(cause)), position, progress)
+        return Entry(Rejection(self.full_name, position, str(cause)), position, progress)
 
 
 def cause_of_damage(error: Exception) -> str:
@@ -73,7 +76,7 @@ def cause_of_damage(error: Exception) -> str:
 
 
 def bounded_lines(text: IO[str], limit: int = MAX_RECORD_CHARACTERS) -> Iterator[str]:
-    """Of a line past the limit, only enough to show that it is."""
+    """Yields the lines, but of one past the limit only enough to show that it is."""
     while line := text.readline(limit + 1):
         yield line
         rest = line

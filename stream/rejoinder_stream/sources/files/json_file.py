@@ -35,7 +35,7 @@ class JsonFile(RecordFile):
         self._parse = parse
 
     def read(self, after: int = 0) -> Iterator[Entry]:
-        """Positions are line numbers, or in an array the records' numbers."""
+        """Yields the posts, each at its line's number, or in an array at its record's."""
         for number, text, progress in json_texts(self, MAX_RECORD_CHARACTERS):
             if number > after and (entry := self.entry(number, text, progress)):
                 yield entry
@@ -81,7 +81,10 @@ def decode(record: str | UnreadableError, limit: int) -> object:
 
 
 def _values(text: IO[str], limit: int) -> Iterator[str]:
-    """Each record's own text. Without lines to go by, nothing after a broken one can be found."""
+    """Each record's own text. Without lines to go by, nothing after a broken one can be found.
+
+    ijson would stop at a NaN, and json-stream at half an emoji. Scripts write both.
+    """
     held, start = "", 0
     while True:
         start = _BETWEEN_RECORDS.match(held, start).end()  # type: ignore[union-attr]

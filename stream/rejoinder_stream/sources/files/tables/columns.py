@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import product
+from itertools import chain, product
 
 from rejoinder.domain.text import storable
 from rejoinder.errors import RejoinderError
@@ -13,37 +13,41 @@ GivenColumns = Mapping[str, str]  # from `--column`; "" says that no column has 
 
 _PEOPLE = ("author", "user", "creator", "poster", "account", "owner", "from")
 _THEIR_NAMES = ("username", "name", "login", "acct", "handle", "screen_name", "display_name", "id")
+_ANSWERS = ("parent", "reply_to", "in_reply_to", "replied_to", "replies_to", "response_to")
+_THEIR_IDS = ("id", "cid", "comment_id", "message_id", "post_id", "tweet_id")
 # Names after a | count only where none before it is there.
 _ALIASES = {
     "id": "id message_id utterance_id reply_id | cid pk object_id",
     "parent": "parent_id parent parent_comment_id reply_to reply_to_id in_reply_to in_reply_to_id"
     " | is_reply_to replied_to reply_to_comment_id reply_to_message_id parent_message_id"
     " parent_post_id reply_to_post_id in_reply_to_status_id reference_message_id"
-    " | reply_to_post_number",
+    " | reply_to_post_number | comment_on "
+    + " ".join(map("_".join, product(_ANSWERS, _THEIR_IDS))),
     "thread": "thread_id link_id submission_id conversation_id topic_id discussion_id thread"
     " | story_id video_id article_id",
     "text": "body text content message comment | raw text_original raw_message full_text markdown"
     " | cooked body_html text_display content_rendered html | selftext",
     "time": "created_utc created_at timestamp created datetime date_time posted_at published_at"
     " published creation_date create_time "
-    "created_time created_date date_created time_parsed date time",
+    "created_time created_date date_created time_parsed date_gmt date_utc date_unixtime "
+    "publish_date date time",
     "author": "author username user_name user speaker poster by from commenter "
     + " ".join(map("_".join, product(_PEOPLE, _THEIR_NAMES))),
-    "title": "title subject",
+    "title": "title subject headline",
     "forum": "subreddit forum community board subreddit_name community_name",
     "site": "site",
     "url": "permalink url link",
     "number": "post_number",
     "path": "path structure",
-    "kind": "type kind",
-    "edited": "edited_at edited updated_at modified_at",
-    "deleted": "is_deleted deleted deleted_at meta_was_deleted_later",
-    "removed": "is_removed removed dead",
-    "notice": "is_notice distinguished is_bot author_is_bot",
+    "kind": "type kind data_type",
+    "edited": "edited_at edited updated_at updated modified_at",
+    "deleted": "is_deleted deleted deleted_at user_deleted meta_was_deleted_later",
+    "removed": "is_removed removed dead is_spam",
+    "notice": "is_notice distinguished is_bot author_is_bot account_bot creator_bot_account",
 }
 ROLES = tuple(_ALIASES)
 # Under one of these, as in post_title, a column describes the thread and not the comment.
-_THREADS = ("thread", "topic", "submission", "post", "link", "story", "video", "op")
+_THREADS = "thread topic submission post link story video op article conversation discussion"
 _OF_THE_THREAD = {
     "title": "title",
     "forum": "forum",
@@ -54,6 +58,10 @@ _OF_THE_THREAD = {
 }
 # For any other role, one column is as good as the next.
 _UNIQUE = ("id", "parent", "thread", "text")
+# Of several columns for one of these, each row is read by the first that says anything.
+_POOLED = ("author", "deleted", "removed", "notice")
+_UNSET = ("", "0", "f", "false")
+_NO_VALUE = frozenset(("NA", "NaN", "NaT", "NULL", "\\N", "<NA>", "#N/A", "#NV"))
 _NAMES_SHOWN = 40
 
 
@@ -90,6 +98,8 @@ def given_columns(options: Iterable[str]) -> GivenColumns:
 
 
 class Columns:
+    """Gives a header's names their roles, and then reads each row by role."""
+
     def __init__(self, names: Sequence[str], given: GivenColumns) -> None:
         self.names = names
         keys = list(map(_key, names))
@@ -110,11 +120,14 @@ class Columns:
             if len(rivals := [n for n, key in zip(names, keys, strict=True) if key in each]) > 1
             and role in _UNIQUE
         }
-        # Only a date and a time of day make two columns.
-        self._keys = {
-            r: each if each == ["date", "time"] else each[:1] for r, each in found.items()
+        self._keys = found
+        self._places = {role: keys.index(each[0]) for role, each in found.items()}
+        self._further = {
+            role: list(map(keys.index, each[1:]))
+            for role, each in found.items()
+            if each[1:] and (role in _POOLED or each == ["date", "time"])
         }
-        self._places = {role: list(map(keys.index, each)) for role, each in self._keys.items()}
+        self.places_read = {*self._places.values(), *chain(*self._further.values())}
         self.role_count = len(self._places)
         self.is_reddits = self._is("forum", "subreddit") or self._is("thread", "linkid")
         self.is_of_comments = "comment" in self._keys.get("id", self._keys.get("text", [""]))[0]
@@ -124,13 +137,16 @@ class Columns:
         return role in self._places
 
     def name_of(self, role: str) -> str:
-        return storable(self.names[self._places[role][0]])[:_NAMES_SHOWN]
+        return storable(self.names[self._places[role]])[:_NAMES_SHOWN]
 
     def cells(self, values: Sequence[str]) -> Cells:
-        return dict.fromkeys(self._unused, "") | {
-            role: " ".join([values[place] for place in places]).strip()
-            for role, places in self._places.items()
-        }
+        cells = dict.fromkeys(self._unused, "")
+        cells |= {role: self._cell(values[place]) for role, place in self._places.items()}
+        for role, places in self._further.items():
+            given = [cells[role], *(self._cell(values[place]) for place in places)]
+            first_set = next((cell for cell in given if cell.lower() not in _UNSET), given[0])
+            cells[role] = " ".join(given).strip() if role == "time" else first_set
+        return cells
 
     def require_no_rivals(self) -> None:
         for role, rivals in self._rivals.items():
@@ -150,6 +166,9 @@ class Columns:
             cause += ". If no comment answers another, give --column parent= with no name"
         return (MissingColumnsError if self.role_count > 1 else NoTableError)(cause)
 
+    def _cell(self, value: str) -> str:
+        return "" if (value := value.strip()) in _NO_VALUE and not self.is_export else value
+
     def _is(self, role: str, name: str) -> bool:
         return self._keys.get(role, [""])[0].endswith(name)
 
@@ -168,7 +187,7 @@ def _candidates(keys: Collection[str]) -> dict[str, list[str]]:
         own = "post"
     found = {role: find(role, own, "") for role in _ALIASES}
 
-    threads = [prefix for prefix in _THREADS if prefix != own]
+    threads = [prefix for prefix in _THREADS.split() if prefix != own]
     for role, threads_role in _OF_THE_THREAD.items():
         found[threads_role] = found.get(threads_role) or find(role, *threads)
     if "selftext" in keys and found["text"] != ["selftext"]:
@@ -176,4 +195,8 @@ def _candidates(keys: Collection[str]) -> dict[str, list[str]]:
     if own != "post" and "postid" in keys:
         role = "thread" if found["id"] else "id"
         found[role] = found[role] or ["postid"]
+    if f"{own}postid" in keys:
+        found["thread"] = found["thread"] or [f"{own}postid"]
+    if found["number"]:
+        found["kind"] = find("kind", "", "post")
     return {role: each for role, each in found.items() if each}

@@ -23,6 +23,7 @@ _PARTS = re.compile(
 )
 _REPLIES = re.compile(r"replies|children|kids|responses", re.IGNORECASE)
 _COMMENTS = re.compile(r"comments|answers|posts|post_stream|messages", re.IGNORECASE)
+_IN_A_LISTS_NAME = re.compile(r"comment|reply(?!_?to)|child", re.IGNORECASE)  # as in replyList
 _LISTS = ("data", "items", "results", "entries")  # which hold comments if they are under a title
 _OPENING = re.compile(r"(post|submission|topic|story|thread)_?(\w*data|info|details)?", re.I)
 _INHERITED = ("thread", "forum", "site", "title")
@@ -54,7 +55,7 @@ class _Walker:
             key, value, above = waiting.pop()
             if isinstance(value, list):
                 waiting += (("", item, above) for item in reversed(value))
-            elif isinstance(value, dict) and (rows := self._transposed(value)):
+            elif isinstance(value, dict) and (rows := _zipped(value) or self._transposed(value)):
                 waiting.append((key, rows, above))
             elif isinstance(value, dict):
                 node = _unwrapped(value)
@@ -69,6 +70,8 @@ class _Walker:
     def _read(self, node: Node) -> tuple[Columns, Cells]:
         flat = {name: value for name, value in node.items() if _is_scalar(value)}
         for name, part in node.items():
+            if name == "text" and isinstance(part, list):  # in runs of one style
+                flat[name] = "".join(as_text(r.get(name) if type(r) is dict else r) for r in part)
             if isinstance(part, dict) and _PARTS.fullmatch(name):
                 flat |= {f"{name}.{key}": value for key, value in part.items() if _is_scalar(value)}
         columns = self._columns(tuple(flat))
@@ -85,15 +88,19 @@ class _Walker:
         is_post_like = columns.role_count > 1 or is_enclosed or any(map(_REPLIES.search, replies))
         is_record = has_content and (is_post_like or bool(replies and "title" in columns))
         is_placeholder = is_enclosed and "id" in columns and any(replies.values())
-        if not (is_record or is_placeholder):
+        if not (is_record or is_placeholder) or (_PARTS.fullmatch(key) and key != "content"):
             self.likeliest = max(self.likeliest or columns, columns, key=lambda c: len(c.names))
             return None
 
         if not cells.get("id") and re.search(r"\d", key):
             cells["id"] = key  # records are often kept by their ids
+        for part in _openings_in(node).values():
+            if named := self._read(part)[1].get("id"):
+                cells.setdefault("thread", named)
         own, thread = id_in(cells.get("id", "")), id_in(cells.get("thread", ""))
         is_root = is_nobody(cells.get("parent", "")) and (not own or thread in ("", own))
-        heads_comments = (replies and cells.get("title")) or any(map(_COMMENTS.search, replies))
+        has_comments = (replies and cells.get("title")) or any(map(_COMMENTS.search, replies))
+        heads_comments = has_comments and not columns.is_of_comments
         if is_root and (is_named_opening or (heads_comments and not is_enclosed)):
             name = thread or own or cells.get("url") or cells.get("title") or cells.get("text", "")
             cells |= {"kind": "submission", "thread": as_id(name), "parent": ""}
@@ -141,11 +148,20 @@ def _openings_in(node: Node) -> Node:
 
 
 def _replies_in(node: Node) -> Node:
-    def holds_replies(key: str) -> bool:
+    def holds_replies(key: str, part: object) -> bool:
         is_listed = key in _LISTS and "title" in node
-        return bool(is_listed or _REPLIES.search(key) or _COMMENTS.search(key))
+        is_list = _IN_A_LISTS_NAME.search(key) and type(part) is list and dict in map(type, part)
+        return bool(is_listed or is_list or _REPLIES.search(key) or _COMMENTS.search(key))
 
-    return {key: part for key, part in node.items() if not _is_scalar(part) and holds_replies(key)}
+    return {k: part for k, part in node.items() if not _is_scalar(part) and holds_replies(k, part)}
+
+
+def _zipped(node: Node) -> list[Node]:
+    """A query's result names its columns once, above rows that are plain lists."""
+    names, rows = node.get("columns"), node.get("rows", node.get("data"))
+    if not (isinstance(names, list) and isinstance(rows, list)):
+        return []
+    return [dict(zip(map(str, names), r, strict=False)) for r in rows if isinstance(r, list)]
 
 
 def _is_scalar(value: object) -> bool:

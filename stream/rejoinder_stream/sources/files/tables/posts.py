@@ -17,7 +17,7 @@ from rejoinder.domain.post import (
 )
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder_stream.sources.fields import Fields, UnreadableError
-from rejoinder_stream.sources.files.exports import as_exported
+from rejoinder_stream.sources.files.links import as_exported
 from rejoinder_stream.sources.files.markup import as_markdown, unescaped
 from rejoinder_stream.sources.files.tables.columns import Cells
 from rejoinder_stream.sources.files.tables.formats import Row
@@ -25,13 +25,19 @@ from rejoinder_stream.sources.files.tables.structure import (
     id_in,
     is_nobody,
     without_decimals,
+    without_reply_mark,
 )
 from rejoinder_stream.sources.files.tables.survey import Survey
 from rejoinder_stream.sources.speech import post_content, unless_deleted
 
+# A flag may be a date, and Excel saves TRUE in the user's language.
 _SET = re.compile(
-    r"true|t|yes|y|1|1\.0|moderator|admin|\d{4}-\d\d-.*|\d{9,}(\.\d+)?", re.IGNORECASE
+    r"true|t|yes|y|x|1([.,]0+)?|moderator|admin|wahr|vrai|vero|verdadero|verdadeiro|waar|sant|ja"
+    r"|(?!000)\d{1,4}([./-])\d\d?\2\d.*|\d{9,}([.,]\d+)?",
+    re.IGNORECASE,
 )
+_NOTICE_KINDS = ("service", "system", "pingback", "trackback")
+_DISCOURSE_NOTICE_KINDS = ("2", "3", "4")
 
 
 class Place(NamedTuple):
@@ -80,6 +86,8 @@ class PostBuilder:
         }
         told = {"text": "body", "author": "author", "url": "url", "source_id": "source_id"}
         cells = shared | {role: row.cells.get(f"thread_{name}", "") for role, name in told.items()}
+        if not row.columns.is_export:
+            cells["title"] = without_reply_mark(cells["title"])
         opening = self.submission(row._replace(cells=cells | {"time": ""}), place)
         opened_at = answered_at
         with suppress(UnreadableError):
@@ -91,16 +99,18 @@ class PostBuilder:
     def _content(self, row: Row, site: Site) -> Content:
         cells, fields, is_export = row.cells, Fields(row.cells), row.columns.is_export
         text, is_removed = fields.text("text"), _is_set(cells, "removed")
+        if not is_export:
+            text = Fields({"text": as_markdown(text, self._survey.is_html)}).text("text")
+        kind = without_decimals(cells.get("kind", "")).lower()
+        kinds = _DISCOURSE_NOTICE_KINDS if "number" in cells else _NOTICE_KINDS
         content = post_content(
-            text
-            if is_export
-            else Fields({"text": as_markdown(text, self._survey.is_html)}).text("text"),
+            text,
             without_decimals(fields.text("author")),
             self._pseudonyms,
             fields.name("site") if names_sites(row) else site.name,
             is_gone=is_removed or _is_set(cells, "deleted"),
             is_removed=is_removed,
-            is_notice=_is_set(cells, "notice"),
+            is_notice=_is_set(cells, "notice") or kind in kinds,
             is_export=is_export,
         )
         content["edited_at"] = self._edited_at(cells)
@@ -112,7 +122,7 @@ class PostBuilder:
         return content
 
     def _time(self, cell: str) -> datetime:
-        return UNKNOWN_TIME if is_nobody(cell) or cell == "NaT" else self._survey.times.read(cell)
+        return UNKNOWN_TIME if is_nobody(cell) else self._survey.times.read(cell)
 
     def _edited_at(self, cells: Cells) -> int:
         with suppress(UnreadableError):

@@ -9,11 +9,18 @@ from rejoinder_stream.sources.files.links import as_id, reddit_link
 from rejoinder_stream.sources.files.tables.columns import Cells, Columns
 from rejoinder_stream.sources.files.tables.formats import Row
 
+Thread = tuple[str, str, str]  # with its site and forum, since two may each have a thread 7
+
+BY_ID = "its id is its thread's"
+
 _NOBODY = ("", "0", "-1", "none", "null", "nan", "na", "<na>", "n/a", "#n/a", "\\n", "root")
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
-_PATH = re.compile(r"(.+)[._/-]([^._/-]+)")
+# An id in mixed case is random, as YouTube's are, so only a dot can part it.
+_PATH = re.compile(r"(.+)\.([^.]+)|([^A-Z]+|[^a-z]+)[_/-]([^_/-]+)")
+_REPLY_MARK = re.compile(r"\A((re|aw|antw|sv)\s?:\s*)+", re.IGNORECASE)
 _PLACE = re.compile(r"\d++(?:[._/-]\d++)*+")
-_OPENING_KINDS = ("submission", "story", "t3", "op")
+_PLACED = ("is_numbered", "is_implied", "is_linked")
+_OPENING_KINDS = ("submission", "story", "t3", "op", "topic")
 
 
 def without_decimals(cell: str) -> str:
@@ -27,6 +34,24 @@ def id_in(cell: str) -> str:
 
 def is_nobody(cell: str) -> bool:
     return id_in(cell).lower() in _NOBODY
+
+
+def thread_of(cells: Cells) -> Thread:
+    return cells.get("site", "").lower(), cells.get("forum", "").lower(), id_in(cells["thread"])
+
+
+def without_reply_mark(title: str) -> str:
+    return _REPLY_MARK.sub("", title)
+
+
+def is_headed(columns: Columns, cells: Cells) -> bool:
+    """Whether the row has a title that may be its own, and nothing says that it is a comment."""
+    title, kind = cells.get("title", ""), cells.get("kind", "").lower()
+    is_comment = columns.is_of_comments or columns.is_export or kind in ("comment", "reply")
+    # On Reddit, an opening post's id is always its thread's.
+    is_placed = columns.is_reddits or not cells.keys().isdisjoint(_PLACED)
+    has_title = "title" in columns and bool(title) and not _REPLY_MARK.match(title)
+    return has_title and not (is_comment or is_placed)
 
 
 def with_links_read(columns: Columns, cells: Cells) -> Cells:
@@ -77,8 +102,7 @@ class Structure:
             self._note(last.columns, last.cells, is_uniform)
             if is_uniform and _is_explicit(last.columns) and self._comment_columns:
                 break
-        paths = filter(None, map(_PATH.fullmatch, self._ids))
-        self._has_paths = any(path[1] in self._ids for path in paths)
+        self._has_paths = any(above in self._ids for above, _ in map(_split, self._ids) if above)
         self._cites_numbers = len(self._cited & self._numbers) >= len(self._cited & self._ids)
         # An address that rows share is their thread's, and not their own.
         is_shared = "" not in self._pages and len(self._pages) < self._pages.total()
@@ -89,12 +113,14 @@ class Structure:
     def completed(self, columns: Columns, cells: Cells) -> Cells:
         """Adds the id, parent and thread where they are missing, with marks of how.
 
-        `opens` marks an opening post. `is_numbered` says that the id is a post's number,
-        `is_made_up` that it is not the site's, and `is_implied` that other rows gave the thread.
+        `opens` marks an opening post, or with BY_ID a likely one. `is_numbered` says that the id
+        is a post's number, `is_made_up` that it is not the site's, and `is_implied` that other
+        rows gave the thread.
         """
         cells = {"id": "", "time": ""} | cells
         own = id_in(cells["id"])
         opens = self._opens(columns, cells)
+        is_by_id = opens and "parent" in columns and bool(cells.get("thread"))
         if "parent" not in cells:
             # In JSON, a comment at top level may simply lack the key.
             is_path = not opens and ("parent" not in self._roles or "path" in cells)
@@ -110,7 +136,8 @@ class Structure:
             opens = own in self._roots and self._root_opens(own)
         elif opens and not cells.get("thread"):
             cells["thread"] = own or as_id(_page(cells))
-        return {"thread": "", "opens": "true" * opens} | cells
+        is_by_id = is_by_id and not ("is_numbered" in cells or _is_called_opening(columns, cells))
+        return {"thread": "", "opens": (BY_ID if is_by_id else "true") * opens} | cells
 
     def _note(self, columns: Columns, cells: Cells, is_uniform: bool) -> None:
         columns.require_no_rivals()
@@ -140,7 +167,7 @@ class Structure:
         own, thread = id_in(cells.get("id", "")), id_in(cells.get("thread", ""))
         if not is_nobody(cells.get("parent", "")):
             return False
-        if _has_opening_kind(cells) or columns.is_of_submissions:
+        if _is_called_opening(columns, cells):
             return True
         if columns.is_of_comments and (own or "id" not in cells):
             return False
@@ -181,14 +208,23 @@ class Structure:
 
 def _read_path(path: str, own: str) -> Cells:
     """A path is a comment's place, as in 1_2_1, or else the ids above it and then its own."""
-    above, last = match.groups() if (match := _PATH.fullmatch(path)) else ("", path)
+    above, last = _split(path)
     if last == own and "." in path:
         return {"parent": above.rpartition(".")[2]}
     return {"id": path, "parent": above, "is_made_up": "true"}
 
 
+def _split(path: str) -> tuple[str, str]:
+    match = _PATH.fullmatch(path)
+    return (match[1] or match[3], match[2] or match[4]) if match else ("", path)
+
+
 def _is_explicit(columns: Columns) -> bool:
     return all(role in columns for role in ("id", "parent", "thread")) and "number" not in columns
+
+
+def _is_called_opening(columns: Columns, cells: Cells) -> bool:
+    return columns.is_of_submissions or _has_opening_kind(cells)
 
 
 def _has_opening_kind(cells: Cells) -> bool:

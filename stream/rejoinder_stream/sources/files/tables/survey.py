@@ -6,10 +6,9 @@ from rejoinder.domain.post import COMMENT, SUBMISSION
 from rejoinder_stream.sources.files.markup import html_evidence
 from rejoinder_stream.sources.files.tables.columns import Cells, Columns
 from rejoinder_stream.sources.files.tables.formats import Row
-from rejoinder_stream.sources.files.tables.structure import id_in, is_nobody
+from rejoinder_stream.sources.files.tables.openings import Openings
+from rejoinder_stream.sources.files.tables.structure import Thread, id_in, is_nobody, thread_of
 from rejoinder_stream.sources.files.tables.times import Times
-
-Thread = tuple[str, str, str]  # with its site and forum, since two may each have a thread 7
 
 _ROWS_SAMPLED = 10_000
 
@@ -24,10 +23,8 @@ class Survey:
         self.named: set[str] = set()  # those that `--column` found
         self.comment_columns: Columns | None = None
         self.forums: dict[Thread, str] = {}  # as spelled, for every thread
-        self.opened: dict[Thread, str] = {}  # the id of a thread's opening post, if it has a row
-        self.has_opening_text: set[Thread] = set()
+        self.openings = Openings()
         self.titled: dict[Thread, int] = {}  # the row that stands in for an opening post
-        self._clashing: set[Thread] = set()  # threads with a comment of the same id
         self._lowest_ids: dict[Thread, str] = {}
         self._html_evidence = 0
         self._sampled = 0
@@ -35,6 +32,7 @@ class Survey:
         self._seen: set[str] = set()
         for row in rows:
             self._note(row)
+        self.openings.settle()
         self.times.require_one_order()
         self.is_html = self._html_evidence > 0
         self.repeats_ids = len(set(self._lowest_ids.values())) < len(self._lowest_ids)
@@ -42,12 +40,11 @@ class Survey:
 
     def is_top_level(self, cells: Cells) -> bool:
         own, parent, thread = id_in(cells["id"]), id_in(cells["parent"]), thread_of(cells)
-        if parent == self._lowest_ids.get(thread) == "0":
+        if parent == self._lowest_ids.get(thread) == "0" != self.openings.ids.get(thread):
             return own == parent
         if cells["parent"].startswith((COMMENT, SUBMISSION)):
             return cells["parent"].startswith(SUBMISSION)
-        is_opening = parent in (thread[-1], self.opened.get(thread))
-        return is_nobody(parent) or (is_opening and thread not in self._clashing)
+        return is_nobody(parent) or self.openings.is_opening(parent, thread)
 
     def _note(self, row: Row) -> None:
         cells = row.cells
@@ -59,17 +56,12 @@ class Survey:
         self.named |= row.columns.named
         self.forums.setdefault(thread, cells.get("forum", ""))
         self._html_evidence += html_evidence(cells.get("text", ""))
-        if cells["opens"]:
-            self.opened[thread] = own
-            if "text" in cells:
-                self.has_opening_text.add(thread)
-        elif own and thread[-1]:
+        self.openings.note(row)
+        if own and thread[-1] and not cells["opens"]:
             self.comment_columns = self.comment_columns or row.columns
             if not cells.get("is_made_up"):
                 lowest = self._lowest_ids.get(thread, own)
                 self._lowest_ids[thread] = min(lowest, own, key=lambda id_: (len(id_), id_))
-            if own == thread[-1]:
-                self._clashing.add(thread)
         if cells.get("thread_source_id") or (
             row.columns.is_export and cells.get("thread_created_at")
         ):
@@ -82,10 +74,6 @@ class Survey:
             self._cited.add(id_in(cells["parent"]))
         if self._sampled <= _ROWS_SAMPLED or own in self._cited:
             self._seen.add(own)
-
-
-def thread_of(cells: Cells) -> Thread:
-    return cells.get("site", "").lower(), cells.get("forum", "").lower(), id_in(cells["thread"])
 
 
 def _is_reddits(row: Row) -> bool:

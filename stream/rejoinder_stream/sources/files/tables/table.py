@@ -3,17 +3,11 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
-from rejoinder.domain.post import (
-    REDDIT,
-    Post,
-    Site,
-    site_name,
-)
+from rejoinder.domain.post import REDDIT, Post, Site, site_name
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.spreadsheets import unguarded
 from rejoinder_stream.sources.fields import Fields, UnreadableError
@@ -24,12 +18,15 @@ from rejoinder_stream.sources.files.tables.nested import json_rows
 from rejoinder_stream.sources.files.tables.posts import Place, PostBuilder, names_sites
 from rejoinder_stream.sources.files.tables.structure import (
     Structure,
+    Thread,
+    thread_of,
     with_links_read,
 )
-from rejoinder_stream.sources.files.tables.survey import Survey, Thread, thread_of
+from rejoinder_stream.sources.files.tables.survey import Survey
 from rejoinder_stream.sources.source import Entry
 
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+_FORMULA_ERROR = re.compile(r"#(NAME|NOME?|¿NOMBRE|NAAM)\?|#(VALUE|WERT|ERROR)!")
 _LOSSES = {
     "author": "speakers cannot be told apart",
     "time": "its comments are kept out of trends",
@@ -59,15 +56,25 @@ class Table(RecordFile):
         self._given_columns = columns
         self._stem = self.name.partition(".")[0]
         # For threads whose opening post and comments are in two tables.
-        self._shared_places: dict[Thread, list[Place]] = defaultdict(list)
+        self._shared_places: dict[Thread, list[Callable[[], Place]]] = defaultdict(list)
+        self._titles: dict[Thread, str] = {}
         if sheet:
-            self.name, self._full_name = f"{self.name} ({sheet})", f"{self._full_name} ({sheet})"
+            self.name, self.full_name = f"{self.name} ({sheet})", f"{self.full_name} ({sheet})"
 
     @property
     def identity(self) -> str:
         given = (f" {role}={name}" for role, name in sorted(self._given_columns.items()))
         # Its rows are not the lines by which a dump's reader counts.
         return super().identity + " rows" * (self._format is json_rows) + "".join(given)
+
+    @property
+    def guessed_sites(self) -> set[str]:
+        """The sites that are named only after the file or a forum, without the suffix."""
+        try:
+            forums = () if self._site_of_all(self.survey) else self.survey.forums.items()
+        except UnreadableError:  # reading it will say so
+            return set()
+        return {Site(forum or self._stem).name for (site, *_), forum in forums if not site}
 
     def check(self) -> Survey:
         """Reads the whole table once, and raises if it cannot be understood."""
@@ -100,27 +107,30 @@ class Table(RecordFile):
 
     def take_openings_from(self, others: Sequence["Table"]) -> None:
         """Has tables of opening posts put each where this table's comments on it are."""
-        others = sorted(others, key=self._likeness, reverse=True)
         offered = defaultdict(list)
-        for other in others:
-            for theirs in other.survey.opened:
+        for other in sorted(others, key=self._likeness, reverse=True):
+            for theirs in other.survey.openings.ids:
                 offered[theirs[-1]].append((other, theirs))
-        for thread in self.survey.forums.keys() - self.survey.opened.keys():
-            for other, theirs in offered[thread[-1]]:
+        own, companions = self.survey.openings, set()
+        for thread, forum in self.survey.forums.items():
+            for other, theirs in offered[thread[-1]] if not own.titles.get(thread) else ():
                 if all(a == b for a, b in zip(thread, theirs, strict=True) if a and b):
-                    forum = self.survey.forums[thread]
+                    companions.add(other)
+                    places = other._shared_places[theirs]  # with none, its row gives no post
                     if self._site_of_all(self.survey):  # so the forum is no part of any id
                         forum = forum or other.survey.forums[theirs]
-                    with suppress(UnreadableError):
-                        place = self._place(thread[0], forum)
-                        self._shared_places[thread].append(place)
-                        other._shared_places[theirs].append(place)
+                    self._shared_places[thread] = [partial(self._place, thread[0], forum)]
+                    if thread in own.ids:  # it has the post, and lacks only the title
+                        self._titles[thread] = other.survey.openings.titles[theirs]
+                    else:
+                        places += self._shared_places[thread]
                     break
+        self.companions = list(companions)
 
     def warn_of_losses(self) -> None:
         if not (columns := self.survey.comment_columns):
             return
-        roles = self.survey.roles | ({"title"} if self._shared_places else set())
+        roles = self.survey.roles | ({"title"} if self.companions else set())
         for role, loss in _LOSSES.items():
             if role not in roles and self._given_columns.get(role) != "":
                 log.warning(
@@ -135,7 +145,7 @@ class Table(RecordFile):
             )
 
     def _likeness(self, other: "Table") -> float:
-        return SequenceMatcher(None, self._full_name, other._full_name, autojunk=False).ratio()
+        return SequenceMatcher(None, self.full_name, other.full_name, autojunk=False).ratio()
 
     def _rows(self) -> Iterator[Row]:
         for row in self._format(self, self._given_columns):
@@ -164,24 +174,24 @@ class Table(RecordFile):
         if row.fault:
             raise UnreadableError(row.fault)
         cells, thread = row.cells, thread_of(row.cells)
-        for role in ("id", "parent", "thread", "time"):
-            if _ROUNDED.fullmatch(cells[role]):
-                raise UnreadableError(
-                    f"a spreadsheet has rounded the {role}; save that column as text"
-                )
+        for role in ("id", "parent", "thread", "time", "text"):
+            for harm, pattern in (("overwritten", _FORMULA_ERROR), ("rounded", _ROUNDED)):
+                if pattern.fullmatch(cells.get(role, "")):
+                    raise UnreadableError(
+                        f"a spreadsheet has {harm} the {role}; save that column as text"
+                    )
         if cells.get("is_numbered") and not (cells["id"].isascii() and cells["id"].isdecimal()):
             raise UnreadableError("the post's number is not a whole number")
-        places = dict.fromkeys(self._shared_places.get(thread) or [self._place_of(row)])
-        if cells["opens"]:
-            is_mere_heading = "text" not in cells and thread in self.survey.has_opening_text
-            return (
-                []
-                if is_mere_heading
-                else [self._builder.submission(row, place) for place in places]
-            )
+        shared = self._shared_places.get(thread, [partial(self._place_of, row)])
+        places, openings = dict.fromkeys(place() for place in shared), self.survey.openings
+        if openings.opens(row):
+            if "text" not in cells and thread in openings.with_text:
+                return []  # a mere heading
+            cells["title"] = cells.get("title") or self._titles.get(thread, "")
+            return [self._builder.submission(row, place) for place in places]
         (place,) = places
         comment = self._builder.comment(row, place)
-        if thread in self.survey.opened or self.survey.titled.get(thread) != row.position:
+        if thread in openings.ids or self.survey.titled.get(thread) != row.position:
             return [comment]
         return [self._builder.stand_in(row, place, comment.created_at), comment]
 
@@ -199,8 +209,10 @@ class Table(RecordFile):
 
     def _place(self, site: str, forum: str) -> Place:
         site = self._site_of_all(self.survey) or site_name(site)
-        forum = forum or ("" if site not in ("", REDDIT) else self._stem)
-        return _checked_place(site or forum, forum)
+        if site:
+            return _checked_place(site, forum or (self._stem if site == REDDIT else ""))
+        guess = (forum or self._stem) + self.site_suffix
+        return _checked_place(guess, forum or guess)
 
 
 @lru_cache(maxsize=1024)

@@ -9,9 +9,9 @@ from dateutil import parser
 
 from rejoinder_stream.sources.fields import Fields, UnreadableError
 
-_NUMBER = re.compile(r"[\d.]+")
+_NUMBER = re.compile(r"\d+([.,]\d*)?")
 _COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?")  # 202401311800
-_TWO_NUMBERS_FIRST = re.compile(r"(?<![\d./:-])(\d{1,2})[./-](\d{1,2})[./-]\d{2}")
+_TWO_NUMBERS_FIRST = re.compile(r"(?<![\d./:-])(\d{1,2})([./-])(\d{1,2})[./-]\d{2}")
 # dateutil reads GMT+1 as POSIX does, as an hour behind. JavaScript adds the zone's name after it.
 _AROUND_AN_OFFSET = re.compile(r"(GMT|UTC)(?=[+-]\d)|\([a-z ]+\)$", re.IGNORECASE)
 _LONGEST = 60
@@ -29,22 +29,20 @@ class Times:
 
     def note(self, text: str) -> None:
         if match := _TWO_NUMBERS_FIRST.search(text):
-            first, second = map(int, match.groups())
-            self._in_doubt |= first != second
+            first, second = int(match[1]), int(match[3])
+            self._in_doubt |= first != second and match[2] != "."  # dots mean day first
             if (first > _MONTHS) != (second > _MONTHS):
                 self._day_first.add(first > _MONTHS)
 
     def require_one_order(self) -> None:
-        if self._in_doubt and len(self._day_first) != 1:
+        if len(self._day_first) > 1 or (self._in_doubt and not self._day_first):
             raise UnreadableError(
                 "its dates could be day first or month first; write them as 2024-01-31 18:00"
             )
 
     def read(self, text: str) -> datetime:
-        if _NUMBER.fullmatch(text) and not (
-            _COMPACT.fullmatch(text) or _TWO_NUMBERS_FIRST.match(text)
-        ):
-            plain: str | None = text
+        if _NUMBER.fullmatch(text) and not _COMPACT.fullmatch(text):
+            plain: str | None = text.replace(",", ".")
         else:
             plain = spelled.isoformat() if (spelled := self._spelled(text)) else None
         try:
@@ -60,7 +58,7 @@ class Times:
             if not text.isdigit():  # it would take the first digit of the hour for a separator
                 return datetime.fromisoformat(text)
         text = _AROUND_AN_OFFSET.sub("", text)
-        day_first = True in self._day_first and bool(_TWO_NUMBERS_FIRST.search(text))
+        day_first = False not in self._day_first and bool(_TWO_NUMBERS_FIRST.search(text))
         # The warning is for a zone such as EST, which would be taken for UTC.
         with (
             warnings.catch_warnings(action="error"),
