@@ -11,7 +11,9 @@ Db = Annotated[
         help="The store: a file path or a SQLAlchemy URL. Default: REJOINDER_DB, or rejoinder.db."
     ),
 ]
-Model = Annotated[Path | None, Option(help="A folder from `train`. Default: the shipped weights.")]
+Model = Annotated[
+    Path | None, Option(help="A folder from `adapt` or `train`. Default: the shipped weights.")
+]
 TextFile = Annotated[Path | None, Argument(help="A text file. Default: standard input.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Port = Annotated[int, Option(min=1, max=65535, help="The dashboard's port.")]
