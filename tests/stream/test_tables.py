@@ -331,8 +331,8 @@ id,parent,thread,title,text
 comment_ID,comment_post_ID,comment_parent,comment_content,headline
 11,7,0,A,Re: One
 12,7,11,B,Re: One
-11,8,0,C,Two
-12,8,11,D,Two""",
+13,8,0,C,Two
+14,8,13,D,Two""",
     "both kinds of row": """\
 type,post_id,comment_id,parent_id,title,text
 post,s,,,One,
@@ -367,6 +367,12 @@ def test_under_repeated_titles_a_root_opens_its_thread_only_if_all_else_hangs_fr
 def test_a_comment_whose_id_is_its_threads_by_chance_stays_a_comment():
     posts = read("id,parent,thread,text\n1,,1,A\n2,1,1,B\n3,,2,C\n4,,3,D")
     assert shape(posts) == {"A": None, "B": "A", "C": None, "D": None}
+
+
+def test_a_thread_that_0_4_0_overlooked_changes_no_comments_id():
+    wordpress = read("comment_id,comment_post_id,parent,text\n5,7,0,A")
+    disqus = read('[{"id": 5, "parent": null, "text": "A", "thread": {"id": 7}}]', "forum.json")
+    assert {(p.id, p.thread_id) for p in wordpress + disqus} == {("5@forum", "7@forum")}
 
 
 def test_a_loop_of_parents_is_one_thread():

@@ -131,6 +131,8 @@ class Columns:
         self.role_count = len(self._places)
         self.is_reddits = self._is("forum", "subreddit") or self._is("thread", "linkid")
         self.is_of_comments = "comment" in self._keys.get("id", self._keys.get("text", [""]))[0]
+        # WordPress numbers comments across its site, and stores hold them so.
+        self.has_unique_ids = self._is("thread", "commentpostid") and "thread" not in self.named
         self.is_of_submissions = self._is("text", "selftext")
 
     def __contains__(self, role: str) -> bool:
@@ -195,8 +197,8 @@ def _candidates(keys: Collection[str]) -> dict[str, list[str]]:
     if own != "post" and "postid" in keys:
         role = "thread" if found["id"] else "id"
         found[role] = found[role] or ["postid"]
-    if f"{own}postid" in keys:
-        found["thread"] = found["thread"] or [f"{own}postid"]
+    if "commentpostid" in keys:
+        found["thread"] = found["thread"] or ["commentpostid"]
     if found["number"]:
         found["kind"] = find("kind", "", "post")
     return {role: each for role, each in found.items() if each}

@@ -95,8 +95,8 @@ class _Walker:
         if not cells.get("id") and re.search(r"\d", key):
             cells["id"] = key  # records are often kept by their ids
         for part in _openings_in(node).values():
-            if named := self._read(part)[1].get("id"):
-                cells.setdefault("thread", named)
+            if "thread" not in cells | above and (named := self._read(part)[1].get("id")):
+                cells |= {"thread": named, "is_implied": "true"}
         own, thread = id_in(cells.get("id", "")), id_in(cells.get("thread", ""))
         is_root = is_nobody(cells.get("parent", "")) and (not own or thread in ("", own))
         has_comments = (replies and cells.get("title")) or any(map(_COMMENTS.search, replies))

@@ -63,7 +63,8 @@ class PostBuilder:
             own, parent = f"{thread}_{own}", parent and f"{thread}_{parent}"
             post = site.comment(own, parent, thread, community, when, **content)
             return replace(post, url=reddit_url(post.subreddit, thread, None))
-        if cells.get("is_implied"):  # other rows gave its thread, and an id must not depend on them
+        # Where other records gave its thread, its id must not depend on them.
+        if cells.get("is_implied") or row.columns.has_unique_ids:
             site = Site(site.name)
         return _restored(site.comment(own, parent, thread, community, when, **content), row)
 
