@@ -26,11 +26,11 @@ class Address:
     """Reads parameters, and notes which were read, so that the rest can be dropped."""
 
     def __init__(self, parameters: Parameters) -> None:
-        self._given = listed(parameters)
+        self.given = listed(parameters)
         self.used: dict[str, list[str]] = {}
 
     def all(self, name: str) -> list[str]:
-        values = [storable(value).strip() for value in self._given.get(name, [])]
+        values = [storable(value).strip() for value in self.given.get(name, [])]
         if values := list(filter(None, values)):
             self.used[name] = values
         return values

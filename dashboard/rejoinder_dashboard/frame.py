@@ -9,7 +9,8 @@ import streamlit as st
 
 from rejoinder.analysis.diagnosis import faults
 from rejoinder.errors import RejoinderError
-from rejoinder_dashboard.address import Address, listed
+from rejoinder_dashboard.address import Address
+from rejoinder_dashboard.address_bar import AddressBar
 from rejoinder_dashboard.components import controls, markup
 from rejoinder_dashboard.components.markup import Link
 from rejoinder_dashboard.scope import Extent
@@ -63,10 +64,12 @@ def show(path: str, section: Section) -> None:
 
 
 def _draw(path: str, section: Section) -> None:
-    page = section[path]
-    given = {name: st.query_params.get_all(name) for name in st.query_params}
+    page, bar = section[path], AddressBar()
+    # Before the drawing, which may be slow or be cut short.
+    if changes := controls.take_changes():
+        bar.step_to({**bar.parameters, **changes})
     try:
-        visit = Visit.of(path, page.extent, Address({**given, **controls.take_changes()}))
+        visit = Visit.of(path, page.extent, Address(bar.parameters))
         _tabs(visit, section)
         if visit.totals.empty and page.needs_comments:
             st.info(
@@ -82,17 +85,15 @@ def _draw(path: str, section: Section) -> None:
     if not visit.is_active_model:
         active = Link(visit.here(model=visit.versions[0]), "Show the active model's")
         notice.html(markup.banner("These are the results of an earlier model.", active))
-    # Once, so that each choice is one step for the Back button.
-    if (full := listed(visit.parameters)) != given:
-        st.query_params.from_dict(full)
+    bar.complete(visit.parameters)
 
 
 def _tabs(visit: Visit, section: Section) -> None:
     """A section's tabs share their scope. Nothing follows a visitor to another section."""
     tabs = {
-        path: Link(visit.scope.url(path, min(page.extent, visit.extent)), page.title)
+        path: Link(visit.scope.tab(path, min(page.extent, visit.extent)), page.title)
         for path, page in section.items()
         if page.is_listed
     }
     if len(tabs) > 1:
-        st.html(markup.tabs(tabs.values(), tabs.get(visit.path)))
+        st.html(markup.tabs(tabs.values(), tabs.get(visit.path) or next(iter(tabs.values()))))

@@ -75,6 +75,12 @@ class Scope:
     def url(self, page: str, extent: Extent = Extent.MODEL, **own: str | None) -> str:
         return url(page, {**own, **self.parameters(extent)})
 
+    def tab(self, page: str, extent: Extent) -> str:
+        """Gives another page's address. One that narrows it to a community finds its own dates."""
+        is_narrowed = extent == Extent.COMMUNITY and len(self.search.subreddits) != 1
+        dates = dict.fromkeys(("since", "before") * (is_narrowed and self.period != DATES))
+        return url(page, {**self.parameters(extent), **dates})
+
     def listing(self, **parts: Any) -> str:
         """Gives the address that lists its comments, or those that also have these parts."""
         return self.narrowed(**parts).url("search", Extent.FILTERS)
@@ -99,8 +105,8 @@ class Scope:
         """Says its period in words."""
         since, before = (at and spell_time(at) for at in (self.search.since, self.search.before))
         if since and before:
-            return f"{since} to {before}"
-        return f"from {since}" if since else f"before {before}" if before else "all time"
+            return f"{since} to {before} UTC"
+        return f"from {since} UTC" if since else f"before {before} UTC" if before else "all time"
 
 
 def spell_time(at: datetime) -> str:
@@ -109,12 +115,6 @@ def spell_time(at: datetime) -> str:
 
 def among(search: Search) -> str:
     return "scored" if search.is_scored else "all" if search.untagged_too else "tagged"
-
-
-def read_model(address: Address, versions: list[str]) -> str:
-    """Gives the model that the address names, or else the active one, which is the first."""
-    model = address.one_of("model", [*versions, "active"])
-    return versions[0] if model == "active" else model
 
 
 def read_scope(

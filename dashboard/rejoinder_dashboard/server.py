@@ -27,7 +27,7 @@ _OPTIONS = {
     "runner.magicEnabled": False,
     "global.developmentMode": False,
     "theme.light.primaryColor": "#0072B2",
-    "theme.dark.primaryColor": "#56B4E9",
+    "theme.dark.primaryColor": "#1584C4",
 }
 
 

@@ -16,7 +16,7 @@ from rejoinder.store.feedback import Feedback
 from rejoinder.store.reader import Reader
 from rejoinder_dashboard.address import Address, Parameters, url
 from rejoinder_dashboard.components import markup
-from rejoinder_dashboard.scope import Extent, Scope, read_model, read_scope
+from rejoinder_dashboard.scope import Extent, Scope, read_scope
 
 QUERY_SECONDS = 30
 
@@ -42,7 +42,7 @@ class Visit:
         """Resolves an address. While nothing is tagged, `totals` is empty and so is the scope."""
         store = reader()
         versions = list(store.model_versions()["version"]) or [""]
-        model = read_model(address, versions) if extent >= Extent.MODEL else versions[0]
+        model = address.one_of("model", versions) if extent >= Extent.MODEL else versions[0]
         totals = store.totals(model).set_index("subreddit")
         extent = Extent.NOW if totals.empty else extent
         scope = read_scope(address, extent, model, totals, store.browser(model))
@@ -66,7 +66,8 @@ class Visit:
         return {**self.address.used, **self.scope.parameters(self.extent)}
 
     def here(self, **changes: str | None) -> str:
-        return url(self.path, {**self.parameters, **changes})
+        """Gives its address with these changes, at the start of its list."""
+        return url(self.path, {**self.address.given, **self.parameters, "page": None, **changes})
 
     def titles(self, thread_ids: Iterable[str]) -> dict[str, str]:
         unknown = {thread_id: f"Thread {thread_id}" for thread_id in thread_ids}

@@ -11,13 +11,15 @@ from rejoinder.domain.alerts import Alert
 from rejoinder.domain.tags import HOSTILE
 from rejoinder.search import Search
 from rejoinder.store.database import Database
-from rejoinder.store.matching import has_tag, is_tagging, matching
+from rejoinder.store.matching import has_tag, in_scope, is_tagging, matching
 from rejoinder.store.rollup import start_of_hour
 from rejoinder.store.schema import posts, taggings, thread_hours
 
 ThreadOrder = Literal["latest", "comments", "hostile", "abusive"]
 
 _EXCERPT = 90
+# Grouped by the bare column, SQLite would walk its whole index and ignore the period.
+_THREAD_ID = posts.c.thread_id + sa.literal_column("''")
 
 
 class Browser:
@@ -48,7 +50,9 @@ class Browser:
             return start
         return start_of_hour(start)
 
-    def hours(self, subreddit: str, since: datetime | None) -> pd.DataFrame:
+    def hours(
+        self, subreddit: str, since: datetime | None, before: datetime | None = None
+    ) -> pd.DataFrame:
         """Counts a community's tagged comments in each hour, from the one that holds `since`."""
         hour = thread_hours.c.hour
         comments = sa.cast(sa.func.sum(thread_hours.c.comments), sa.BigInteger).label("comments")
@@ -56,17 +60,22 @@ class Browser:
             thread_hours.c.model_version == self._version,
             thread_hours.c.subreddit == subreddit,
             hour >= start_of_hour(since) if since else sa.true(),
+            hour < before if before else sa.true(),
         )
         return self._database.frame(found.group_by(hour).order_by(hour))
 
-    def threads(self, search: Search, order: ThreadOrder) -> pd.DataFrame:
-        """Lists the threads with a comment in the search, and counts those comments."""
-        # Grouped by the bare column, SQLite would walk its whole index and ignore the period.
-        thread_id = posts.c.thread_id + sa.literal_column("''")
+    def count_threads(self, search: Search) -> int:
+        """Counts the threads that have a comment in the search's communities and period."""
+        threads = sa.select(sa.func.count(_THREAD_ID.distinct())).where(*in_scope(search))
+        with self._database.transaction() as connection:
+            return connection.execute(threads.where(posts.c.parent.is_not(None))).scalar_one()
+
+    def threads(self, search: Search, order: ThreadOrder, part: slice) -> pd.DataFrame:
+        """Lists a part of those threads, and counts their comments in the period."""
         found = matching(
             replace(search, untagged_too=True),
             self._version,
-            thread_id.label("thread_id"),
+            _THREAD_ID.label("thread_id"),
             sa.func.min(posts.c.subreddit).label("subreddit"),
             sa.func.max(posts.c.created_at).label("latest"),
             sa.func.count().label("comments"),
@@ -75,8 +84,13 @@ class Browser:
             sa.func.count(taggings.c.abuse).label("abusive"),
             sa.func.count(taggings.c.abuse_score).label("checked"),
         )
-        ranked = found.group_by(thread_id).order_by(sa.desc(order), sa.desc("latest"), thread_id)
-        return self._database.frame(ranked)
+        ranked = found.group_by(_THREAD_ID).order_by(sa.desc(order), sa.desc("latest"), _THREAD_ID)
+        return self._database.frame(ranked.slice(part.start, part.stop))
+
+    def tree(self, thread_id: str) -> pd.DataFrame:
+        """Gives only what it takes to order a thread and number its speakers."""
+        found = sa.select(*posts.c["name", "link", "author"]).filter_by(thread_id=thread_id)
+        return self._database.frame(found.order_by(posts.c.created_at, posts.c.name))
 
     def outline(self, thread_id: str) -> pd.DataFrame:
         """Gives only what it takes to order and map a thread, since one may have 100,000 posts."""

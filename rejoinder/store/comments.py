@@ -6,7 +6,7 @@ Each takes a `Search`. With a `since` or a `limit`, its cost does not grow with 
 import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,7 @@ _RESULT_COLUMNS = (
 
 _FEWEST_IN_AN_EXCHANGE = 3
 _ROWS_A_FETCH = 2000
+_START_OF_TIME = datetime(1000, 1, 1, tzinfo=UTC)
 
 
 class Comments:
@@ -69,6 +70,8 @@ class Comments:
 
     def search(self, search: Search, limit: int = 100, offset: int = 0) -> pd.DataFrame:
         """Newest first. `tags` maps each given tag to its probability."""
+        # Without a bound on the time, SQLite would read and sort every result.
+        search = replace(search, since=search.since or _START_OF_TIME)
         found = self._matching(search, *posts.c[_POST_COLUMNS], *taggings.c[_RESULT_COLUMNS])
         newest = found.order_by(posts.c.created_at.desc(), posts.c.name.desc())
         return _with_tags(self._database.frame(newest.limit(limit).offset(offset)))
@@ -181,25 +184,30 @@ class Comments:
         columns = posts.c["branch", "name", "thread_id", "subreddit", "created_at", "url"]
         is_abusive = taggings.c.abuse.is_not(None)
         kind = sa.case((is_abusive, Kind.ABUSE.value), else_=Kind.HEATING_UP.value).label("kind")
-        flagged = self._matching(search, *columns, kind, *taggings.c["risk", "abuse"]).where(
+        is_flagged = (
             is_abusive if threshold is None else is_abusive | (taggings.c.risk >= threshold)
         )
+        # One pass gives a row for each flagged comment, and one for the others of each date.
+        groups = self._matching(
+            search,
+            sa.case((is_flagged, posts.c.name)).label("flagged"),
+            sa.func.date(posts.c.created_at).label("day"),
+            sa.func.count().label("comments"),
+            sa.func.min(posts.c.created_at).label("earliest"),
+            sa.func.max(posts.c.created_at).label("latest"),
+        ).where(is_abusive | taggings.c.risk.is_not(None) | taggings.c.abuse_score.is_not(None))
+        counts = self._database.frame(groups.group_by("flagged", "day"))
+        flagged = self._matching(Search(), *columns, kind, *taggings.c["risk", "abuse"])
+        names = list(counts["flagged"].dropna())
+        flagged = flagged.where(among(posts.c.name, "names")).params(names=names)
         found = self._database.frame(flagged.order_by(posts.c.created_at, posts.c.name))
-        day = sa.func.date(posts.c.created_at)
-        ends = sa.func.min(posts.c.created_at), sa.func.max(posts.c.created_at)
-        totals = self._matching(
-            search, sa.func.count(), sa.func.count(day.distinct()), *ends
-        ).where(taggings.c.risk.is_not(None) | taggings.c.abuse_score.is_not(None))
-        is_here = self._matching(search, posts.c.name).where(posts.c.branch == verdicts.c.branch)
         given = sa.select(*verdicts.c["branch", "kind", "state", "seen_until"]).where(
-            is_here.exists()
+            verdicts.c.branch.in_(self._matching(search, posts.c.branch))
         )
         with self._database.transaction() as connection:
-            comments, dates, first, last = connection.execute(totals).one()
             rows = connection.execute(given.order_by(verdicts.c.id))
             marks = {(row.branch, row.kind): Mark(State(row.state), row.seen_until) for row in rows}
-        empty_dates = (last.date() - first.date()).days + 1 - dates if comments else 0
-        days = max((last - first) / timedelta(days=1) - empty_dates if comments else 0, 1 / 24)
+        comments, days = int(counts["comments"].sum()), max(_days_covered(counts), 1 / 24)
         alerts = found.drop_duplicates(["branch", "kind"], ignore_index=True)
         alerts = alerts.astype(object).where(alerts.notna(), None)
         return Backtest(threshold, comments, days, with_marks(alerts, marks), marks)
@@ -277,6 +285,15 @@ class Comments:
                 )
             search = replace(search, subreddits=tuple(sorted(spelled)) or search.subreddits)
         return matching(search, self._version, *columns)
+
+
+def _days_covered(counts: pd.DataFrame) -> float:
+    """Gives the days from the first comment to the last, less the dates that have none."""
+    if counts.empty:
+        return 0
+    first, last = counts["earliest"].min(), counts["latest"].max()
+    empty_dates = (last.date() - first.date()).days + 1 - counts["day"].nunique()
+    return float((last - first) / timedelta(days=1) - empty_dates)
 
 
 def _with_tags(frame: pd.DataFrame) -> pd.DataFrame:

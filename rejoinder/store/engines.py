@@ -25,8 +25,7 @@ _WRITING_PRAGMAS = (
     "journal_mode=WAL",
     "foreign_keys=ON",
     "secure_delete=ON",  # deleted text would otherwise stay in free pages
-    # Every batch touches the same pages of the indexes, so they are kept, and copied back seldom.
-    "cache_size=-32000",
+    # Every batch touches the same pages of the indexes, so they are copied back seldom.
     "wal_autocheckpoint=8000",
 )
 _STEPS_BETWEEN_LOOKS_AT_THE_CLOCK = 100_000
@@ -106,6 +105,7 @@ def sqlite_engine(path: Path, access: Access) -> sa.Engine:
         )
         if is_alone:
             connection.execute("PRAGMA locking_mode=EXCLUSIVE")  # the index stays in memory
+        connection.execute("PRAGMA cache_size=-32000")  # 32 MB, for the indexes' busy pages
         if not read_only:
             for pragma in _WRITING_PRAGMAS:
                 connection.execute(f"PRAGMA {pragma}")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
-from tenacity import Retrying, retry_if_exception_message, stop_after_delay
+from tenacity import Retrying, retry_if_exception, stop_after_delay
 
 from rejoinder.analysis.labels import Answer, Rating
 from rejoinder.domain.alerts import Alert, State
@@ -18,6 +18,7 @@ from rejoinder.store.alerts import Alerts
 from rejoinder.store.bulk import upsert
 from rejoinder.store.database import Database, lock
 from rejoinder.store.engines import Access
+from rejoinder.store.faults import Fault, fault_of
 from rejoinder.store.samples import Samples
 from rejoinder.store.schema import answers, corrections, notes, verdicts
 from rejoinder.store.thresholds import Thresholds
@@ -120,9 +121,13 @@ class Feedback:
         self._write(rewrite)
 
     def _write(self, step: Callable[[sa.Connection], object]) -> None:
-        is_locked = retry_if_exception_message(match=".*database is locked")
-        for attempt in Retrying(
-            retry=is_locked, stop=stop_after_delay(_PATIENCE_SECONDS), reraise=True
-        ):
+        patience = stop_after_delay(_PATIENCE_SECONDS)
+        for attempt in Retrying(retry=retry_if_exception(_is_busy), stop=patience, reraise=True):
             with attempt, self._database.transaction() as connection:
                 step(connection)
+
+
+def _is_busy(error: BaseException) -> bool:
+    """Says whether an error came of another writer's holding the store."""
+    cause = error.__context__
+    return isinstance(cause, sa.exc.DBAPIError) and fault_of(cause) == Fault.LOCKED

@@ -99,6 +99,7 @@ class Samples:
             .add_columns(*taggings.c["tag_bits", "responsiveness", "abuse", "abuse_score"])
             .join_from(drawn, posts, posts.c.name == drawn.c.name)
             .join(taggings, is_tagging(version))
+            .where(posts.c.name.in_(sa.select(drawn.c.name)))  # or SQLite reads every result
         )
         return Sample(
             spans,

@@ -75,6 +75,19 @@ def test_a_choice_of_community_stays_in_its_section(fill, section):
     assert tab.control("Communities").value == []
 
 
+def test_showing_older_comments_keeps_the_other_choices(fill, monkeypatch):
+    monkeypatch.setattr(scope, "LATEST_POSTS", 20)
+    fill(town())
+    tab = Tab("backtest?threshold=0.5").follow("Show older comments too")
+    assert (tab.control("Threshold").value, tab.control("Period").value) == (0.5, "all")
+
+
+def test_a_page_of_one_community_does_not_inherit_the_latest_day_of_all(fill):
+    fill([*town(), comment("new", thread="f", subreddit="field", body="0.1", minute=9 * DAY)])
+    trends = Tab("moves?period=day").html.select_one(".rj-tabs a")["href"]
+    assert "25 comments in 25 threads" in Tab(trends).text
+
+
 def test_only_gaps_inside_the_period_are_named(fill):
     db = fill(town())
     with Store(db) as store, store.transaction() as transaction:

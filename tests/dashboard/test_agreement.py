@@ -99,7 +99,7 @@ def check_trends(tab, rows, run, folder):
     expected = [
         (f"{scored.mean():.2f}", scored),
         (f"{checked['abuse'].notna().mean():.1%}", checked["abuse"].dropna()),
-        (f"{rows['is_hostile'].mean():.0%}", rows[rows["is_hostile"]]),
+        (f"{rows['is_hostile'].mean():.1%}", rows[rows["is_hostile"]]),
     ]
     for figure, (value, counted) in zip(tab.html.select(".rj-figure"), expected, strict=False):
         assert (figure.b.get_text(), listed_by(figure["href"])) == (value, set(counted.index))

@@ -7,9 +7,8 @@ from urllib.request import urlopen
 
 import pytest
 from playwright.sync_api import expect
-from tenacity import Retrying, stop_after_attempt
 
-from tests.dashboard.browsing import pick, serving
+from tests.dashboard.browsing import SlowLine, pick, serving
 from tests.dashboard.town import DAY, town
 from tests.invented import AsWritten, comment, feed, select, submission
 
@@ -30,13 +29,15 @@ def test_pages_follow_a_collector_and_a_click_on_a_chart_lists_its_comments(page
         expect(page.get_by_label("What happened")).to_have_value("half a th")
         assert page.get_by_label("What happened").bounding_box() == place
 
-        hostile = page.get_by_test_id("stVegaLiteChart").nth(2)
-        # A click is lost if the chart is redrawn under it, and a person would click again.
-        for attempt in Retrying(stop=stop_after_attempt(6), reraise=True):
-            with attempt:
-                if hostile.count():
-                    hostile.locator(".mark-symbol.role-mark path").last.click(timeout=10_000)
-                expect(page.locator(".rj-body").first).to_be_attached(timeout=10_000)
+        # A click counts even if a refresh replaces the point between the press and the release.
+        chart = page.get_by_test_id("stVegaLiteChart").nth(2)
+        point = chart.locator(".mark-symbol.role-mark path").last
+        point.hover()
+        page.mouse.down()
+        page.evaluate("() => { window.pressed = document.querySelector('path:hover') }")
+        feed(db, [comment("newer", thread="t1", body="0.5 Answer", minute=5)], tagger=AsWritten())
+        page.wait_for_function("!pressed.isConnected")
+        page.mouse.up()
         expect(page.locator(".rj-body")).to_have_text(["0.3 Sarcasm"] * 25)
 
 
@@ -44,6 +45,7 @@ def test_back_undoes_one_step_and_a_reload_keeps_the_name(page, tmp_path):
     quarrel = comment("hot", "s1", "t1", body="0.1 threat", minute=DAY)
     feed("rejoinder.db", [*town(), quarrel], tagger=AsWritten())
     with serving(tmp_path, "dashboard") as server:
+        line = SlowLine(page)
         page.goto(server.url)
         page.get_by_role("link", name="Search").click()
         expect(page).to_have_url(re.compile("model=first"))
@@ -51,7 +53,21 @@ def test_back_undoes_one_step_and_a_reload_keeps_the_name(page, tmp_path):
         expect(page.get_by_text("No comment matches")).to_be_visible()
         page.go_back()
         expect(page.get_by_text("76 comments, the newest first")).to_be_visible()
-        page.goto(server.url)
+        page.go_back()
+        expect(page.locator(".rj-card")).to_be_visible()
+
+        # The answer to a choice that arrives after Back changes nothing.
+        page.go_forward()
+        expect(page.get_by_text("76 comments, the newest first")).to_be_visible()
+        with line.holding_answers():
+            pick(page, "Stance", "Off the claim")
+            line.wait_for(b"No comment matches")
+            page.go_back()
+        expect(page.locator(".rj-card")).to_be_visible()
+        expect(page).to_have_url(f"{server.url}/")
+        page.go_forward()
+        expect(page.get_by_text("76 comments, the newest first")).to_be_visible()
+        page.go_back()
         page.locator(".rj-card").click()
 
         page.get_by_label("Your name").fill("Zoë; B")
@@ -130,11 +146,14 @@ def test_the_demo_streams_three_communities_that_differ_behind_the_password(
         page.get_by_role("link", name="Overview").click()
         page.get_by_role("link", name="Read an alert, and mark it").click()
         expect(page.get_by_text("Branches that need a look")).to_be_visible()
-        expect(page.locator(".rj-card").first).to_contain_text("Open")
+        for blunt in ("I will kill you", "you pathetic moron"):
+            expect(page.locator(".rj-card", has_text=blunt)).to_contain_text("Abuse")
 
-    hostility = "SELECT subreddit FROM hourly_trends GROUP BY 1 ORDER BY sum(hostile * comments)"
-    ranked = [row["subreddit"] for row in select("demo.db", hostility)]
-    assert ranked == ["DemoAllotment", "DemoTownHall", "DemoDerbyDay"]
+    days = "SELECT subreddit, date(hour), sum(hostile * comments) / sum(comments) AS share"
+    hostility = select("demo.db", f"{days} FROM hourly_trends GROUP BY 1, 2 ORDER BY 1, 2")
+    calm, heated, mixed = ([day["share"] for day in hostility[n : n + 4]] for n in (0, 4, 8))
+    assert max(calm) < min(heated)
+    assert mixed[2] > 2 * max(mixed[:2])  # the day of the permits
 
 
 def test_a_password_guards_every_page_and_is_needed_beyond_loopback(

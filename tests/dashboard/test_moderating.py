@@ -1,7 +1,9 @@
 """What moderators come to do, on both databases."""
 
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -87,6 +89,16 @@ def test_pages_draw_and_a_mark_is_saved_while_a_collector_writes(fill, db):
     assert [banner for tab in tabs for banner in tab.texts(".rj-banner")] == []
     assert "Handled by Ann" in tabs[-1].text
     assert len(tabs[1].refresh().comments) == 3 + written.result() > 3
+
+
+def test_a_mark_waits_for_a_writer_that_holds_the_file(fill):
+    db = fill(quarrels())
+    with closing(sqlite3.connect(db, check_same_thread=False)) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        threading.Timer(0.5, writer.rollback).start()
+        with closing(Feedback(db)) as feedback:
+            feedback.mark("town", datetime.now(UTC), "A rule")
+    assert select(db, "SELECT text FROM notes") == [{"text": "A rule"}]
 
 
 def test_an_expired_alert_offers_only_the_marks_that_change_it(fill):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from rejoinder_dashboard.charts import reply_map
 from rejoinder_dashboard.components import markdown
 from tests.dashboard.town import town
 from tests.dashboard.visiting import Tab
@@ -37,11 +38,13 @@ def test_the_map_hangs_each_reply_below_its_parent_and_a_dot_opens_its_branch(fi
     assert tab.go(dots["url"][1]).comments == ["a", "b", "c"]
 
 
-def test_the_map_of_a_huge_thread_holds_every_comment_and_hides_no_abuse(fill):
+def test_the_map_of_a_huge_thread_holds_every_comment_and_hides_no_abuse(fill, monkeypatch):
+    monkeypatch.setattr(reply_map, "_MOST_COLUMNS", 30)
     replies = [comment(f"c{n}", body="0.5 threat" if n == 777 else "0.5") for n in range(1000)]
-    fill([submission(), *replies])
+    fill([submission(), *replies, comment("answer", "c500", minute=2, body="0.5")])
     dots = next(marks for marks in Tab("thread?thread=s&colour=abuse").marks() if "x" in marks)
-    assert (len(dots), dots["comments"].sum()) == (160, 1000)
+    assert (dots["x"].max(), dots["y"].max(), dots["comments"].sum()) == (29, 24, 1001)
+    assert dots[~dots["is_gathered"]][["x", "y"]].to_numpy().tolist() == [[0, 1], [0, 2]]
     (url,) = dots["url"][dots["value"] == "Abuse"]
     assert "comment=c777" in url
 

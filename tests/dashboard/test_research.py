@@ -44,6 +44,7 @@ def test_compare_splits_at_a_marked_date_however_much_has_followed_it(fill, run,
     monkeypatch.setattr(scope, "LATEST_POSTS", 20)
     later = [comment(f"l{n}", thread="t0", minute=5 * DAY + 60 * n, body="0.5") for n in range(40)]
     fill([*town(), *later])
+    assert "From 02 Mar 2024 UTC" not in Tab("overview").text
     tab = Tab("trends").submit("Mark", {"Date (UTC)": date(2024, 3, 2), "What happened": "A rule"})
     tab.follow("Compare")
     assert tab.texts("th")[1:3] == ["Before 02 Mar 2024", "From 02 Mar 2024"]

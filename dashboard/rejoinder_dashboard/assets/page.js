@@ -1,29 +1,79 @@
 // What Streamlit leaves to the browser. No stored text ever passes through here.
 if (!window.rejoinderIsSetUp) {
   window.rejoinderIsSetUp = true;
+  const push = history.pushState.bind(history, {}, "");
+  const replace = history.replaceState.bind(history, {}, "");
 
-  // An address that the server completes by itself is no step for the Back button.
-  const push = history.pushState.bind(history);
-  let isUsersDoing = false;
-  for (const kind of ["pointerup", "keydown"]) {
-    addEventListener(kind, () => (isUsersDoing = true), true);
-  }
-  history.pushState = (...step) => {
-    isUsersDoing ? push(...step) : history.replaceState(...step);
-    isUsersDoing = false;
+  // Each link and each Back starts a visit. The server repeats its number whenever it writes the
+  // address, so that a late answer to an earlier visit can be told, and changes nothing.
+  let visit = 0;
+  const askForPage = () => {
+    const address = location.href;
+    const numbered = new URL(address);
+    numbered.searchParams.set("_visit", visit);
+    replace(numbered);
+    dispatchEvent(new PopStateEvent("popstate"));
+    replace(address);
+  };
+  const startVisit = () => {
+    visit += 1;
+    askForPage();
+  };
+  const onBackOrForward = (event) => {
+    if (event.isTrusted) {
+      event.stopImmediatePropagation();
+      startVisit();
+    }
+  };
+  addEventListener("popstate", onBackOrForward, true);
+
+  // A choice is one step for the Back button. An address that the server only completes is none.
+  history.pushState = history.replaceState = (_state, _title, written) => {
+    const address = new URL(written, location.href);
+    const given = address.searchParams;
+    if (visit && (given.get("_visit") !== `${visit}` || address.pathname !== location.pathname)) {
+      setTimeout(askForPage); // Streamlit has taken the late address for its own
+      return;
+    }
+    const write = given.has("_step") ? push : replace;
+    given.delete("_step");
+    given.delete("_visit");
+    write(address);
   };
 
-  // Our own links change the page without loading it again.
-  addEventListener("click", (event) => {
-    const link = event.target.closest?.("a.rj-link[target=_self]");
-    if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
-      event.preventDefault();
-      isUsersDoing = false;
-      push({}, "", link.href);
-      dispatchEvent(new PopStateEvent("popstate"));
-      document.querySelector("[data-testid=stMain]")?.scrollTo(0, 0);
-    }
-  });
+  // Our links and the charts' marks change the page without loading it again. One counts when it
+  // is pressed and released, since a refresh in between replaces it, and no click would follow.
+  const follow = (address) => {
+    push(address);
+    startVisit();
+    document.querySelector("[data-testid=stMain]")?.scrollTo(0, 0);
+  };
+  const addressOf = ({ target, button, ctrlKey, metaKey, shiftKey, altKey }) =>
+    !(button || ctrlKey || metaKey || shiftKey || altKey) &&
+    (target.closest?.("a.rj-link[target=_self]")?.href ?? target.__data__?.href);
+  let pressed = null;
+  const listeners = {
+    pointerdown: (event) => (pressed = { address: addressOf(event), x: event.x, y: event.y }),
+    pointercancel: () => (pressed = null),
+    contextmenu: () => (pressed = null),
+    pointerup: ({ x, y }) => {
+      if (pressed?.address && Math.hypot(x - pressed.x, y - pressed.y) < 10) {
+        pressed.isFollowed = true;
+        follow(pressed.address);
+      }
+    },
+    keydown: () => (pressed = null),
+    click: (event) => {
+      const address = addressOf(event);
+      if (address) {
+        event.preventDefault();
+        event.stopPropagation();
+        if (!pressed?.isFollowed) follow(address);
+      }
+      pressed = null;
+    },
+  };
+  for (const [kind, listener] of Object.entries(listeners)) addEventListener(kind, listener, true);
 
   // The comment that an address names is brought into view, once.
   let shown = null;

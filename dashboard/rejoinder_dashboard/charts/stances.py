@@ -2,11 +2,18 @@
 
 from datetime import timedelta
 
-import altair as alt
 import pandas as pd
 
-from rejoinder.domain.stance import ON_TOPIC
-from rejoinder_dashboard.charts.timeline import value_axis
+from rejoinder_dashboard.charts.vega import (
+    LINK,
+    Spec,
+    category,
+    chart,
+    colours,
+    layer,
+    number,
+    value_axis,
+)
 from rejoinder_dashboard.palette import STANCE_COLOURS, STANCE_LABELS
 from rejoinder_dashboard.scope import Scope
 
@@ -14,16 +21,14 @@ COMMENTS_A_STRETCH, _MOST_STRETCHES = 10, 10
 _STACKED = ("for", "other", "against")
 
 
-def stances(comments: pd.DataFrame, thread: Scope) -> alt.Chart:
-    """The mix of stances in each stretch of a thread. Stretches hold like numbers of comments."""
+def stances(comments: pd.DataFrame, thread: Scope) -> Spec:
+    """Draws the mix of stances in each stretch of a thread. They hold like numbers of comments."""
     stretches = min(len(comments) // COMMENTS_A_STRETCH, _MOST_STRETCHES)
     ordered = comments.sort_values("created_at", ignore_index=True)
     # Comments of one second stay together, so that a stretch is a period that a link can name.
     earlier = ordered["created_at"].rank(method="min").astype(int) - 1
     ordered["stretch"] = earlier * stretches // len(ordered)
-    starts = ordered.groupby("stretch")["created_at"].transform("min")
-    ordered["when"] = (ordered["stretch"] + 1).astype(str) + starts.dt.strftime(". %d %b %H:%M")
-    counts = ordered.value_counts(["stretch", "when", "stance"]).reset_index(name="comments")
+    counts = ordered.value_counts(["stretch", "stance"]).reset_index(name="comments")
     times = ordered.groupby("stretch")["created_at"]
     since, before = times.min(), times.max() + timedelta(seconds=1)
     counts["url"] = [
@@ -32,24 +37,19 @@ def stances(comments: pd.DataFrame, thread: Scope) -> alt.Chart:
     ]
     counts["order"] = counts["stance"].map(_STACKED.index)
     counts["stance"] = counts["stance"].map(STANCE_LABELS)
-    scale = alt.Scale(
-        domain=[STANCE_LABELS[s] for s in ON_TOPIC], range=[STANCE_COLOURS[s] for s in ON_TOPIC]
+    counts["from"] = counts["stretch"].map(since.dt.strftime("%d %b %H:%M"))
+    last = times.size().cumsum()
+    places = (last - times.size() + 1).astype(str) + "–" + last.astype(str)
+    counts["place"] = counts["stretch"].map(places)
+    axis = {"title": None, "labelAngle": 0, "labelOverlap": True, "labelSeparation": 6}
+    palette = {STANCE_LABELS[stance]: STANCE_COLOURS[stance] for stance in _STACKED}
+    marks = layer(
+        {"type": "bar"},
+        x=category("place", sort={"field": "stretch", "op": "min"}, axis=axis),
+        y=number("comments", stack="normalize", axis=value_axis(".0%", ticks=2)),
+        color=colours("stance", palette, {"orient": "top", "symbolType": "circle"}),
+        order=number("order"),
+        href=LINK,
+        tooltip=[category("from", title="from (UTC)"), category("stance"), number("comments")],
     )
-    chart: alt.Chart = (
-        alt.Chart(counts, height=220)
-        .mark_bar()
-        .encode(
-            alt.X(
-                "when:N",
-                title=None,
-                sort=alt.SortField("stretch"),
-                axis=alt.Axis(labelAngle=0, labelOverlap=True),
-            ),
-            alt.Y("comments:Q", title=None, stack="normalize", axis=value_axis(".0%", ticks=4)),
-            alt.Color("stance:N", scale=scale, legend=alt.Legend(title=None, orient="top")),
-            alt.Order("order:Q"),
-            href="url:N",
-            tooltip=["when:N", "stance:N", "comments:Q"],
-        )
-    )
-    return chart
+    return chart(counts, 170, marks)

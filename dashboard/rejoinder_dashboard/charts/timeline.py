@@ -1,16 +1,27 @@
 """Charts of the frames that `rejoinder.trends` gives."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
-import altair as alt
 import pandas as pd
 
 from rejoinder.search import ABUSE_MEASURES
-from rejoinder_dashboard.palette import COLOURS, NEUTRAL, tag_colour
+from rejoinder.trends import RESPONSIVENESS
+from rejoinder_dashboard.charts.vega import (
+    LINK,
+    Spec,
+    category,
+    chart,
+    colours,
+    layer,
+    number,
+    value_axis,
+)
+from rejoinder_dashboard.palette import COLOURS, NEUTRAL, colour_of
 from rejoinder_dashboard.scope import Scope
 
-DATE_FORMATS = {
+_DATE_FORMATS = {
     "hour": "%d %b %Y %H:00",
     "day": "%d %b %Y",
     "week": "%d %b %Y",
@@ -18,9 +29,9 @@ DATE_FORMATS = {
     "quarter": "%b %Y",
     "year": "%Y",
 }
-RAW, LIKE_FOR_LIKE = "Raw", "Length-standardised"
-
-_AXIS_ROOM = 40  # the same in every chart, so that stacked charts line up
+_RAW, _STANDARDISED = "As scored", "At equal length"
+_HAS_INTERVAL = "isValid(datum.low)"
+_FEW_TICKS = 3  # a chart with no more has no room for years, or for a mark's words
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,87 +61,72 @@ class Timeline:
             for start, end in zip(points["start"], points["end"], strict=True)
         ]
 
-    def marks(self, ticks: int, labelled: bool) -> list[alt.Chart]:
-        """A bucket is drawn around its start, so a date stands half a bucket early."""
-        if self.notes is None or not any(is_shown := list(map(self._is_shown, self.notes["at"]))):
-            return []
-        notes = self.notes[is_shown]
+    def marked_dates(self) -> pd.DataFrame | None:
+        """Gives those on the axis. A bucket is drawn around its start, so they stand half early."""
+        if self.notes is None or self.notes.empty:
+            return None
+        first, last = self.starts.min(), self.starts.max() + self.bucket
+        notes = self.notes[self.notes["at"].between(first, last)]
         placed = notes.assign(
             text=notes["text"].str.replace("\n", "; "),
             moment=notes["at"] - self.bucket / 2,
             date=notes["at"].dt.strftime("%d %b %Y"),
         )
-        base = alt.Chart(placed).encode(self.x("moment", ticks), tooltip=["date:N", "text:N"])
-        words = base.mark_text(align="left", dx=5, y=8, limit=240, color=NEUTRAL, fontWeight="bold")
-        return [
-            base.mark_rule(strokeDash=[4, 3], color=NEUTRAL),
-            *[words.encode(text="text:N")] * labelled,
-        ]
+        return placed if len(placed) else None
 
-    def _is_shown(self, at: pd.Timestamp) -> bool:
-        return bool(self.starts.min() <= at <= self.starts.max() + self.bucket)
-
-    def x(self, field: str, ticks: int, labels: bool = True) -> alt.X:
+    def x(self, field: str, ticks: int, labels: bool = True) -> Spec:
         first, last = self.starts.min(), self.starts.max()
         domain = [_instant(first - self.bucket / 2), _instant(last + self.bucket / 2)]
-        scale = alt.Scale(type="utc", domain=domain)
-        axis = alt.Axis(
-            format=DATE_FORMATS[self.width], labels=labels, grid=False, labelOverlap=True
-        )
+        form = _DATE_FORMATS[self.width]
+        if ticks <= _FEW_TICKS:
+            form = form.replace("%d %b %Y", "%-d %b")
+        axis: Spec = {"title": None, "format": form, "labels": labels, "grid": False}
+        axis |= {"labelOverlap": True, "labelSeparation": 12, "labelBound": True}
         if (last - first) / self.bucket < 2 * ticks:
             axis["values"] = [_instant(start) for start in self.starts]
         else:
             axis["tickCount"] = ticks
-        return alt.X(f"{field}:T", title=None, axis=axis, scale=scale)
+        scale = {"type": "utc", "domain": domain}
+        return {"field": field, "type": "temporal", "axis": axis, "scale": scale}
 
     def label(self, starts: pd.Series) -> pd.Series:
-        return pd.Series(starts.dt.strftime(DATE_FORMATS[self.width]))
+        return pd.Series(starts.dt.strftime(_DATE_FORMATS[self.width]))
 
 
-def responsiveness(
-    raw: pd.DataFrame, standardised: pd.DataFrame, timeline: Timeline
-) -> alt.LayerChart:
-    nudge = timeline.bucket / 40  # so that one interval does not hide the other
+def responsiveness(raw: pd.DataFrame, standardised: pd.DataFrame, timeline: Timeline) -> Spec:
+    nudge = timeline.bucket / 16  # so that one interval does not hide the other
     points = pd.concat(
         [
-            raw.assign(series=RAW, moment=raw["start"] - nudge),
-            standardised.assign(series=LIKE_FOR_LIKE, moment=standardised["start"] + nudge),
+            standardised.assign(series=_STANDARDISED, moment=standardised["start"] + nudge),
+            raw.assign(series=_RAW, moment=raw["start"] - nudge),
         ],
         ignore_index=True,
     )
     points["url"] = timeline.urls(points, is_scored=True)
     points["listed"] = points["comments"]
-    scale = alt.Scale(domain=[RAW, LIKE_FOR_LIKE], range=[COLOURS["responsiveness"], NEUTRAL])
-    legend = alt.Legend(
-        title=None, orient="top", symbolOpacity=1, symbolType="circle", symbolStrokeWidth=0
-    )
-    colour = alt.Color("series:N", scale=scale, legend=legend)
+    legend = {"orient": "top", "symbolOpacity": 1, "symbolType": "circle", "symbolStrokeWidth": 0}
+    colour = colours("series", {_RAW: COLOURS[RESPONSIVENESS], _STANDARDISED: NEUTRAL}, legend)
     # A tight axis would make noise look like news.
     low, high = points[["value", "low"]].min().min(), points[["value", "high"]].max().max()
-    domain = (max(low - 0.1, 0), min(high + 0.1, 1))
-    return _series(points, timeline, colour, ".2f", domain, ticks=8).properties(height=270)
+    domain = (max(-_rounded_up(0.05 - low, 0.1), 0), min(_rounded_up(high + 0.05, 0.1), 1))
+    return _series(points, timeline, colour, ".2f", domain, ticks=8, height=270)
 
 
-def share(points: pd.DataFrame, timeline: Timeline, tag: str, ticks: int) -> alt.LayerChart:
-    least_top, number = (0.02, ".1%") if tag in ABUSE_MEASURES else (0.1, ".0%")  # abuse is rare
-    top = max(points[["value", "high"]].max().max() * 1.05, least_top)
+def share(points: pd.DataFrame, timeline: Timeline, tag: str, ticks: int) -> Spec:
+    step, form = (0.01, ".1%") if tag in ABUSE_MEASURES else (0.05, ".0%")  # abuse is rare
+    top = max(_rounded_up(points[["value", "high"]].max().max(), step), 2 * step)
     named = points.assign(
-        series=RAW,
+        series=_RAW,
         moment=points["start"],
         url=timeline.urls(points, tag=tag),
         listed=(points["value"] * points["comments"]).round().astype(int),
     )
-    colour = COLOURS.get(tag) or tag_colour(tag)
-    encoding = alt.Color("series:N", scale=alt.Scale(range=[colour]), legend=None)
-    return _series(named, timeline, encoding, number, (0, min(top, 1)), ticks).properties(
-        height=190
-    )
+    colour = colours("series", {_RAW: colour_of(tag)}, None)
+    return _series(named, timeline, colour, form, (0, top), ticks, height=180)
 
 
-def bars(
-    points: pd.DataFrame, timeline: Timeline, urls: list[str], labels: bool = False
-) -> alt.Chart:
-    """Of the column `comments`."""
+def bars(points: pd.DataFrame, timeline: Timeline, urls: list[str], labels: bool = False) -> Spec:
+    """Draws the column `comments`."""
     half = timeline.bucket * 0.4
     placed = points.assign(
         url=urls,
@@ -138,74 +134,79 @@ def bars(
         right=points["start"] + half,
         when=timeline.label(points["start"]),
     )
-    chart: alt.Chart = (
-        alt.Chart(placed, height=130 if labels else 80)
-        .mark_rect(color=NEUTRAL, stroke=NEUTRAL, opacity=0.4, clip=True)
-        .encode(
-            timeline.x("left", ticks=8, labels=labels),
-            alt.X2("right:T"),
-            alt.Y("comments:Q", title=None, axis=value_axis("~s", ticks=2)),
-            alt.Y2Datum(0),
-            href="url:N",
-            tooltip=["when:N", alt.Tooltip("comments:Q", title="count"), "threads:Q"],
-        )
+    marks = layer(
+        # The stroke keeps a bar in sight among hundreds.
+        {"type": "rect", "color": NEUTRAL, "stroke": NEUTRAL, "opacity": 0.5, "clip": True},
+        x=timeline.x("left", ticks=8, labels=labels),
+        x2={"field": "right"},
+        y=number("comments", axis=value_axis(",d", ticks=2) | {"tickMinStep": 1}),
+        y2={"datum": 0},
+        href=LINK,
+        tooltip=[category("when"), number("comments", title="count"), number("threads")],
     )
-    return chart
+    return chart(placed, 140 if labels else 80, marks)
 
 
 def _series(
     points: pd.DataFrame,
     timeline: Timeline,
-    colour: alt.Color,
-    number: str,
+    colour: Spec,
+    form: str,
     domain: tuple[float, float],
     ticks: int,
-) -> alt.LayerChart:
-    def spell_interval(row: pd.Series) -> str:
-        return (
-            "too few threads"
-            if pd.isna(row["low"])
-            else f"{row['low']:{number}} to {row['high']:{number}}"
-        )
+    height: int,
+) -> Spec:
+    intervals = [
+        "too few threads" if math.isnan(low) else f"{low:{form}} to {high:{form}}"
+        for low, high in zip(points["low"], points["high"], strict=True)
+    ]
+    points = points.assign(when=timeline.label(points["start"]), interval=intervals)
+    y = {"scale": {"domain": domain}, "axis": value_axis(form, ticks=4)}
+    x = timeline.x("moment", ticks)
+    values = {"x": x, "y": number("value", **y), "color": colour}
+    tooltip = [
+        category("when"),
+        number("value", format=form),
+        category("interval"),
+        number("comments"),
+        number("threads"),
+        number("listed", title="a click lists"),
+    ]
+    dot = {"type": "point", "opacity": 1, "size": 55 if len(points) < 15 * ticks else 25}
+    dashes = {"condition": {"test": f"datum.series == '{_RAW}'", "value": [1, 0]}, "value": [4, 3]}
+    layers = [
+        layer(
+            {"type": "rule", "strokeWidth": 6, "opacity": 0.22, "strokeCap": "round"},
+            _HAS_INTERVAL,
+            **values | {"y": number("low", **y), "y2": {"field": "high"}},
+        ),
+        # A line joins neighbours only, so a gap shows as a gap. It stands for no one bucket.
+        layer({"type": "line"}, None, **values, strokeDash=dashes, detail=category("stretch")),
+        *(
+            layer(dot | fill, only, **values, href=LINK, tooltip=tooltip)
+            for fill, only in (
+                ({"filled": True}, _HAS_INTERVAL),
+                ({"fill": "transparent"}, f"!{_HAS_INTERVAL}"),
+            )
+        ),
+    ]
+    if (notes := timeline.marked_dates()) is None:
+        return chart(points, height, *layers)
+    at = {"x": x, "tooltip": [category("date"), category("text")]}
+    marks = [layer({"type": "rule", "strokeDash": [4, 3], "color": NEUTRAL}, None, **at)]
+    if ticks > _FEW_TICKS:
+        words = {"type": "text", "align": "left", "dx": 5, "y": 8, "limit": 240, "color": NEUTRAL}
+        marks.append(layer(words | {"fontWeight": "bold"}, None, **at, text=category("text")))
+    marks = [mark | {"data": {"name": "notes"}} for mark in marks]
+    return chart(points, height, *marks, *layers, notes=notes)
 
-    points = points.assign(
-        when=timeline.label(points["start"]), interval=points.apply(spell_interval, axis=1)
-    )
-    y = {"title": None, "scale": alt.Scale(domain=domain), "axis": value_axis(number, ticks=4)}
-    base = alt.Chart(points).encode(timeline.x("moment", ticks), colour)
-    values = base.encode(
-        alt.Y("value:Q", **y),  # type: ignore[arg-type]
-        href="url:N",
-        tooltip=[
-            "when:N",
-            alt.Tooltip("value:Q", format=number),
-            "interval:N",
-            "comments:Q",
-            "threads:Q",
-            alt.Tooltip("listed:Q", title="a click lists"),
-        ],
-    )
-    supported, unsupported = "isValid(datum.low)", "!isValid(datum.low)"
-    dashes = alt.StrokeDash("series:N", scale=alt.Scale(domain=[RAW, LIKE_FOR_LIKE]), legend=None)
-    return alt.LayerChart(
-        layer=[
-            base.transform_filter(supported)
-            .mark_rule(strokeWidth=7, opacity=0.25, strokeCap="round")
-            .encode(alt.Y("low:Q", **y), alt.Y2("high:Q")),  # type: ignore[arg-type]
-            # A line joins neighbours only, so a gap shows as a gap.
-            values.mark_line(strokeWidth=2).encode(dashes, detail="stretch:N"),
-            values.transform_filter(supported).mark_point(filled=True, size=60, opacity=1),
-            values.transform_filter(unsupported).mark_point(size=45, opacity=1, fill="transparent"),
-            *timeline.marks(ticks, labelled=ticks > 3),
-        ]
-    )
+
+def _rounded_up(value: float, step: float) -> float:
+    """An axis that ends on a round number stays put while comments arrive."""
+    return round(math.ceil(value / step - 1e-9) * step, 2)
 
 
-def value_axis(number: str, ticks: int) -> alt.Axis:
-    return alt.Axis(format=number, tickCount=ticks, minExtent=_AXIS_ROOM, maxExtent=_AXIS_ROOM)
-
-
-def _instant(moment: pd.Timestamp) -> alt.DateTime:
-    """Spelled out, because Streamlit's Vega takes a count of milliseconds for a year."""
-    year, month, day, hour, minute = moment.timetuple()[:5]
-    return alt.DateTime(year=year, month=month, date=day, hours=hour, minutes=minute, utc=True)
+def _instant(moment: pd.Timestamp) -> Spec:
+    """Spells a time out, because Streamlit's Vega takes a count of milliseconds for a year."""
+    parts = zip(("year", "month", "date", "hours", "minutes"), moment.timetuple(), strict=False)
+    return {**dict(parts), "utc": True}

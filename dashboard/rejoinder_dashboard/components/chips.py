@@ -1,25 +1,29 @@
-"""A result in a word or two: a tag, a stance or a kind of alert."""
+"""A result in a word or two: a tag, a stance, a kind of alert or a community's condition."""
 
 from html import escape
 
+from rejoinder.analysis.diagnosis import Condition, in_words
 from rejoinder.domain.abuse import ABUSE_KINDS, AbuseKind
 from rejoinder.domain.alerts import label
 from rejoinder.domain.model_card import ModelCard
 from rejoinder.domain.stance import Position, Stance
 from rejoinder.domain.tags import SIGNALS, TAGS
 from rejoinder.search import ABUSE
+from rejoinder.store.health import SubredditStatus
 from rejoinder.trends import RESPONSIVENESS, STANDARDISED
 from rejoinder_dashboard.palette import (
     COLOURS,
     HEATING_UP,
     STANCE_COLOURS,
     STANCE_LABELS,
-    tag_colour,
+    colour_of,
 )
 
 MEASURES = {RESPONSIVENESS: "Responsiveness", ABUSE: "Abuse"} | {s.name: s.label for s in SIGNALS}
 _LABELS = MEASURES | {kind: label(kind) for kind in ABUSE_KINDS}
 _LABELS[STANDARDISED] = "Responsiveness at equal length"
+BROKEN = (Condition.STALE, Condition.FAILING, Condition.STOPPED)
+_WELL = (Condition.ACTIVE, Condition.QUIET)
 _PREMISE_LABELS = {"for": "Gives a reason for", "against": "Gives a reason against"}
 
 
@@ -42,7 +46,7 @@ def alert_chip(abuse: AbuseKind | None) -> str:
 
 def tag_chip(name: str, probability: float) -> str:
     hint = f"{TAGS[name].definition} ({name}, probability {probability:.2f})"
-    return _chip("tag", TAGS[name].label, hint, tag_colour(name))
+    return _chip("tag", TAGS[name].label, hint, colour_of(name))
 
 
 def position_chips(position: Position) -> str:
@@ -54,6 +58,11 @@ def position_chips(position: Position) -> str:
 
 def stance_chip(stance: Stance) -> str:
     return _chip("stance", STANCE_LABELS[stance], "Stance on the title", STANCE_COLOURS[stance])
+
+
+def condition(community: SubredditStatus, found: Condition) -> str:
+    kind = " rj-well" * (found in _WELL) + " rj-broken" * (found in BROKEN)
+    return f'<span class="rj-state{kind}">{escape(in_words(community, found))}</span>'
 
 
 def _chip(kind: str, words: str, hint: str, colour: str) -> str:

@@ -122,9 +122,8 @@ def heading(visit: Visit, title: str, detail: str) -> None:
     """Draws a page's title, and says which period it is about."""
     scope = visit.scope
     is_cut = scope.period == AUTOMATIC and scope.search.since
-    dates = scope.dates + " UTC" * bool(scope.search.since or scope.search.before)
-    more = Link(visit.here(period="all", since=ANY, page=None), "Show older comments too")
-    st.html(markup.heading(title, f"{detail} · {dates}", *[more] * bool(is_cut)))
+    more = Link(visit.here(period="all", since=ANY), "Show older comments too")
+    st.html(markup.heading(title, f"{detail} · {scope.dates}", *[more] * bool(is_cut)))
 
 
 def pages(visit: Visit, noun: str, count: int, size: int, first: int = 0) -> tuple[slice, str]:

@@ -10,7 +10,7 @@ from rejoinder_dashboard.components import markup
 from rejoinder_dashboard.visit import refuse, save, show_failure
 
 
-def each_mark(notes: pd.DataFrame) -> Iterator[tuple[datetime, str]]:
+def _each_mark(notes: pd.DataFrame) -> Iterator[tuple[datetime, str]]:
     for at, text in zip(notes["at"], notes["text"], strict=True):
         yield from ((at, line) for line in text.splitlines())
 
@@ -34,7 +34,7 @@ def form(subreddit: str, notes: pd.DataFrame) -> None:
         st.text_input("What happened", key="mark_text", max_chars=80, placeholder="A new rule")
         st.form_submit_button("Mark", on_click=mark)
     show_failure(name)
-    for at, text in each_mark(notes):
+    for at, text in _each_mark(notes):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.html(markup.quiet(f"{at:%d %b %Y}: {text}"))
             st.button("Remove", f"{at} {text}", on_click=unmark, args=[at, text], type="tertiary")

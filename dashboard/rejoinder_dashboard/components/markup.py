@@ -19,8 +19,8 @@ class Figure(NamedTuple):
     label: str
     value: str
     note: str
-    colour: str
-    url: str
+    url: str | None = None
+    colour: str | None = None  # of its line in the charts
 
 
 Cell = str | Link | Drawn
@@ -75,6 +75,10 @@ def quiet(*parts: Cell) -> str:
     return f'<div class="rj-quiet">{" · ".join(cell(part) for part in parts if part)}</div>'
 
 
+def quotation(text: str) -> str:
+    return f'<p class="rj-quotation">{escape(text)}</p>'
+
+
 def banner(text: str, *links: Link) -> str:
     said = " ".join([escape(text), *map(cell, links)])
     return f'<div class="rj-banner" role="alert">{said}</div>'
@@ -83,6 +87,11 @@ def banner(text: str, *links: Link) -> str:
 def note(title: str, text: str, steps: Sequence[Cell] = ()) -> str:
     listed = "".join(f"<li>{cell(step)}</li>" for step in steps)
     return f'<div class="rj-note"><b>{escape(title)}</b> {escape(text)}<ul>{listed}</ul></div>'
+
+
+def empty(text: str, *links: Link) -> str:
+    """Stands where a list has nothing to show."""
+    return f'<div class="rj-empty">{" ".join([escape(text), *map(cell, links)])}</div>'
 
 
 def pager(place: str, links: Iterable[Link]) -> str:
@@ -95,8 +104,11 @@ def command(line: str) -> str:
 
 def figures(cards: Iterable[Figure]) -> str:
     def draw(card: Figure) -> str:
-        inside = f"{escape(card.label)}<b>{escape(card.value)}</b>{quiet(card.note)}"
-        return f'<div style="--colour: {card.colour}">{around(card.url, inside, "rj-figure")}</div>'
+        key = f'<i style="background: {card.colour}"></i>' if card.colour else ""
+        inside = f"{key}{escape(card.label)}<b>{escape(card.value)}</b>{quiet(card.note)}"
+        if card.url:
+            return around(card.url, inside, "rj-figure")
+        return f'<div class="rj-figure">{inside}</div>'
 
     return f'<div class="rj-figures">{"".join(map(draw, cards))}</div>'
 

@@ -91,7 +91,7 @@ def _post(
     if place.level > _DEEPEST_INDENT:
         byline.append(f"{place.level:,} levels deep")
     byline.append(link)
-    if row["tags"] is not None and row["body"] and not is_brief:
+    if row["tags"] is not None and row["body"] and not is_brief and visit.path != "comment":
         structure = visit.scope.url("comment", comment=bare_id(place.name))
         byline.append(markup.link(structure, "structure"))
     flagged = f'<div class="rj-flag">{escape(flag)}</div>' if flag else ""

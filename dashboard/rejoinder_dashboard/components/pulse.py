@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from html import escape
 
 import pandas as pd
 import streamlit as st
@@ -12,26 +11,27 @@ from rejoinder.comparison import Comparison, compare
 from rejoinder.search import ABUSE, Search
 from rejoinder.trends import RESPONSIVENESS
 from rejoinder_dashboard.address import spell_moment, url
-from rejoinder_dashboard.charts.inline import sparkline
 from rejoinder_dashboard.components import markup
 from rejoinder_dashboard.components.chips import MEASURES, number_format
+from rejoinder_dashboard.components.inline_charts import sparkline
 from rejoinder_dashboard.components.markup import Link
 from rejoinder_dashboard.palette import COLOURS
 from rejoinder_dashboard.scope import Extent, Scope, automatic_start, spell_time
 from rejoinder_dashboard.visit import Visit, reader
 
-LATEST_POSTS = 6000
+LATEST_POSTS = 12_000  # with fewer, a busy forum's last third has too few threads for an interval
 _LATEST_SHARE = 1 / 3
 _LEAST_RANGES = {RESPONSIVENESS: 0.2, "hostile": 0.2, ABUSE: 0.05}
 _WIDTHS = {"hour": timedelta(days=2), "day": timedelta(days=60), "week": timedelta(days=400)}
 
 
-def card(visit: Visit, subreddit: str, condition: str, is_well: bool) -> str:
+def card(visit: Visit, subreddit: str, condition: str) -> str:
+    """Draws a community's pulse under its name and its `condition`, which is HTML."""
     comments, last_hour = (visit.totals[column][subreddit] for column in ("comments", "last_hour"))
     name = markup.link(url("trends", {"subreddit": subreddit}), subreddit)
-    state = f'<span class="rj-state{" rj-well" * is_well}">{escape(condition)}</span>'
-    figures = _figures(visit.scope.model, subreddit, last_hour, int(comments))
-    return f'<section class="rj-pulse"><h3>{name}</h3>{state}{figures}</section>'
+    marked = [at.to_pydatetime() for at in visit.reader.notes(subreddit)["at"]]
+    figures = _figures(visit.scope.model, subreddit, marked, last_hour, int(comments))
+    return f'<section class="rj-pulse"><h3>{name}</h3>{condition}{figures}</section>'
 
 
 def latest_mark(marked: Iterable[datetime], hours: pd.Series) -> datetime | None:
@@ -50,11 +50,13 @@ def split_of(rollup: pd.DataFrame, later_share: float) -> datetime | None:
 
 # `comments` is part of the key, so that a new comment shows at once. An edit waits for the `ttl`.
 @st.cache_data(ttl=30, max_entries=64, show_spinner=False)
-def _figures(model: str, subreddit: str, last_hour: datetime, comments: int) -> str:
+def _figures(
+    model: str, subreddit: str, marked: list[datetime], last_hour: datetime, comments: int
+) -> str:
     since = automatic_start(reader().browser(model), subreddit, last_hour, True, LATEST_POSTS)
     rollup = reader().rollup(subreddit, since, model)
-    marked = latest_mark(reader().notes(subreddit)["at"], rollup["hour"])
-    if (split := marked or split_of(rollup, _LATEST_SHARE)) is None:
+    split = latest_mark(marked, rollup["hour"]) or split_of(rollup, _LATEST_SHARE)
+    if split is None:
         return markup.quiet("Its comments do not span two hours yet, so it has no past to show.")
     scope = Scope(model, Search(subreddits=(subreddit,), since=rollup["hour"].min()))
     span = rollup["hour"].max() - rollup["hour"].min()

@@ -30,6 +30,6 @@ def draw(text: str, rhetoric: Rhetoric) -> str:
         said = f'<p class="rj-said">{escape(units[start])}</p>'
         return f'<div class="rj-unit rj-{role}" title="{role}" {place}>{said}{stance}</div>'
 
-    columns = f"repeat({top}, 1.5rem) " * bool(top) + "minmax(22rem, 1fr)"
+    columns = f"repeat({top}, var(--step)) " * bool(top) + "minmax(13rem, 1fr)"
     cells = "".join(map(cell, tree.top_down()))
     return f'<div class="rj-rst" style="grid-template-columns: {columns}">{cells}</div>'

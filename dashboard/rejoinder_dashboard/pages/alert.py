@@ -12,7 +12,7 @@ from rejoinder_dashboard.components import chips, controls, markup, posts
 from rejoinder_dashboard.components.alert_list import describe, title
 from rejoinder_dashboard.components.markup import Drawn, Link
 from rejoinder_dashboard.components.tree import Node, at_places, is_comment, reading_order
-from rejoinder_dashboard.visit import Visit, save, show_failure
+from rejoinder_dashboard.visit import Visit, refuse, save, show_failure
 
 _CHAIN, _A_PAGE = 8, 50
 _ACTIONS = {
@@ -36,11 +36,13 @@ def draw(visit: Visit) -> None:
     whole = visit.scope.url("thread", thread=alert.thread_id, comment=bare_id(alert.comment))
     outside = Drawn(markup.outside_link(alert.url, "Open the comment")) if alert.url else ""
     states = (
-        chips.alert_chip(each.abuse) + markup.quiet(describe(each, each.state(clock, now)))
+        f'<div class="rj-status">{chips.alert_chip(each.abuse)}'
+        f"{markup.quiet(describe(each, each.state(clock, now)))}</div>"
         for each in alerts
     )
     heading = markup.heading(title(alert), Link(whole, "See the whole branch"), outside)
-    st.html(heading + "".join(states))
+    said = posts.excerpt(visit.comments.texts([alert.comment]).get(alert.comment, ""))
+    st.html(heading + "".join(states) + markup.quotation(said) * bool(said))
     _actions(alerts, alert.actions(clock, now))
     rows = [
         (f"{v.given_at:%d %b %Y, %H:%M}", v.kind.words, v.state.capitalize(), v.moderator, v.note)
@@ -54,7 +56,7 @@ def draw(visit: Visit) -> None:
 
 def _comments(visit: Visit, alerts: list[Alert]) -> None:
     alert = alerts[0]
-    places = {place.name: place for place in reading_order(visit.browser.outline(alert.thread_id))}
+    places = {place.name: place for place in reading_order(visit.browser.tree(alert.thread_id))}
     flagged = {
         name
         for each in alerts
@@ -74,7 +76,9 @@ def _comments(visit: Visit, alerts: list[Alert]) -> None:
         flags[turn.place.name] = _risk("Turning point", turn)
     earlier = comments[0].place.level if comments else 0
     cut = f"{earlier:,} more above these are in the whole branch" if earlier else ""
-    st.html(markup.subheading("How it came to this", cut) + posts.listed(visit, chain, flags))
+    opening = posts.listed(visit, chain[: len(chain) - len(comments)], is_brief=True)
+    heading = markup.subheading("How it came to this", cut)
+    st.html(heading + opening + posts.listed(visit, comments, flags))
 
     rest = flagged - set(above["name"])
     if others := [place for name, place in places.items() if name in rest]:
@@ -97,7 +101,9 @@ def _actions(alerts: list[Alert], allowed: list[State]) -> None:
 
     def judge(state: State) -> None:
         moderator, note = st.session_state["name"], st.session_state[note_key]
-        if save(form, lambda feedback: feedback.judge(alerts, state, moderator, note)):
+        if state not in allowed:  # a refresh came between the press and its arrival
+            refuse(form, "This alert has just changed, so your mark was not saved. Look again.")
+        elif save(form, lambda feedback: feedback.judge(alerts, state, moderator, note)):
             st.session_state[note_key] = ""
 
     with st.form(form, enter_to_submit=False):

@@ -36,7 +36,7 @@ def draw(visit: Visit) -> None:
             st.info("This model has no forecaster. Run `rejoinder retag` to use the shipped one.")
         if not found:
             everything = Link("alerts?show=all", "See all alerts, expired ones too")
-            st.html(markup.note("No alert is in this state.", "", [everything]))
+            st.html(markup.empty("No alert is in this state.", everything))
     part, pager = controls.pages(visit, "Alerts", len(found), _A_PAGE)
     st.html(f"<div>{loaded.draw(visit, found[part])}{pager}</div>")
     st.caption(

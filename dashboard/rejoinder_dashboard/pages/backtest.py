@@ -11,6 +11,7 @@ from rejoinder.domain.alerts import label
 from rejoinder.domain.post import UNKNOWN_TIME
 from rejoinder.wording import counted, when
 from rejoinder_dashboard.address import spell_moment
+from rejoinder_dashboard.charts import vega
 from rejoinder_dashboard.charts.timeline import Timeline, bars
 from rejoinder_dashboard.components import controls, markup, posts
 from rejoinder_dashboard.components.markup import Link
@@ -35,7 +36,7 @@ def draw(visit: Visit) -> None:
         days = trends.counts(dated, "day")
         urls = [visit.here(day=spell_moment(start)) for start in days["start"]]
         chart = bars(days, Timeline.of(days, "day", scope), urls, labels=True)
-        st.altair_chart(chart, width="stretch")
+        vega.show(chart)
     if len(found.alerts):
         _list(visit, found.alerts)
     flags = [] if threshold is None else ["--threshold", str(threshold)]

@@ -22,6 +22,7 @@ def draw(visit: Visit) -> None:
         )
         return
     text, rhetoric = found
+    st.html(markup.subheading("Its structure") + rst_tree.draw(text, rhetoric))
     if not rhetoric.unit_stances:
         st.caption("The title is unknown or makes no claim, so the units have no stance.")
     st.caption(
@@ -30,4 +31,3 @@ def draw(visit: Visit) -> None:
         "Quotes, in « », are shortened. The comment's stance is not a vote of its units: "
         "it also rests on the comments above. A model drew this, and often errs."
     )
-    st.html(rst_tree.draw(text, rhetoric))

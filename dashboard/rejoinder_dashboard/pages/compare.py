@@ -9,15 +9,15 @@ import streamlit as st
 
 from rejoinder.comparison import USUAL_MEASURES, Comparison, compare
 from rejoinder.domain.abuse import ABUSE_KINDS
-from rejoinder.domain.tags import TAG_NAMES
+from rejoinder.domain.tags import HOSTILE, TAG_NAMES
 from rejoinder.search import Search
-from rejoinder.trends import RESPONSIVENESS, STANDARDISED
+from rejoinder.wording import counted
 from rejoinder_dashboard.address import ANY, spell_moment
-from rejoinder_dashboard.charts.inline import interval
-from rejoinder_dashboard.components import chips, controls, marks, markup
+from rejoinder_dashboard.components import chips, controls, markup
+from rejoinder_dashboard.components.inline_charts import interval
 from rejoinder_dashboard.components.markup import Cell, Drawn, Figure, Link
 from rejoinder_dashboard.components.pulse import latest_mark, split_of
-from rejoinder_dashboard.palette import COLOURS, NEUTRAL, tag_colour
+from rejoinder_dashboard.palette import colour_of
 from rejoinder_dashboard.scope import ALL_TIME, AUTOMATIC, Scope, spell_time
 from rejoinder_dashboard.visit import Visit
 
@@ -32,7 +32,8 @@ class Side(NamedTuple):
 
 def draw(visit: Visit) -> None:
     title, (subreddit,) = st.container(), visit.scope.search.subreddits
-    marked = dict(marks.each_mark(visit.reader.notes(subreddit)))
+    notes = visit.reader.notes(subreddit)
+    marked = {at: "; ".join(text.splitlines()) for at, text in notes.itertuples(index=False)}
     others = {name: name for name in sorted(visit.totals.index, key=str.lower) if name != subreddit}
     others = {ANY: "Its own past"} | others
     asked = visit.address.text("other")
@@ -76,11 +77,10 @@ def _find_split(visit: Visit, marked: dict[datetime, str]) -> datetime | None:
     search, (subreddit,) = visit.scope.search, visit.scope.search.subreddits
     is_automatic = visit.scope.period == AUTOMATIC
     if (split := visit.address.moment("split")) is None and marked:
-        hours = visit.browser.hours(subreddit, None if is_automatic else search.since)["hour"]
-        split = latest_mark(marked, hours[hours < search.before] if search.before else hours)
+        since = None if is_automatic else search.since
+        split = latest_mark(marked, visit.browser.hours(subreddit, since, search.before)["hour"])
     if split is None:
-        rollup = visit.reader.rollup(subreddit, search.since, visit.scope.model, search.before)
-        split = split_of(rollup, 1 / 2)
+        split = split_of(visit.browser.hours(subreddit, search.since, search.before), 1 / 2)
     elif is_automatic and search.since and (split in marked or split <= search.since):
         # What came before a date matters, however many posts have followed it.
         visit.scope = Scope(visit.scope.model, Search(subreddits=(subreddit,)), ALL_TIME)
@@ -110,9 +110,16 @@ def _side(visit: Visit, name: str, search: Search) -> Side:
 
 
 def _show(visit: Visit, sides: list[Side], found: list[Comparison]) -> None:
-    sizes = found[-1].first, found[-1].second
+    # Of a signal, which counts every comment. Abuse counts only those that were checked.
+    sizes = next((each.first, each.second) for each in found if each.measure == HOSTILE.name)
     cards = (
-        Figure(side.scope.dates + " UTC", side.name, str(size), NEUTRAL, side.scope.listing())
+        Figure(
+            side.name,
+            counted(size.comments, "comment"),
+            f"{counted(size.threads, 'thread')}, or {size.effective_threads:.0f} effective · "
+            f"{side.scope.dates}",
+            side.scope.listing(),
+        )
         for side, size in zip(sides, sizes, strict=True)
     )
     ends = (abs(end or 0) for each in found for end in (each.difference, each.low, each.high))
@@ -136,7 +143,7 @@ def _show(visit: Visit, sides: list[Side], found: list[Comparison]) -> None:
     lead = "The others. " * bool(lines)
     st.html(lines + markup.quiet(lead + usual, _way_to_correct(visit, sides, found)))
     st.caption(
-        "A difference is the second side less the first. One whose bar crosses the line could be "
+        "A difference is the second side less the first. Unless it is in bold, it could be "
         "chance. Intervals are clustered by thread, and do not allow for a change of subject. "
         "Click a value for the comments that the model counted."
     )
@@ -152,11 +159,11 @@ def _way_to_correct(visit: Visit, sides: list[Side], found: list[Comparison]) ->
 
 def _row(visit: Visit, sides: list[Side], found: Comparison, reach: float) -> list[Cell]:
     measure, *values, difference, bounds = found.cells
-    is_score = measure in (RESPONSIVENESS, STANDARDISED)
-    colour = COLOURS[RESPONSIVENESS] if is_score else COLOURS.get(measure) or tag_colour(measure)
     about = visit.card.describe(measure) if measure in visit.card.quality else ""
     name = markup.cell(chips.spell(visit.card, measure))
     name += markup.quiet(found.basis if found.is_corrected else about)
     links = (Link(s.scope.counted_in(measure), v) for s, v in zip(sides, values, strict=True))
-    drawn = interval(found.difference, found.low, found.high, reach, colour)
-    return [Drawn(name), *links, difference, drawn, bounds]
+    drawn = interval(found.difference, found.low, found.high, reach, colour_of(measure))
+    is_clear = found.low is not None and found.high is not None and found.low * found.high > 0
+    stressed = Drawn(f"<b>{markup.cell(difference)}</b>") if is_clear else difference
+    return [Drawn(name), *links, stressed, drawn, bounds]

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from rejoinder_dashboard.charts import vega
 from rejoinder_dashboard.charts.moves import grid
 from rejoinder_dashboard.components import chips, controls, markup
 from rejoinder_dashboard.components.markup import Link
@@ -21,7 +22,7 @@ def draw(visit: Visit) -> None:
         st.info(f"No pair of tags has {_FEWEST_REPLIES} replies yet. Try a longer period.")
         return
     with st.container(key="wide"):
-        st.altair_chart(grid(moves, visit.scope, visit.card), width="stretch")
+        vega.show(grid(moves, visit.scope, visit.card))
     st.caption(
         f"How much more often a reply has a tag under such a parent than under any. A cell needs "
         f"{_FEWEST_REPLIES} replies; click it to read them. ⚠ marks a tag that the model is weak "

@@ -4,14 +4,14 @@ from datetime import UTC, datetime
 
 import streamlit as st
 
-from rejoinder.analysis.diagnosis import Condition, conditions, in_words
+from rejoinder.analysis.diagnosis import conditions
 from rejoinder.domain import demo
 from rejoinder.domain.alerts import State
 from rejoinder.search import Search
 from rejoinder.store.health import Status
 from rejoinder.wording import counted
 from rejoinder_dashboard.address import url
-from rejoinder_dashboard.components import controls, markup, posts, pulse
+from rejoinder_dashboard.components import chips, controls, markup, posts, pulse
 from rejoinder_dashboard.components.alert_list import AlertList
 from rejoinder_dashboard.components.markup import Link
 from rejoinder_dashboard.components.tree import as_listed
@@ -51,14 +51,10 @@ def _demo(visit: Visit) -> None:
 def _pulses(visit: Visit, status: Status) -> None:
     known = conditions(status, datetime.now(UTC))
     tagged = [each for each in status.subreddits if each.subreddit in visit.totals.index]
+    tagged.sort(key=lambda each: known[each.subreddit] not in chips.BROKEN)
     part, pager = controls.pages(visit, "Communities", len(tagged), _COMMUNITIES)
     cards = (
-        pulse.card(
-            visit,
-            each.subreddit,
-            in_words(each, known[each.subreddit]),
-            known[each.subreddit] in (Condition.ACTIVE, Condition.QUIET),
-        )
+        pulse.card(visit, each.subreddit, chips.condition(each, known[each.subreddit]))
         for each in tagged[part]
     )
     workers = len(status.workers)
@@ -76,15 +72,14 @@ def _alerts(visit: Visit) -> str:
     recent = AlertList.load(visit, with_expired=False)
     found = recent.in_states()
     count = counted(len(found), "alert") + " or more" * recent.is_cut
-    drawn = markup.subheading(
-        "Needs someone", Link("alerts", count) if found else "No alert is open"
-    )
-    drawn += recent.draw(visit, found[:_ALERTS])
+    drawn = markup.subheading("Needs someone", Link("alerts", count) if found else "")
+    drawn += recent.draw(visit, found[:_ALERTS]) or markup.empty("No alert is open.")
     if len(found) >= _ALERTS:
         return drawn
     # An archive's alerts have mostly expired, and are still its most telling branches.
     past = AlertList.load(visit, with_expired=True, most=_PAST_ALERTS)
-    if expired := past.in_states([State.EXPIRED])[: _ALERTS - len(found)]:
+    expired = sorted(past.in_states([State.EXPIRED]), key=lambda alert: alert.flagged_at)[::-1]
+    if expired := expired[: _ALERTS - len(found)]:
         drawn += markup.subheading("Expired lately", Link("alerts?show=expired", "See all"))
     return drawn + past.draw(visit, expired)
 

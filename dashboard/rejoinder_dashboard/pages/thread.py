@@ -9,7 +9,7 @@ from rejoinder.domain.post import COMMENT, UNKNOWN_TIME, bare_id
 from rejoinder.domain.stance import ON_TOPIC
 from rejoinder.wording import counted
 from rejoinder_dashboard.address import AddressError
-from rejoinder_dashboard.charts import reply_map
+from rejoinder_dashboard.charts import reply_map, vega
 from rejoinder_dashboard.charts.stances import COMMENTS_A_STRETCH, stances
 from rejoinder_dashboard.components import controls, markup, posts
 from rejoinder_dashboard.components.markup import Drawn, Link
@@ -17,6 +17,7 @@ from rejoinder_dashboard.components.tree import Place, at_places, is_comment, re
 from rejoinder_dashboard.visit import Visit
 
 POSTS_A_PAGE = 200
+_COLUMNS_ON_A_PHONE = 30  # a wider map scrolls
 
 
 def draw(visit: Visit) -> None:
@@ -88,13 +89,17 @@ def _map(
             signal = controls.select(visit, "Colour by", "colour", reply_map.SIGNALS_MAPPED)
         dots = reply_map.dots(outline, places, signal)
         shared = " Neighbours share a dot here, which shows the highest of them."
-        words.markdown("**The shape of the discussion**")
-        words.caption(
+        gathered = " Those that nobody answered are gathered on the right."
+        key = (
             "Each dot is a comment, below the one that it answers. A hollow one has no value. "
-            "Click a dot to read its branch." + shared * bool(dots["comments"].max() > 1)
+            "Click a dot to read its branch."
         )
+        key += gathered * bool(dots["is_gathered"].any())
+        key += shared * bool(dots["comments"].max() > 1)
+        words.html(f"<b>The shape of the discussion</b>{markup.quiet(key)}")
         chart = reply_map.chart(dots, signal, visit.scope, thread_id, branch)
-        st.altair_chart(chart, width="stretch")
+        with st.container(key="wide" if dots["x"].max() > _COLUMNS_ON_A_PHONE else None):
+            vega.show(chart)
 
 
 def _stances(visit: Visit, outline: pd.DataFrame, thread_id: str) -> None:
@@ -103,8 +108,8 @@ def _stances(visit: Visit, outline: pd.DataFrame, thread_id: str) -> None:
         with st.container(border=True, gap="xsmall"):
             st.markdown("**Where do the comments stand on the title's claim?**")
             chart = stances(on_topic, visit.scope.narrowed(thread_id=thread_id))
-            st.altair_chart(chart, width="stretch")
+            vega.show(chart)
             st.caption(
                 f"The {counted(len(on_topic), 'comment')} about the claim, in groups from first to "
-                "last (UTC). It counts comments, not people, and single stances are often wrong."
+                "last. It counts comments, not people, and single stances are often wrong."
             )

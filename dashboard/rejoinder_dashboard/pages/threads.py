@@ -26,14 +26,15 @@ def draw(visit: Visit) -> None:
     with controls.row():
         controls.scope(visit)
         order = controls.select(visit, "First", "order", _ORDERS)
-    found = visit.browser.threads(visit.scope.search, cast(ThreadOrder, order))
+    threads = visit.browser.count_threads(visit.scope.search)
     with title:
-        controls.heading(visit, "Threads", counted(len(found), "thread"))
-    if found.empty:
+        controls.heading(visit, "Threads", counted(threads, "thread"))
+    if not threads:
         st.info("No thread has a comment in this period. Choose another.")
         return
-    part, pager = controls.pages(visit, "Threads", len(found), _A_PAGE)
-    titles = visit.titles(found["thread_id"][part])
+    part, pager = controls.pages(visit, "Threads", threads, _A_PAGE)
+    found = visit.browser.threads(visit.scope.search, cast(ThreadOrder, order), part)
+    titles = visit.titles(found["thread_id"])
 
     def cells(row: Row) -> list[Cell]:
         thread = visit.scope.narrowed(thread_id=row["thread_id"], untagged_too=True)
@@ -51,5 +52,5 @@ def draw(visit: Visit) -> None:
             when(row["latest"]),
         ]
 
-    st.html(markup.table(_HEADER, map(cells, rows_of(found[part]))) + pager)
+    st.html(markup.table(_HEADER, map(cells, rows_of(found))) + pager)
     st.caption("The figures are of the comments in this period. A title opens its whole thread.")

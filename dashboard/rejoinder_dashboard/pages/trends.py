@@ -11,9 +11,10 @@ from rejoinder.search import ABUSE
 from rejoinder.trends import MIN_EFFECTIVE_THREADS, RESPONSIVENESS, STANDARDISED
 from rejoinder.wording import counted
 from rejoinder_dashboard.charts import timeline as charts
+from rejoinder_dashboard.charts import vega
 from rejoinder_dashboard.charts.timeline import Timeline
 from rejoinder_dashboard.components import chips, controls, marks, markup
-from rejoinder_dashboard.components.chips import MEASURES, number_format
+from rejoinder_dashboard.components.chips import MEASURES
 from rejoinder_dashboard.components.markup import Figure, Link
 from rejoinder_dashboard.palette import COLOURS
 from rejoinder_dashboard.scope import AUTOMATIC, Scope
@@ -67,13 +68,13 @@ def draw(visit: Visit) -> None:
 
 
 def _figure(scope: Scope, rollup: pd.DataFrame, measure: str) -> Figure:
-    value, number = "–", number_format(measure)
+    value, number = "–", ".1%" if trends.is_share(measure) else ".2f"
     note = "no comment was checked" if measure == ABUSE else "no comment could be scored"
     for row in trends.overall(rollup, measure).to_dict("records"):
         value = format(row["value"], number)
         interval = f"95% interval {row['low']:{number}} to {row['high']:{number}}"
         note = "too few threads for an interval" if pd.isna(row["low"]) else interval
-    return Figure(MEASURES[measure], value, note, COLOURS[measure], scope.counted_in(measure))
+    return Figure(MEASURES[measure], value, note, scope.counted_in(measure), COLOURS[measure])
 
 
 def _caveats(visit: Visit, scope: Scope) -> None:
@@ -107,7 +108,7 @@ def _responsiveness(rollup: pd.DataFrame, volume: pd.DataFrame, timeline: Timeli
         st.markdown("**Do replies take up what they answer?**")
         st.caption(
             "Responsiveness runs from 0 (ignores its parent) to 1 (takes up its main point). "
-            "The dashed line holds the replies' length at this community's usual mix. "
+            "The dashed line holds the replies' length at this period's usual mix. "
             "A low score is not a warning: jokes score low too."
         )
         if raw.empty:
@@ -117,8 +118,8 @@ def _responsiveness(rollup: pd.DataFrame, volume: pd.DataFrame, timeline: Timeli
             )
         else:
             standardised = trends.trend(rollup, STANDARDISED, timeline.width)
-            st.altair_chart(charts.responsiveness(raw, standardised, timeline), width="stretch")
-        st.altair_chart(charts.bars(volume, timeline, timeline.urls(volume)), width="stretch")
+            vega.show(charts.responsiveness(raw, standardised, timeline))
+        vega.show(charts.bars(volume, timeline, timeline.urls(volume)))
         st.caption(f"Grey bars count comments for each {timeline.width}. {_interval_note(raw)}")
 
 
@@ -142,7 +143,7 @@ def _abuse(visit: Visit, rollup: pd.DataFrame, timeline: Timeline) -> None:
             )
             return
         points = trends.trend(rollup, ABUSE, timeline.width)
-        st.altair_chart(charts.share(points, timeline, ABUSE, 8), width="stretch")
+        vega.show(charts.share(points, timeline, ABUSE, 8))
         kinds = "; ".join(f"{ABUSE_LABELS[k].lower()}: {rollup[k].sum():,}" for k in ABUSE_KINDS)
         st.caption(
             f"Of {counted(checked, 'comment')} checked, flagged as {kinds}. "
@@ -155,7 +156,8 @@ def _signals(visit: Visit, rollup: pd.DataFrame, timeline: Timeline) -> None:
         tags = ", ".join(labels(signal.tags))
         column.markdown(f"**{signal.label}**", help=f"The share of comments tagged: {tags}.")
         points = trends.trend(rollup, signal.name, timeline.width)
-        column.altair_chart(charts.share(points, timeline, signal.name, 3), width="stretch")
+        with column:
+            vega.show(charts.share(points, timeline, signal.name, 3))
         caveat = " Jokes that leave the subject count too." * ("NegTransformation" in signal.tags)
         column.caption(visit.card.describe(signal.name) + caveat)
 
@@ -164,7 +166,7 @@ def _single_tag(visit: Visit, rollup: pd.DataFrame, timeline: Timeline) -> None:
     tags = {tag: chips.spell(visit.card, tag) for tag in TAG_NAMES}
     tag = controls.select(visit, "Share of comments with a tag", "tag", tags)
     points = trends.trend(rollup, tag, timeline.width)
-    st.altair_chart(charts.share(points, timeline, tag, 5), width="stretch")
+    vega.show(charts.share(points, timeline, tag, 5))
     st.caption(f"{TAGS[tag].definition} {visit.card.describe(tag)}")
 
 
@@ -176,7 +178,7 @@ def _movers(visit: Visit, rollup: pd.DataFrame, timeline: Timeline) -> None:
         (
             Link(visit.scope.url("thread", thread=thread_id, colour=measure), titles[thread_id]),
             when,
-            f"{pull:+{number_format(measure)}}",
+            format(pull, "+.1%" if trends.is_share(measure) else "+.3f"),
         )
         for thread_id, when, pull in zip(
             movers["thread_id"], timeline.label(movers["start"]), movers["pull"], strict=True
@@ -193,7 +195,7 @@ def _removals(visit: Visit, timeline: Timeline) -> None:
         return
     points = trends.counts(removed, timeline.width)
     urls = timeline.urls(points, is_removed=True)
-    st.altair_chart(charts.bars(points, timeline, urls, labels=True), width="stretch")
+    vega.show(charts.bars(points, timeline, urls, labels=True))
     st.caption(
         f"{counted(len(removed), 'comment')}, by when they were written. One that was removed "
         "before it was collected has no tags, so stricter moderation can look like calmer talk."

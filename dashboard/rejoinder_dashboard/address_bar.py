@@ -1,0 +1,28 @@
+"""The browser's address bar. `assets/page.js` is the other end of its two hidden parameters."""
+
+import streamlit as st
+
+from rejoinder_dashboard.address import Parameters, listed
+
+_VISIT, _STEP = "_visit", "_step"
+
+
+class AddressBar:
+    def __init__(self) -> None:
+        self.parameters = {name: st.query_params.get_all(name) for name in st.query_params}
+        self._visit = self.parameters.pop(_VISIT, None)
+        self._is_stepping = bool(self.parameters.pop(_STEP, None))
+
+    def step_to(self, parameters: Parameters) -> None:
+        """Writes a visitor's choice, which the Back button undoes."""
+        self._write(parameters, is_step=True)
+
+    def complete(self, parameters: Parameters) -> None:
+        """Spells the same address in full, which is no step for the Back button."""
+        if self._is_stepping or listed(parameters) != self.parameters:
+            self._write(parameters, is_step=False)
+
+    def _write(self, parameters: Parameters, is_step: bool) -> None:
+        self.parameters, self._is_stepping = listed(parameters), is_step
+        hidden = listed({_VISIT: self._visit, _STEP: "1" * is_step})
+        st.query_params.from_dict(self.parameters | hidden)
