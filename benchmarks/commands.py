@@ -2,6 +2,7 @@
 
 Each runs once in a process of its own, start-up included, on a SQLite store of invented comments.
 With `--comments 0` the store has 100, and the commands that take no store are timed too.
+In a new environment, take the second run: the first also compiles the libraries.
 """
 
 import argparse
@@ -106,6 +107,7 @@ def write_in_format_of_0_3_0():
 
 def cpu_seconds(arguments):
     settings = os.environ | {"REJOINDER_SECRET": SECRET, "PYTHONPATH": str(ROOT)}
+    settings.pop("PYTHONDONTWRITEBYTECODE", None)  # or each start would compile every library
     before = sum(os.times()[2:4])
     done = subprocess.run(arguments, env=settings, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

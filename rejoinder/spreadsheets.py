@@ -20,8 +20,8 @@ def column_name(spelled: str) -> str:
 def write_csv(out: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Writes a table, with an apostrophe before any text that a spreadsheet would run."""
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(map(_guarded, columns))
-    writer.writerows(map(_guarded, row) for row in rows)
+    writer.writerow(_guarded(columns))
+    writer.writerows(map(_guarded, rows))
 
 
 def unguarded(cell: str) -> str:
@@ -29,5 +29,5 @@ def unguarded(cell: str) -> str:
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
-def _guarded(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+def _guarded(row: Sequence[object]) -> list[object]:
+    return [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]

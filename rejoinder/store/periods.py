@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
@@ -11,7 +12,7 @@ from rejoinder.domain.post import Post
 from rejoinder.store.communities import spelled
 from rejoinder.store.results import Results
 from rejoinder.store.rollup import RollupChange, start_of_hour
-from rejoinder.store.schema import posts, thread_hours
+from rejoinder.store.schema import ROLLUP_COUNTS, posts, thread_hours
 from rejoinder.store.versions import ACTIVE_VERSION
 
 
@@ -38,7 +39,15 @@ def rollup_of(
     for start, end in _parts_of_hours(since, before):
         rows += _count(connection, subreddit, version, start, end)
         seconds += [(end - start).total_seconds()] * (len(rows) - len(seconds))
-    return pd.DataFrame(rows, columns=thread_hours.c.keys()).assign(seconds=seconds)
+    return _frame(rows).assign(seconds=seconds)
+
+
+def _frame(rows: list[Any]) -> pd.DataFrame:
+    """The counts go through NumPy, since pandas would take far longer to infer their type."""
+    keys = thread_hours.primary_key.columns.keys()
+    counts = np.array([row[len(keys) :] for row in rows], np.int64).reshape(-1, len(ROLLUP_COUNTS))
+    places = pd.DataFrame([row[: len(keys)] for row in rows], columns=keys)
+    return pd.concat([places, pd.DataFrame(counts, columns=ROLLUP_COUNTS)], axis=1)
 
 
 def _parts_of_hours(

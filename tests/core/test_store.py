@@ -1,6 +1,7 @@
 import sqlite3
 from contextlib import closing
 
+import psycopg
 import pytest
 import sqlalchemy as sa
 from alembic import command
@@ -13,6 +14,7 @@ from rejoinder.domain.alerts import State
 from rejoinder.domain.tags import SIGNALS, TAG_NAMES, TAGS
 from rejoinder.errors import OutageError, RejoinderError
 from rejoinder.store import schema
+from rejoinder.store.bulk import insert_rows
 from rejoinder.store.database import Database
 from rejoinder.store.engines import Access
 from rejoinder.store.feedback import Feedback
@@ -166,6 +168,23 @@ def test_what_is_not_a_store_is_named_and_left_alone(tmp_path):
         with pytest.raises(RejoinderError, match=cause):
             opener(tmp_path / name)
     assert sorted(file.name for file in tmp_path.iterdir()) == ["letter.db", "other.db"]
+
+
+def test_a_connection_that_is_lost_in_a_bulk_write_is_an_outage(postgres):
+    others = "pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+
+    def lose_connection():
+        with psycopg.connect(db) as server:
+            server.execute(f"SELECT pg_terminate_backend(pid, 60000) FROM {others}")
+        yield [1]
+
+    with closing(Database(db := postgres.new_database(), Access())) as database:
+        database.migrate()
+        with pytest.raises(OutageError, match="is up"), database.transaction() as connection:
+            insert_rows(connection, schema.unwiped, ("id",), lose_connection())
+        with database.transaction() as connection:
+            insert_rows(connection, schema.unwiped, ("id",), [[1]])
+    assert select(db, "SELECT id FROM unwiped") == [{"id": 1}]
 
 
 def test_an_unreachable_server_is_an_outage_that_keeps_its_password():
