@@ -4,6 +4,7 @@ Four invented comments a second flow throughout. At the end, the rows must equal
 One worker is never restarted, nor Triton and the ingestor in the second half, so growth would show.
 """
 
+import logging
 import sys
 import tempfile
 import time
@@ -62,4 +63,5 @@ def main(minutes="30"):
 
 
 if __name__ == "__main__":
+    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # a line for each look at Kafka
     main(*sys.argv[1:])
