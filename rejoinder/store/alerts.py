@@ -42,6 +42,7 @@ _ALERTS = (
     .outerjoin(verdicts, verdicts.c.id == _last_verdict.correlate(alerts).scalar_subquery())
     .order_by(alerts.c.flagged_at.desc())
 )
+_PLAIN_COLUMNS = [column.name for column in alerts.c if column.name != "kind"]
 _OF_BRANCHES = _ALERTS.where(among(alerts.c.branch, "branches"))
 
 
@@ -139,7 +140,7 @@ class Alerts:
 
 def _alert(row: sa.RowMapping) -> Alert:
     return Alert(
-        **{column.name: row[column.name] for column in alerts.c if column.name != "kind"},
+        **{name: row[name] for name in _PLAIN_COLUMNS},
         kind=Kind(row["kind"]),
         title=row["title"],
         url=row["url"],

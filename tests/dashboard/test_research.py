@@ -8,6 +8,7 @@ import rejoinder
 from rejoinder.analysis.labels import Rating
 from rejoinder.store.feedback import Feedback
 from rejoinder_dashboard import scope
+from rejoinder_dashboard.components import pulse
 from tests.dashboard.town import DAY, MARKUP, town
 from tests.dashboard.visiting import Tab
 from tests.invented import comment, select
@@ -28,6 +29,12 @@ def test_the_overview_sets_a_community_against_its_own_past(fill):
     ]
     assert Tab(tab.link("100%")).count == 25
     assert row(tab.follow("Compare"), "Hostile")[3].get_text() == "+100.0%"
+
+
+def test_a_community_whose_latest_posts_share_an_hour_still_has_a_past(fill, monkeypatch):
+    monkeypatch.setattr(pulse, "LATEST_POSTS", 10)
+    fill(comment(f"c{n}", thread=f"t{n}", minute=2 * n, body="0.5") for n in range(90))
+    assert "From 01 Mar 2024, 14:00 UTC, against the 30 comments before" in Tab("overview").text
 
 
 def test_two_marks_on_one_date_are_both_kept(fill, db):

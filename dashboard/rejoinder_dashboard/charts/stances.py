@@ -52,4 +52,4 @@ def stances(comments: pd.DataFrame, thread: Scope) -> Spec:
         href=LINK,
         tooltip=[category("from", title="from (UTC)"), category("stance"), number("comments")],
     )
-    return chart(counts, 170, marks)
+    return chart(counts, 210, marks)

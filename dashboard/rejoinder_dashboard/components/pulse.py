@@ -9,6 +9,7 @@ import streamlit as st
 from rejoinder import trends
 from rejoinder.comparison import Comparison, compare
 from rejoinder.search import ABUSE, Search
+from rejoinder.store.rollup import start_of_hour
 from rejoinder.trends import RESPONSIVENESS
 from rejoinder_dashboard.address import spell_moment, url
 from rejoinder_dashboard.components import markup
@@ -21,6 +22,7 @@ from rejoinder_dashboard.visit import Visit, reader
 
 LATEST_POSTS = 12_000  # with fewer, a busy forum's last third has too few threads for an interval
 _LATEST_SHARE = 1 / 3
+_HOUR = timedelta(hours=1)
 _LEAST_RANGES = {RESPONSIVENESS: 0.2, "hostile": 0.2, ABUSE: 0.05}
 _WIDTHS = {"hour": timedelta(days=2), "day": timedelta(days=60), "week": timedelta(days=400)}
 
@@ -54,6 +56,9 @@ def _figures(
     model: str, subreddit: str, marked: list[datetime], last_hour: datetime, comments: int
 ) -> str:
     since = automatic_start(reader().browser(model), subreddit, last_hour, True, LATEST_POSTS)
+    if since and since != start_of_hour(since):
+        # Part of an hour would be counted comment by comment, and a past takes two hours.
+        since = min(start_of_hour(since) + _HOUR, last_hour - _HOUR)
     rollup = reader().rollup(subreddit, since, model)
     split = latest_mark(marked, rollup["hour"]) or split_of(rollup, _LATEST_SHARE)
     if split is None:

@@ -89,7 +89,7 @@ def _map(
             signal = controls.select(visit, "Colour by", "colour", reply_map.SIGNALS_MAPPED)
         dots = reply_map.dots(outline, places, signal)
         shared = " Neighbours share a dot here, which shows the highest of them."
-        gathered = " Those that nobody answered are gathered on the right."
+        gathered = " Top-level comments without replies are gathered on the right."
         key = (
             "Each dot is a comment, below the one that it answers. A hollow one has no value. "
             "Click a dot to read its branch."
