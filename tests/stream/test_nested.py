@@ -151,7 +151,9 @@ def test_a_community_beside_a_post_is_no_post():
 
 def test_a_comment_with_comments_below_it_is_no_opening_post():
     saved = [{"comment_id": 1, "text": "A", "comments": [{"comment_id": 2, "text": "B"}]}]
-    assert shape(read(json.dumps(saved), "saved.json")) == {"A": None, "B": "A"}
+    posts = read(json.dumps(saved), "saved.json")
+    assert shape(posts) == {"A": None, "B": "A"}
+    assert [post.id for post in posts] == ["1@saved", "2@saved"]
 
 
 def test_a_reply_to_a_comment_that_is_only_a_placeholder_keeps_its_parent():

@@ -375,6 +375,17 @@ def test_a_thread_that_0_4_0_overlooked_changes_no_comments_id():
     assert {(p.id, p.thread_id) for p in wordpress + disqus} == {("5@forum", "7@forum")}
 
 
+def test_replies_placed_by_paths_share_their_parents_thread_where_the_table_names_none():
+    posts = read("id,path,text\na,1,A\nb,1_1,B\nc,1_1_1,C")
+    assert shape(posts) == {"A": None, "B": "A", "C": "B"}
+    assert {post.thread_id for post in posts} == {"forum@forum"}
+
+
+def test_titled_comments_that_have_paths_and_no_ids_are_not_taken_for_opening_posts():
+    posts = read("path,thread,title,comment\n1,7,One,A\n1_1,7,One,B")
+    assert shape(posts) == {"A": "One", "B": "A"}
+
+
 def test_a_loop_of_parents_is_one_thread():
     assert len({post.thread_id for post in read("id,parent,text\n1,2,A\n2,1,B\n3,2,C")}) == 1
 

@@ -2,10 +2,9 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import repeat
-from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -16,19 +15,14 @@ from rejoinder.errors import RejoinderError
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.spreadsheets import column_name
 from rejoinder_stream.sources.fields import UnreadableError
-from rejoinder_stream.sources.files.dumps import RecordFile
-from rejoinder_stream.sources.files.tables.columns import (
-    ROLES,
-    Columns,
-    GivenColumns,
-    MissingColumnsError,
-)
-from rejoinder_stream.sources.files.tables.formats import Row, as_text
-from rejoinder_stream.sources.files.tables.structure import id_in, is_nobody
+from rejoinder_stream.sources.files.tables.columns import ROLES, Columns, MissingColumnsError
+from rejoinder_stream.sources.files.tables.formats import as_text
+from rejoinder_stream.sources.files.tables.rows import Row, is_nobody
 from rejoinder_stream.sources.files.tables.table import Table
 
 PARENT_TEXT = "parent_text"
 
+_NAME = "frame"
 _PARENT_TEXTS = (PARENT_TEXT, "parent_body", "parent_comment")
 # What bears on the results of a row that has no place in a tree.
 _KEPT_WHEN_FLAT = ("text", "author", "title", "thread_body", "deleted", "removed", "notice")
@@ -85,44 +79,18 @@ class _Cells:
         width = max(read, default=0) + 1
         texts = (self._texts(n) if n in read else repeat("", size) for n in range(width))
         for row, values in enumerate(zip(*texts, strict=True), start=1):
-            yield Row(row, row / size, self.columns, self.columns.cells(values))
+            yield Row(self.columns, self.columns.cells(values), row)
+
+    def parent_text(self, row: Row) -> str:
+        return self.parent_texts[row.position - 1].strip() if self.parent_texts else ""
 
     def _column_as_text(self, place: int) -> list[str]:
         column = self._frame.iloc[:, place]
         return ["" if gone else as_text(x) for x, gone in zip(column, column.isna(), strict=True)]
 
 
-class _NoFile(RecordFile):
-    def __init__(self, path: Path) -> None:
-        self.name = self.full_name = path.name
-        self.size = self.saved_at = 0
-
-
-class _FrameTable(Table, _NoFile):
-    """A table whose rows come from memory."""
-
-    def __init__(self, rows: Callable[[], Iterator[Row]], pseudonyms: Pseudonyms) -> None:
-        def read(_file: RecordFile, _given: GivenColumns) -> Iterator[Row]:
-            return rows()
-
-        super().__init__(Path("frame"), read, pseudonyms, None, {})
-
-    def posts(self, positions: range) -> FramePosts:
-        """Takes the records at these positions as the rows' own, and the rest as context."""
-        own: dict[int, Post | Rejection] = {}
-        context = []
-        for record, position, _ in self.read():
-            # A stand-in for an opening post comes with the position of the row above its own.
-            if position in positions and position not in own:
-                own[position] = record
-            elif isinstance(record, Post):
-                context.append(record)
-        heading = Rejection(self.name, 0, "a thread's heading")
-        return FramePosts([own.get(position, heading) for position in positions], context)
-
-
 def _read(cells: _Cells, submissions: pd.DataFrame | None, pseudonyms: Pseudonyms) -> FramePosts:
-    table = _FrameTable(cells.rows, pseudonyms)
+    table = Table(cells.rows, _NAME, pseudonyms)
     if _is_flat(cells, table):
         if submissions is not None:
             raise UnreadableError("its rows name no parents, so they cannot join the submissions")
@@ -133,13 +101,30 @@ def _read(cells: _Cells, submissions: pd.DataFrame | None, pseudonyms: Pseudonym
             "Give whole threads, or name the columns with id= and parent=, or parent_text=.",
             stacklevel=5,
         )
-    openings = []
-    if submissions is not None:
-        others = _FrameTable(_Cells(submissions, {}).rows, pseudonyms)
-        table.take_openings_from([others])
-        openings = others.posts(range(0)).context
-    found = table.posts(range(1, sum(1 for _ in cells.rows()) + 1))
-    return found._replace(context=[*openings, *found.context])
+    if submissions is None:
+        return _posts(table)
+    others = Table(_Cells(submissions, {}).rows, _NAME, pseudonyms)
+    table.take_openings_from([others])
+    found, openings = _posts(table), _posts(others)
+    posts = (each for each in (*openings.context, *openings.records) if isinstance(each, Post))
+    return found._replace(context=[*posts, *found.context])
+
+
+def _posts(table: Table) -> FramePosts:
+    """Gives each row's own record. Those at negative positions are only context."""
+    records, context = [], []
+    for row in table.survey.rows():
+        try:
+            posts = table.posts(row)
+            own = posts.pop() if posts else Rejection(_NAME, row.position, "a thread's heading")
+        except UnreadableError as error:
+            posts, own = [], Rejection(_NAME, row.position, str(error))
+        context += posts
+        if row.position > 0:
+            records.append(own)
+        elif isinstance(own, Post):
+            context.append(own)
+    return FramePosts(records, context)
 
 
 def _is_flat(cells: _Cells, table: Table) -> bool:
@@ -147,7 +132,7 @@ def _is_flat(cells: _Cells, table: Table) -> bool:
     if cells.names_parent_text:
         return True
     try:
-        survey = table.check()
+        survey = table.survey
     except MissingColumnsError:
         if "parent" in cells.columns and not has_parent_texts:
             raise
@@ -161,29 +146,23 @@ def _read_flat(cells: _Cells, pseudonyms: Pseudonyms) -> FramePosts:
     if "text" not in cells.columns:
         raise cells.columns.lacking(["text"])
     cells.columns.require_no_rivals()
-    threads = thread_keys(list(_flat_rows(cells)))
-    table = _FrameTable(partial(_exchanges, cells), pseudonyms)
-    return table.posts(range(2, 2 * len(threads) + 1, 2))._replace(threads=threads)
+    threads = thread_keys([_flat_row(row, cells.parent_text(row)) for row in cells.rows()])
+    return _posts(Table(partial(_exchanges, cells), _NAME, pseudonyms))._replace(threads=threads)
 
 
-def _flat_rows(cells: _Cells) -> Iterator[FlatRow]:
-    for position, _, _, given, _ in cells.rows():
-        parent = cells.parent_texts[position - 1].strip() if cells.parent_texts else ""
-        ids = (given.get(role, "") for role in ("id", "parent"))
-        own, above = ("" if is_nobody(cell) else id_in(cell) for cell in ids)
-        title, thread = given.get("title", ""), given.get("thread", "")
-        yield FlatRow(given["text"], parent, own, above, title, thread)
+def _flat_row(row: Row, parent_text: str) -> FlatRow:
+    own, above = "" if is_nobody(row["id"]) else row.id, "" if row.is_root else row.parent
+    return FlatRow(row["text"], parent_text, own, above, row["title"], row["thread"])
 
 
 def _exchanges(cells: _Cells) -> Iterator[Row]:
-    """Makes a thread of each row: its parent if it has one, at an odd position, and then itself."""
-    for position, progress, _, given, _ in cells.rows():
-        parent = cells.parent_texts[position - 1].strip() if cells.parent_texts else ""
-        own = {role: given[role] for role in _KEPT_WHEN_FLAT if role in given}
-        place = {"thread": f"t{position}", "id": f"c{position}", "parent": ""}
-        if parent:
-            above = own | place | {"id": f"p{position}", "text": parent}
+    """Makes a thread of each row: its parent if it has one, and then itself."""
+    for row in cells.rows():
+        own = {role: row[role] for role in _KEPT_WHEN_FLAT if role in row}
+        own |= {"thread": f"t{row.position}", "id": f"c{row.position}", "parent": ""}
+        if parent := cells.parent_text(row):
+            above = own | {"id": f"p{row.position}", "text": parent}
             above |= dict.fromkeys(("author", "deleted", "removed", "notice"), "")
-            yield Row(2 * position - 1, progress, _FLAT_COLUMNS, above)
-            place["parent"] = above["id"]
-        yield Row(2 * position, progress, _FLAT_COLUMNS, own | place)
+            yield Row(_FLAT_COLUMNS, above, -row.position)
+            own["parent"] = above["id"]
+        yield Row(_FLAT_COLUMNS, own, row.position)

@@ -20,7 +20,7 @@ from rejoinder.domain.post import (
 from rejoinder.errors import RejoinderError
 from rejoinder.pseudonyms import Pseudonyms
 from rejoinder_stream.sources.fields import Fields, UnreadableError
-from rejoinder_stream.sources.files.dumps import DAMAGE, FilePath
+from rejoinder_stream.sources.files.dumps import FilePath, reporting_damage
 from rejoinder_stream.sources.files.json_file import JsonFile
 from rejoinder_stream.sources.files.links import RedditLink, as_exported, reddit_link
 from rejoinder_stream.sources.files.markup import as_markdown, unescaped
@@ -32,6 +32,9 @@ _TITLES = ("title", "op-title", "op_title", "post_title", "thread_title", "submi
 
 
 class Corpus(JsonFile):
+    site_suffix = ""  # tells a site that was only guessed from another of its name
+    companions = ()
+
     def __init__(self, utterances: FilePath, pseudonyms: Pseudonyms, site: Site | None) -> None:
         folder = cast(FilePath, utterances.parent)
         name = folder.resolve().name if isinstance(folder, Path) else folder.name
@@ -115,7 +118,7 @@ def _is_submission(root: str, title: str, meta: Fields, link: RedditLink | None)
 
 
 def _time(utterance: Fields) -> datetime:
-    """Corpora with no times leave this null, or count their turns in it."""
+    """Gives its time, if it has one. Corpora with none may count their turns in that field."""
     try:
         return utterance.time("timestamp")
     except UnreadableError:
@@ -124,8 +127,9 @@ def _time(utterance: Fields) -> datetime:
 
 def _read_conversations(path: FilePath | None) -> Fields:
     try:
-        return Fields(json.loads(path.read_bytes()) if path else {})
-    except (ValueError, RecursionError, UnreadableError, *DAMAGE):
+        with reporting_damage(ValueError, RecursionError):
+            return Fields(json.loads(path.read_bytes()) if path else {})
+    except UnreadableError:
         raise RejoinderError(
             f"{path} is not a JSON object. Fetch it again, or remove it to read on without titles."
         ) from None

@@ -2,26 +2,25 @@
 
 import logging
 import zipfile
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePath
 
-from rejoinder.domain.post import REDDIT, Post, Rejection, Site
+from rejoinder.domain.post import Post, Rejection, Site
 from rejoinder.errors import RejoinderError
 from rejoinder.pseudonyms import Pseudonyms
-from rejoinder_stream.sources.fields import Fields, UnreadableError
+from rejoinder_stream.sources.fields import UnreadableError
 from rejoinder_stream.sources.files.convokit import UTTERANCES, Corpus
 from rejoinder_stream.sources.files.dumps import (
     CUT_OFF,
     DAMAGED,
     DECOMPRESSORS,
-    TOO_LONG,
+    DamagedError,
     FilePath,
     RecordFile,
 )
-from rejoinder_stream.sources.files.json_file import JsonFile
 from rejoinder_stream.sources.files.namesakes import keep_forums_apart
 from rejoinder_stream.sources.files.reddit_dump import RedditDump
 from rejoinder_stream.sources.files.tables import formats
@@ -31,8 +30,7 @@ from rejoinder_stream.sources.files.tables.columns import (
     NoTableError,
 )
 from rejoinder_stream.sources.files.tables.nested import json_rows
-from rejoinder_stream.sources.files.tables.table import Table
-from rejoinder_stream.sources.reddit_json import parse_post
+from rejoinder_stream.sources.files.tables.table_file import TableFile, join_openings
 from rejoinder_stream.sources.source import Source
 
 _JSON = (".ndjson", ".jsonl", ".json")
@@ -45,7 +43,6 @@ _REMEDY = (
     "Give a dump or other JSON, a .csv, .tsv, .xlsx or .parquet table of comments, "
     "a ConvoKit corpus, or a folder or .zip of them."
 )
-_NESTS = "it holds its replies inside it, unlike the records before; give it in a file of its own"
 _RECORDS_TRIED = 1000
 
 log = logging.getLogger(__name__)
@@ -61,22 +58,22 @@ def find_sources(
 
     `site` and `columns` overrule what the files say.
     """
-    finder = _Finder(pseudonyms, site, columns or {})
+    columns = columns or {}
+    readers = partial(_readers, pseudonyms=pseudonyms, site=site, columns=columns)
     found: dict[str, tuple[Source, Post | None]] = {}
     for path in paths:
         if not (path.is_dir() or path.is_file()):
             cause = "is not a regular file" if path.exists() else "does not exist"
             raise RejoinderError(f"{path} {cause}. {_REMEDY}")
-        if not (sources := {entry[0].identity: entry for entry in finder.sources_in(path)}):
+        if not (sources := {entry[0].identity: entry for entry in _sources_in(path, readers)}):
             raise RejoinderError(f"{path} holds no comments that can be read. {_REMEDY}")
         found |= sources
 
-    tables = [source for source, first in found.values() if first and isinstance(source, Table)]
-    named = {role for table in tables for role in table.survey.named}
-    for role, name in finder.columns.items():
-        if name and role not in named:
+    tables = [source for source, first in found.values() if first and isinstance(source, TableFile)]
+    for role, name in columns.items():
+        if name and not any(role in table.survey.named for table in tables):
             raise RejoinderError(f"No table has a column {name}. Check --column {role}={name}.")
-    _join_openings(tables, site)
+    join_openings(tables, site)
     for table in tables:
         table.warn_of_losses()
     in_order = sorted(found.values(), key=lambda entry: not entry[1] or entry[1].is_comment)
@@ -84,100 +81,64 @@ def find_sources(
     return [source for source, _ in in_order]
 
 
-def _join_openings(tables: list[Table], site: Site | None) -> None:
-    """A table of opening posts serves the comments in its own folder, or if there are none, all."""
-    folders = {table: PurePath(table.full_name).parent for table in tables}
-    comments = [table for table in tables if table.survey.comment_columns]
-    openings = [table for table in tables if not table.survey.comment_columns]
-    with_comments = {folders[table] for table in comments}
-    for table in comments:
-        others = set() if site or table.survey.is_reddits else with_comments - {folders[table]}
-        table.take_openings_from([each for each in openings if folders[each] not in others])
-
-
-@dataclass(frozen=True, slots=True)
-class _Finder:
-    pseudonyms: Pseudonyms
-    site: Site | None
-    columns: GivenColumns
-
-    def sources_in(self, path: Path) -> Iterator[tuple[Source, Post | None]]:
-        """Yields each source with its first post. A file that was named must give one."""
-        is_named = path.is_file() and path.suffix.lower() != ".zip"
-        for file in _files_under(path):
-            faults: list[tuple[object, UnreadableError]] = []
+def _sources_in(
+    path: Path, readers: Callable[[FilePath], list[Source]]
+) -> Iterator[tuple[Source, Post | None]]:
+    """Yields each source with its first post. A file that was named must give one."""
+    is_named = path.is_file() and path.suffix.lower() != ".zip"
+    for file in _files_under(path):
+        faults: list[tuple[object, UnreadableError]] = []
+        try:
+            sources = readers(file)
+        except UnreadableError as error:
+            sources, faults = [], [(file, error)]
+        for source in sources:
             try:
-                sources = self._readers(file)
+                yield source, _first_post(source, is_named)
             except UnreadableError as error:
-                sources, faults = [], [(file, error)]
-            for source in sources:
-                try:
-                    yield source, _first_post(source, is_named)
-                except UnreadableError as error:
-                    faults.append((source.name if len(sources) > 1 else file, error))
-            if is_named and len(faults) >= len(sources):
-                name, fault = min(faults, key=lambda each: isinstance(each[1], NoTableError))
-                remedy = _REMEDY if isinstance(fault, NoTableError) else "See docs/sources.md."
-                raise RejoinderError(f"{name} cannot be read ({fault}). {remedy}")
-            for name, fault in faults:
-                if not (isinstance(fault, NoTableError) and file.suffix.lower() in _ANYTHING):
-                    log.warning("Passing over %s (%s).", name, fault)
-
-    def _readers(self, file: FilePath) -> list[Source]:
-        table = partial(
-            Table, file, pseudonyms=self.pseudonyms, site=self.site, columns=self.columns
-        )
-        name = PurePath(file.name.lower())
-        suffix = (PurePath(name.stem) if name.suffix in DECOMPRESSORS else name).suffix
-        if name.name == UTTERANCES:
-            return [Corpus(file, self.pseudonyms, self.site)]
-        if suffix in _OTHER_TABLES:
-            raise UnreadableError(f"{suffix} files are not read; save it as .xlsx or .csv")
-        if suffix in _TABLES:
-            return [table(_TABLES[suffix])]
-        if suffix in _WORKBOOKS:
-            sheets = formats.sheet_names(RecordFile(file))
-            return [table(partial(formats.sheet_rows, sheet), sheet=sheet) for sheet in sheets]
-        dump = RedditDump(file, self._parse_dumped)
-        if _is_dump(dump, self.columns):
-            return [dump]
-        with dump.text() as (text, _):
-            is_json = suffix in _JSON or text.read(200).lstrip().startswith(("{", "["))
-        return [table(json_rows if is_json else formats.csv_rows)]
-
-    def _parse_dumped(self, record: Fields) -> Post:
-        replies = record.get("replies", "comments", "children")
-        if replies and isinstance(replies, list | dict):
-            raise UnreadableError(_NESTS)
-        return parse_post(record, self.pseudonyms, site=self.site or Site(REDDIT))
+                faults.append((source.name if len(sources) > 1 else file, error))
+        if is_named and len(faults) >= len(sources):
+            name, fault = min(faults, key=lambda each: isinstance(each[1], NoTableError))
+            remedy = _REMEDY if isinstance(fault, NoTableError) else "See docs/sources.md."
+            raise RejoinderError(f"{name} cannot be read ({fault}). {remedy}")
+        for name, fault in faults:
+            if not (isinstance(fault, NoTableError) and file.suffix.lower() in _ANYTHING):
+                log.warning("Passing over %s (%s).", name, fault)
 
 
-def _is_dump(file: JsonFile, columns: GivenColumns) -> bool:
-    """Whether it is Reddit's own flat records, which can be read in one pass."""
-    posts: list[Post] = []
-    causes: list[str] = []
-    for record, *_ in islice(file.read(), _RECORDS_TRIED):
-        if isinstance(record, Post):
-            posts.append(record)
-            continue
-        causes.append(record.cause)
-        if record.cause.startswith(TOO_LONG):  # getting past it could take long
-            break
-    if not posts:
-        return CUT_OFF in causes or DAMAGED in causes
-    is_mostly_sound = any(post.is_comment for post in posts) or len(posts) >= len(causes)
-    return is_mostly_sound and _NESTS not in causes and not any(columns.values())
+def _readers(
+    path: FilePath, pseudonyms: Pseudonyms, site: Site | None, columns: GivenColumns
+) -> list[Source]:
+    """Gives the file's reader, by its name or else by what it holds, or one for each sheet."""
+    name = PurePath(path.name.lower())
+    suffix = (PurePath(name.stem) if name.suffix in DECOMPRESSORS else name).suffix
+    file = RecordFile(path)
+    table = partial(TableFile, file, pseudonyms=pseudonyms, site=site, columns=columns)
+    if name.name == UTTERANCES:
+        return [Corpus(path, pseudonyms, site)]
+    if suffix in _OTHER_TABLES:
+        raise UnreadableError(f"{suffix} files are not read; save it as .xlsx or .csv")
+    if suffix in _TABLES:
+        return [table(_TABLES[suffix])]
+    if suffix in _WORKBOOKS:
+        return [table(partial(formats.sheet_rows, n), sheet=n) for n in formats.sheet_names(file)]
+    dump = RedditDump(path, pseudonyms, site)
+    if not any(columns.values()) and dump.is_one(_RECORDS_TRIED):
+        return [dump]
+    with suppress(DamagedError), file.text() as (text, _):
+        if suffix not in _JSON and not text.read(200).lstrip().startswith(("{", "[")):
+            return [table(formats.csv_rows)]
+    return [table(json_rows)]
 
 
 def _first_post(source: Source, is_named: bool) -> Post | None:
     """Gives the first post, or None for a faulty file of comments, whose reading says so."""
-    if isinstance(source, Table):
-        try:
-            source.check()
-        except UnreadableError as error:
-            if is_named or isinstance(error, MissingColumnsError):
-                raise
-            return None
+    try:
+        has_rows = isinstance(source, TableFile) and bool(source.survey.threads)
+    except UnreadableError as error:
+        if is_named or isinstance(error, MissingColumnsError):
+            raise
+        return None
     fault: Rejection | None = None
     for entry in islice(source.read(), _RECORDS_TRIED):
         if isinstance(entry.record, Post):
@@ -185,7 +146,6 @@ def _first_post(source: Source, is_named: bool) -> Post | None:
         fault = fault or entry.record
     if not fault:
         raise NoTableError("it is empty")
-    has_rows = isinstance(source, Table) and bool(source.survey.forums)
     if fault.cause == CUT_OFF or (not is_named and (has_rows or fault.cause == DAMAGED)):
         return None
     raise (UnreadableError if has_rows else NoTableError)(f"line {fault.position}: {fault.cause}")

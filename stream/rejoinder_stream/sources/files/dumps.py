@@ -6,7 +6,7 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -14,12 +14,10 @@ from typing import IO, Any
 
 from backports import zstd
 
-from rejoinder.domain.post import Rejection
-from rejoinder_stream.sources.source import Entry, Source
+from rejoinder_stream.sources.fields import UnreadableError
 
 MAX_RECORD_CHARACTERS = 4 * 1024 * 1024
 
-TOO_LONG = "the record is longer than"
 CUT_OFF = "the file is cut off here; download it again for the rest"
 DAMAGED = "the file is damaged here, or not compressed as its name says"
 
@@ -30,49 +28,48 @@ DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": gzip.open,
     ".xz": lzma.open,
 }
-DAMAGE = (EOFError, OSError, zstd.ZstdError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_DAMAGE = (EOFError, OSError, zstd.ZstdError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 FilePath = Path | zipfile.Path
 
 
-class RecordFile:
-    site_suffix = ""  # tells a site that was only guessed from another of its name
-    companions: Sequence[Source] = ()  # other files that hold some of its forum's posts
+class DamagedError(UnreadableError):
+    """The file cannot be read from here on."""
 
+
+class RecordFile:
     def __init__(self, path: FilePath) -> None:
-        self.path = path
-        self.name = path.name
+        self.path, self.name = path, path.name
         if isinstance(path, Path):
-            self.full_name, self._status = str(path.resolve()), path.stat()
-            self.size = self._status.st_size
+            self.full_name, status = str(path.resolve()), path.stat()
+            self.size = status.st_size
         else:
             archive = Path(str(path.root.filename))
-            self.full_name, self._status = f"{archive.resolve()}/{path.at}", archive.stat()
+            self.full_name, status = f"{archive.resolve()}/{path.at}", archive.stat()
             self.size = path.root.getinfo(path.at).file_size
-        self.saved_at = int(self._status.st_mtime)
-
-    @property
-    def identity(self) -> str:
-        return f"{self.full_name} {self.size} {self._status.st_mtime_ns}"
+        self.saved_at = int(status.st_mtime)
+        self.stamp = f"{self.size} {status.st_mtime_ns}"  # changes with its contents
 
     @contextmanager
     def text(self, encoding: str = "utf-8-sig") -> Iterator[tuple[IO[str], Callable[[], float]]]:
         """Opens it, with a function that gives the share read. Bad bytes become surrogates."""
         decompress = DECOMPRESSORS.get(self.path.suffix.lower(), nullcontext)
-        with self.path.open("rb") as file, decompress(file) as stream:
+        with reporting_damage(), self.path.open("rb") as file, decompress(file) as stream:
             yield (
                 io.TextIOWrapper(stream, encoding, "surrogateescape"),
                 lambda: file.tell() / max(self.size, 1),
             )
 
-    def rejection(self, position: int, cause: object, progress: float = 1.0) -> Entry:
-        return Entry(Rejection(self.full_name, position, str(cause)), position, progress)
 
-
-def cause_of_damage(error: Exception) -> str:
-    if isinstance(error, OSError) and error.errno:
-        raise error  # the disk failed, not the file: do not checkpoint past it
-    return CUT_OFF if isinstance(error, EOFError) else DAMAGED
+@contextmanager
+def reporting_damage(*further: type[Exception]) -> Iterator[None]:
+    """Raises a `DamagedError` in place of any decompressor's error, or one of these."""
+    try:
+        yield
+    except _DAMAGE + further as error:
+        if isinstance(error, OSError) and error.errno:
+            raise  # the disk failed, not the file: do not checkpoint past it
+        raise DamagedError(CUT_OFF if isinstance(error, EOFError) else DAMAGED) from None
 
 
 def bounded_lines(text: IO[str], limit: int = MAX_RECORD_CHARACTERS) -> Iterator[str]:

@@ -5,16 +5,13 @@ import re
 from collections.abc import Callable, Iterator
 from typing import IO
 
-from rejoinder.domain.post import Post
+from rejoinder.domain.post import Post, Rejection
 from rejoinder_stream.sources.fields import Fields, UnreadableError
 from rejoinder_stream.sources.files.dumps import (
-    DAMAGE,
     MAX_RECORD_CHARACTERS,
-    TOO_LONG,
     FilePath,
     RecordFile,
     bounded_lines,
-    cause_of_damage,
 )
 from rejoinder_stream.sources.source import Entry
 
@@ -32,19 +29,20 @@ _PADDING = "\0\ufeff \t\n"
 class JsonFile(RecordFile):
     def __init__(self, path: FilePath, parse: Callable[[Fields], Post | None]) -> None:
         super().__init__(path)
+        self.identity = f"{self.full_name} {self.stamp}"
         self._parse = parse
 
     def read(self, after: int = 0) -> Iterator[Entry]:
         """Yields the posts, each at its line's number, or in an array at its record's."""
         for number, text, progress in json_texts(self, MAX_RECORD_CHARACTERS):
-            if number > after and (entry := self.entry(number, text, progress)):
+            if number > after and (entry := self._entry(number, text, progress)):
                 yield entry
 
-    def entry(self, number: int, text: str | UnreadableError, progress: float) -> Entry | None:
+    def _entry(self, number: int, text: str | UnreadableError, progress: float) -> Entry | None:
         try:
             post = self._parse(Fields(decode(text, MAX_RECORD_CHARACTERS)))
         except UnreadableError as error:
-            return self.rejection(number, error, progress)
+            return Entry(Rejection(self.full_name, number, str(error)), number, progress)
         return Entry(post, number, progress) if post else None
 
 
@@ -60,15 +58,14 @@ def json_texts(file: RecordFile, limit: int) -> Iterator[tuple[int, str | Unread
                     yield number, record, progress()
     except UnreadableError as error:
         yield number + 1, error, 1.0
-    except DAMAGE as error:
-        yield number + 1, UnreadableError(cause_of_damage(error)), 1.0
 
 
 def decode(record: str | UnreadableError, limit: int) -> object:
+    """Gives the value of a record from `json_texts`, or raises why it has none."""
     if isinstance(record, UnreadableError):
         raise record
     if len(record) > limit:
-        raise UnreadableError(f"{TOO_LONG} {limit >> 20} MiB")
+        raise UnreadableError(f"the record is longer than {limit >> 20} MiB")
     try:
         record.encode()
         return _DECODER.decode(record.strip(_PADDING))
@@ -81,7 +78,7 @@ def decode(record: str | UnreadableError, limit: int) -> object:
 
 
 def _values(text: IO[str], limit: int) -> Iterator[str]:
-    """Each record's own text. Without lines to go by, nothing after a broken one can be found.
+    """Yields each record's text. Without lines to go by, nothing after a broken one can be found.
 
     ijson would stop at a NaN, and json-stream at half an emoji. Scripts write both.
     """

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rejoinder.domain.post import Post
 from rejoinder_stream.sources.files.convokit import Corpus
-from rejoinder_stream.sources.files.dumps import RecordFile
-from rejoinder_stream.sources.files.tables.table import Table
+from rejoinder_stream.sources.files.tables.table_file import TableFile
 from rejoinder_stream.sources.source import Source
 
 if TYPE_CHECKING:
@@ -35,7 +34,7 @@ def keep_forums_apart(sources: Iterable[Source], store: "Store | None" = None) -
 
     Of the sites that bear its name, a file joins the one whose posts it most agrees with.
     """
-    files = {f: f.guessed_sites for f in sources if isinstance(f, Table | Corpus)}
+    files = {f: f.guessed_sites for f in sources if isinstance(f, TableFile | Corpus)}
     claims = Counter(chain.from_iterable(files.values()))
     taken: set[str] = set()
     if store and claims:
@@ -50,7 +49,7 @@ def keep_forums_apart(sources: Iterable[Source], store: "Store | None" = None) -
         scores = {}
         for suffix in chain([""], (f"~{number}" for number in count(2))):
             gists = {name + suffix: gist for name, gist in own.items()}  # a name ends in its site
-            scores[suffix] = _agreement(file, gists, met, store)
+            scores[suffix] = _agreement(file.full_name, gists, met, store)
             if scores[suffix] > 0 or taken.isdisjoint(site + suffix for site in sites):
                 break
         file.site_suffix = suffix = max(scores, key=scores.__getitem__)
@@ -72,14 +71,14 @@ def _sample(sources: Iterable[Source], sites: Collection[str]) -> Iterator[Post]
 
 
 def _agreement(
-    file: RecordFile, gists: dict[str, _Gist], met: dict[str, _Gist], store: "Store | None"
+    full_name: str, gists: dict[str, _Gist], met: dict[str, _Gist], store: "Store | None"
 ) -> int:
     """Counts the known posts that the file repeats, less those that it contradicts."""
     stored, was_read = {}, False
     if store:
         with store.transaction() as transaction:
             stored = transaction.posts.named(gists.keys())
-            was_read = transaction.checkpoints.has_any_starting(f"{file.full_name} ")
+            was_read = transaction.checkpoints.has_any_starting(f"{full_name} ")
     score = 0
     for name, ours in gists.items():
         theirs = met.get(name) or (_Gist.of(stored[name].post) if name in stored else None)

@@ -10,8 +10,8 @@ from rejoinder_stream.sources.files.dumps import RecordFile
 from rejoinder_stream.sources.files.json_file import decode, json_texts
 from rejoinder_stream.sources.files.links import as_id
 from rejoinder_stream.sources.files.tables.columns import Cells, Columns, GivenColumns
-from rejoinder_stream.sources.files.tables.formats import Row, as_text
-from rejoinder_stream.sources.files.tables.structure import id_in, is_nobody, with_links_read
+from rejoinder_stream.sources.files.tables.formats import as_text
+from rejoinder_stream.sources.files.tables.rows import Row
 
 MAX_DOCUMENT_CHARACTERS = 128 * 1024 * 1024
 
@@ -36,10 +36,12 @@ def json_rows(file: RecordFile, given: GivenColumns) -> Iterator[Row]:
     walker, position = _Walker(given), 0
     for _, text, progress in json_texts(file, MAX_DOCUMENT_CHARACTERS):
         try:
-            for columns, cells in walker.records(decode(text, MAX_DOCUMENT_CHARACTERS)):
-                yield Row(position := position + 1, progress, columns, cells)
+            for row in walker.records(decode(text, MAX_DOCUMENT_CHARACTERS)):
+                position += 1
+                row.position, row.progress = position, progress
+                yield row
         except UnreadableError as error:
-            yield Row.faulty(position := position + 1, progress, error)
+            yield Row.faulty(error, position := position + 1, progress)
     if not position and walker.likeliest:
         raise walker.likeliest.lacking([r for r in ("id", "text") if r not in walker.likeliest])
 
@@ -49,7 +51,8 @@ class _Walker:
         self._columns = lru_cache(256)(partial(Columns, given=given))
         self.likeliest: Columns | None = None  # of the objects that were no record
 
-    def records(self, document: object) -> Iterator[tuple[Columns, Cells]]:
+    def records(self, document: object) -> Iterator[Row]:
+        """Yields each record before those inside it. `above` holds what they inherit."""
         waiting: list[tuple[str, object, Cells]] = [("", document, {})]
         while waiting:
             key, value, above = waiting.pop()
@@ -60,14 +63,14 @@ class _Walker:
             elif isinstance(value, dict):
                 node = _unwrapped(value)
                 if record := self._record(key, node, above):
-                    yield record
                     # Its other parts, such as a poll's options, are no comments.
-                    inner, above = _openings_in(node) | _replies_in(node), _below(record[1])
+                    inner, above = _openings_in(node) | _replies_in(node), _below(record)
+                    yield record  # only now, since the row is then filled in further
                 else:
                     inner, above = _openings_in(node) | node, self._below_envelope(node, above)
                 waiting += ((name, inner[name], above) for name in reversed(inner))
 
-    def _read(self, node: Node) -> tuple[Columns, Cells]:
+    def _read(self, node: Node) -> Row:
         flat = {name: value for name, value in node.items() if _is_scalar(value)}
         for name, part in node.items():
             if name == "text" and isinstance(part, list):  # in runs of one style
@@ -75,56 +78,53 @@ class _Walker:
             if isinstance(part, dict) and _PARTS.fullmatch(name):
                 flat |= {f"{name}.{key}": value for key, value in part.items() if _is_scalar(value)}
         columns = self._columns(tuple(flat))
-        return columns, with_links_read(columns, columns.cells(list(map(as_text, flat.values()))))
+        row = Row(columns, columns.cells(list(map(as_text, flat.values()))))
+        row.read_links()
+        return row
 
-    def _record(self, key: str, node: Node, above: Cells) -> tuple[Columns, Cells] | None:
+    def _record(self, key: str, node: Node, above: Cells) -> Row | None:
+        """Gives the object's row, in its place, or None if it is only an envelope or a part."""
         is_named_opening = bool(_OPENING.fullmatch(key))
         if is_named_opening and "title" not in node and _is_scalar(node.get("name", ())):
             node = node | {"title": node["name"]}
-        columns, cells = self._read(node)
-        replies, is_enclosed = _replies_in(node), "parent" in above
-        has_content = any(role in columns for role in ("text", "title", "deleted"))
-        # A text alone may be an API's "message": "ok".
-        is_post_like = columns.role_count > 1 or is_enclosed or any(map(_REPLIES.search, replies))
-        is_record = has_content and (is_post_like or bool(replies and "title" in columns))
-        is_placeholder = is_enclosed and "id" in columns and any(replies.values())
-        if not (is_record or is_placeholder) or (_PARTS.fullmatch(key) and key != "content"):
+        row, replies, is_enclosed = self._read(node), _replies_in(node), "parent" in above
+        columns, is_part = row.columns, _PARTS.fullmatch(key) and key != "content"
+        if is_part or not _is_record(columns, replies, is_enclosed):
             self.likeliest = max(self.likeliest or columns, columns, key=lambda c: len(c.names))
             return None
 
-        if not cells.get("id") and re.search(r"\d", key):
-            cells["id"] = key  # records are often kept by their ids
+        if not row["id"] and re.search(r"\d", key):
+            row["id"] = key  # records are often kept by their ids
         for part in _openings_in(node).values():
-            if "thread" not in cells | above and (named := self._read(part)[1].get("id")):
-                cells |= {"thread": named, "is_implied": "true"}
-        own, thread = id_in(cells.get("id", "")), id_in(cells.get("thread", ""))
-        is_root = is_nobody(cells.get("parent", "")) and (not own or thread in ("", own))
-        has_comments = (replies and cells.get("title")) or any(map(_COMMENTS.search, replies))
-        heads_comments = has_comments and not columns.is_of_comments
-        if is_root and (is_named_opening or (heads_comments and not is_enclosed)):
-            name = thread or own or cells.get("url") or cells.get("title") or cells.get("text", "")
-            cells |= {"kind": "submission", "thread": as_id(name), "parent": ""}
+            if "thread" not in row | above and (named := self._read(part)["id"]):
+                row["thread"], row.is_implied = named, True
+        has_comments = (replies and row["title"]) or any(map(_COMMENTS.search, replies))
+        heads_comments = has_comments and not (columns.is_of_comments or is_enclosed)
+        may_open = row.is_root and (not row.id or row.thread in ("", row.id))
+        if may_open and (is_named_opening or heads_comments):
+            name = row.thread or row.id or row["url"] or row["title"] or row["text"]
+            row.update(kind="submission", thread=as_id(name), parent="")
         elif is_enclosed or replies:
-            if is_nobody(cells.get("parent", "")) and "path" not in cells:
-                cells["parent"] = above.get("parent", "")
-            if not own:
-                said = (cells.get(role) for role in ("parent", "time", "text"))
-                cells |= {"id": as_id(" ".join(map(str, said))), "is_made_up": "true"}
-        inherited = {r: above[r] for r in _INHERITED if above.get(r) and not cells.get(r)}
-        return columns, cells | inherited
+            if row.is_root and "path" not in row:
+                row["parent"] = above.get("parent", "")
+            if not row.id:
+                said = (row.get(role) for role in ("parent", "time", "text"))
+                row["id"], row.is_made_up = as_id(" ".join(map(str, said))), True
+        row.update({role: above[role] for role in _INHERITED if above.get(role) and not row[role]})
+        return row
 
     def _below_envelope(self, node: Node, above: Cells) -> Cells:
-        """An envelope may name the thread, or hold its opening post beside the comments."""
+        """Adds to what is inherited the thread that an envelope names, or holds as a post."""
         for key, part in _openings_in(node).items():
             if record := self._record(key, _unwrapped(part), above):
-                return _below(record[1])
-        cells = self._read(node)[1]
-        if cells.get("id") and any(map(_COMMENTS.search, _replies_in(node))):
-            cells.setdefault("thread", cells["id"])
-        return above | {role: cells[role] for role in _INHERITED if cells.get(role)}
+                return _below(record)
+        row = self._read(node)
+        if row["id"] and any(map(_COMMENTS.search, _replies_in(node))):
+            row.setdefault("thread", row["id"])
+        return above | {role: row[role] for role in _INHERITED if row[role]}
 
     def _transposed(self, node: Node) -> list[Node]:
-        """By default pandas saves a table column by column."""
+        """Gives the rows of a table that was saved column by column, as pandas does."""
         parts = list(node.values())
         is_table = all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts)
         if not (is_table and len(parts) > 2 and "text" in self._columns(tuple(node))):
@@ -132,9 +132,17 @@ class _Walker:
         return [{name: column[row] for name, column in node.items()} for row in parts[0]]
 
 
-def _below(cells: Cells) -> Cells:
-    parent = "" if cells.get("kind") == "submission" else cells.get("id", "")
-    return {role: cells[role] for role in _INHERITED if role in cells} | {"parent": parent}
+def _is_record(columns: Columns, replies: Node, is_enclosed: bool) -> bool:
+    has_content = any(role in columns for role in ("text", "title", "deleted"))
+    # A text alone may be an API's "message": "ok".
+    is_post_like = columns.role_count > 1 or is_enclosed or any(map(_REPLIES.search, replies))
+    is_placeholder = is_enclosed and "id" in columns and any(replies.values())
+    return (has_content and is_post_like) or bool(replies and "title" in columns) or is_placeholder
+
+
+def _below(row: Row) -> Cells:
+    parent = "" if row["kind"] == "submission" else row["id"]
+    return {role: row[role] for role in _INHERITED if role in row} | {"parent": parent}
 
 
 def _unwrapped(node: Node) -> Node:
@@ -157,7 +165,7 @@ def _replies_in(node: Node) -> Node:
 
 
 def _zipped(node: Node) -> list[Node]:
-    """A query's result names its columns once, above rows that are plain lists."""
+    """Gives the rows of a query's result, which names its columns once, above plain lists."""
     names, rows = node.get("columns"), node.get("rows", node.get("data"))
     if not (isinstance(names, list) and isinstance(rows, list)):
         return []

@@ -4,78 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from rejoinder.domain.post import SUBMISSION, bare_id
-from rejoinder_stream.sources.files.links import as_id, reddit_link
-from rejoinder_stream.sources.files.tables.columns import Cells, Columns
-from rejoinder_stream.sources.files.tables.formats import Row
+from rejoinder.domain.post import SUBMISSION
+from rejoinder_stream.sources.files.links import as_id
+from rejoinder_stream.sources.files.tables.columns import Columns
+from rejoinder_stream.sources.files.tables.rows import Row, id_in, is_nobody
 
-Thread = tuple[str, str, str]  # with its site and forum, since two may each have a thread 7
-
-BY_ID = "its id is its thread's"
-
-_NOBODY = ("", "0", "-1", "none", "null", "nan", "na", "<na>", "n/a", "#n/a", "\\n", "root")
-_WHOLE = re.compile(r"(-?\d+)[.,]0+")
 # An id in mixed case is random, as YouTube's are, so only a dot can part it.
 _PATH = re.compile(r"(.+)\.([^.]+)|([^A-Z]+|[^a-z]+)[_/-]([^_/-]+)")
-_REPLY_MARK = re.compile(r"\A((re|aw|antw|sv)\s?:\s*)+", re.IGNORECASE)
-_PLACE = re.compile(r"\d++(?:[._/-]\d++)*+")
-_PLACED = ("is_numbered", "is_implied", "is_linked")
-_OPENING_KINDS = ("submission", "story", "t3", "op", "topic")
-
-
-def without_decimals(cell: str) -> str:
-    """A column of whole numbers with gaps in it often turns into decimals."""
-    return whole[1] if (whole := _WHOLE.fullmatch(cell)) else cell
-
-
-def id_in(cell: str) -> str:
-    return bare_id(without_decimals(cell))
-
-
-def is_nobody(cell: str) -> bool:
-    return id_in(cell).lower() in _NOBODY
-
-
-def thread_of(cells: Cells) -> Thread:
-    return cells.get("site", "").lower(), cells.get("forum", "").lower(), id_in(cells["thread"])
-
-
-def without_reply_mark(title: str) -> str:
-    return _REPLY_MARK.sub("", title)
-
-
-def is_headed(columns: Columns, cells: Cells) -> bool:
-    """Whether the row has a title that may be its own, and nothing says that it is a comment."""
-    title, kind = cells.get("title", ""), cells.get("kind", "").lower()
-    is_comment = columns.is_of_comments or columns.is_export or kind in ("comment", "reply")
-    # On Reddit, an opening post's id is always its thread's.
-    is_placed = columns.is_reddits or not cells.keys().isdisjoint(_PLACED)
-    has_title = "title" in columns and bool(title) and not _REPLY_MARK.match(title)
-    return has_title and not (is_comment or is_placed)
-
-
-def with_links_read(columns: Columns, cells: Cells) -> Cells:
-    """Fills in what a row's addresses tell of its thread, and Reddit's also of its id and forum."""
-    own, thread = id_in(cells.get("id", "")), cells.get("thread", "")
-    if "path" in cells and not (
-        _PLACE.fullmatch(cells["path"]) or cells["path"].endswith(f".{own}")
-    ):
-        del cells["path"]  # it is a file's or a page's
-    link = reddit_link(thread)
-    if not link and (link := reddit_link(cells.get("url") or cells.get("thread_url", ""))):
-        # An opening post's link may lead anywhere.
-        is_comment = columns.is_of_comments or "parent" in cells or "path" in cells
-        is_opening = _has_opening_kind(cells) or ("title" in cells and not is_comment)
-        expected = id_in(thread) or (own if is_opening else "")
-        link = link if link.comment == own or expected in ("", link.thread) else None
-    if link:
-        cells |= {"thread": link.thread, "is_linked": "true"}
-        cells["forum"] = cells.get("forum") or link.subreddit
-        if link.comment and not own:
-            cells["id"] = link.comment
-    elif named := thread or ("thread" not in cells and cells.get("thread_url")):
-        cells["thread"] = as_id(named)
-    return cells
+_SMALL_NUMBER = re.compile(r"\d{1,3}")
 
 
 class Structure:
@@ -83,113 +19,93 @@ class Structure:
 
     def __init__(self, rows: Iterable[Row], table_name: str, is_uniform: bool) -> None:
         """`is_uniform` says that all rows have the same columns, so one row may tell enough."""
-        self._table_name = table_name
-        self._roles: set[str] = set()
+        self._is_uniform = is_uniform
         self._comment_columns: Columns | None = None
-        self._replies_have_titles = False
-        self._openings: Counter[str] = Counter()
-        # These are kept only of rows that lack a thread or a parent, or that have a number.
-        self._parents: dict[str, str] = {}
-        self._roots: dict[str, tuple[bool, str]] = {}  # whether it surely opens; its title
-        self._pages: Counter[str] = Counter()
+        self._roles: set[str] = set()  # those that comments have
+        self._openings: Counter[str] = Counter()  # of those with no parent's cell, by name
+        # These are kept only of rows that lack a parent or have a number.
         self._ids: set[str] = set()
         self._numbers: set[str] = set()
         self._cited: set[str] = set()
+        # And these only of rows that lack a thread.
+        self._pages: Counter[str] = Counter()
+        self._parents: dict[str, str] = {}
+        self._roots: dict[str, tuple[bool, str]] = {}  # whether it surely opens; its title
         self._threads: dict[str, str] = {}
+        self._replies_have_titles = False
 
-        last = None
-        for last in rows:
-            self._note(last.columns, last.cells, is_uniform)
-            if is_uniform and _is_explicit(last.columns) and self._comment_columns:
+        row = None
+        for row in rows:
+            self._note(row)
+            if is_uniform and _is_explicit(row.columns) and self._comment_columns:
                 break
-        self._has_paths = any(above in self._ids for above, _ in map(_split, self._ids) if above)
+        if row is not None:
+            self._require_enough(row.columns)
         self._cites_numbers = len(self._cited & self._numbers) >= len(self._cited & self._ids)
         # An address that rows share is their thread's, and not their own.
         is_shared = "" not in self._pages and len(self._pages) < self._pages.total()
         self._is_by_page = is_shared and self._comment_columns is not None
-        if last:
-            self._require_enough(last.columns)
+        for root, (opens, title) in self._roots.items():
+            opens = opens or (bool(title) and not self._replies_have_titles)
+            self._threads[root] = root if opens else as_id(title or table_name)
 
-    def completed(self, columns: Columns, cells: Cells) -> Cells:
-        """Adds the id, parent and thread where they are missing, with marks of how.
+    def complete(self, row: Row) -> None:
+        """Fills in the row's id, parent and thread, and marks how it came by them."""
+        own, row.opens = row.id, _opens(row)
+        if row.opens and own == row.thread and "parent" in row.columns:
+            row.may_be_chance = bool(_SMALL_NUMBER.fullmatch(own)) and not _is_called_opening(row)
 
-        `opens` marks an opening post, or with BY_ID a likely one. `is_numbered` says that the id
-        is a post's number, `is_made_up` that it is not the site's, and `is_implied` that other
-        rows gave the thread.
-        """
-        cells = {"id": "", "time": ""} | cells
-        own = id_in(cells["id"])
-        opens = self._opens(columns, cells)
-        is_by_id = opens and "parent" in columns and bool(cells.get("thread"))
-        if "parent" not in cells:
+        if "parent" not in row:
             # In JSON, a comment at top level may simply lack the key.
-            is_path = not opens and ("parent" not in self._roles or "path" in cells)
-            cells |= _read_path(cells.get("path") or own, own) if is_path else {"parent": ""}
-        elif "number" in cells and self._cites_numbers:
-            number, parent = id_in(cells["number"]), id_in(cells["parent"])
-            cells |= {"source_id": own or number, "id": number, "parent": parent * (parent != "1")}
-            cells["is_numbered"], opens = "true", number == "1"
-        if "thread" not in cells and self._is_by_page:
-            cells["thread"] = as_id(_page(cells))
-        elif "thread" not in cells and own in self._parents:
-            cells |= {"thread": self._thread_above(own), "is_implied": "true"}
-            opens = own in self._roots and self._root_opens(own)
-        elif opens and not cells.get("thread"):
-            cells["thread"] = own or as_id(_page(cells))
-        is_by_id = is_by_id and not ("is_numbered" in cells or _is_called_opening(columns, cells))
-        return {"thread": "", "opens": (BY_ID if is_by_id else "true") * opens} | cells
+            if not row.opens and ("parent" not in self._roles or "path" in row):
+                row["id"], row["parent"], row.is_made_up = _read_path(row)
+        elif "number" in row and self._cites_numbers:
+            number = id_in(row["number"])
+            row.update(source_id=own or number, id=number, parent=row.parent * (row.parent != "1"))
+            row.is_numbered, row.opens, row.may_be_chance = True, number == "1", False
 
-    def _note(self, columns: Columns, cells: Cells, is_uniform: bool) -> None:
-        columns.require_no_rivals()
-        own, parent = id_in(cells.get("id", "")), cells.get("parent", "")
-        opens = self._opens(columns, cells)
-        if opens and "parent" not in cells:
-            self._openings[own or cells.get("thread") or _page(cells)] += 1
-        elif not opens:
-            self._comment_columns = self._comment_columns or columns
-            self._roles |= cells.keys()
-        if "parent" not in cells or "number" in cells:
+        if "thread" not in row and self._is_by_page:
+            row["thread"] = as_id(_page(row))
+        elif "thread" not in row and own in self._parents:
+            row["thread"], row.is_implied = self._thread_above(own), True
+            row.opens = own in self._roots and row["thread"] == own
+        elif row.opens and not row["thread"]:
+            row["thread"] = own or as_id(_page(row))
+
+    def _note(self, row: Row) -> None:
+        row.columns.require_no_rivals()
+        own, parent, opens = row.id, row["parent"], _opens(row)
+        if not opens:
+            self._comment_columns = self._comment_columns or row.columns
+            self._roles |= row.keys()
+        elif "parent" not in row:
+            self._openings[own or row["thread"] or _page(row)] += 1
+        if "parent" not in row or "number" in row:
             self._ids.add(own)
-        if "number" in cells:
-            self._numbers.add(id_in(cells["number"]))
-            self._cited.add(id_in(parent))
-        if "thread" not in cells and own:
-            self._pages[_page(cells)] += 1
-            if "parent" not in cells and not opens and (is_uniform or "path" in cells):
-                parent = _read_path(cells.get("path") or own, own)["parent"]
-            self._parents[own] = parent
-            if is_nobody(parent):
-                self._roots[own] = opens, cells.get("title", "")
-            if columns.is_of_comments or not is_nobody(parent):
-                self._replies_have_titles |= bool(cells.get("title"))
+        if "number" in row:
+            self._numbers.add(id_in(row["number"]))
+            self._cited.add(row.parent)
+        if "thread" in row or not own:
+            return
 
-    def _opens(self, columns: Columns, cells: Cells) -> bool:
-        own, thread = id_in(cells.get("id", "")), id_in(cells.get("thread", ""))
-        if not is_nobody(cells.get("parent", "")):
-            return False
-        if _is_called_opening(columns, cells):
-            return True
-        if columns.is_of_comments and (own or "id" not in cells):
-            return False
-        is_titled = bool(cells.get("title")) and ("thread" in cells or "parent" not in cells)
-        return (bool(own) and own == thread) or (is_titled and not (own and thread))
-
-    def _root_opens(self, root: str) -> bool:
-        opens, title = self._roots[root]
-        return opens or (bool(title) and not self._replies_have_titles)
+        if "parent" not in row and not opens and (self._is_uniform or "path" in row):
+            named, above, _ = _read_path(row)
+            parent = above if named == own else ""  # otherwise it is no row's id
+        self._pages[_page(row)] += 1
+        self._parents[own] = id_in(parent)
+        if is_nobody(parent):
+            self._roots[own] = opens, row["title"]
+        elif parent.startswith(SUBMISSION):
+            self._threads[own] = id_in(parent)
+        if row["title"] and (row.columns.is_of_comments or not is_nobody(parent)):
+            self._replies_have_titles = True
 
     def _thread_above(self, own: str) -> str:
         """Climbs the parents. What the top one answers, if it is in no row, is the thread."""
-        climbed: dict[str, None] = {}
-        while own not in self._threads and own not in climbed:
-            climbed[own] = None
-            if own in self._roots and not self._root_opens(own):
-                self._threads[own] = as_id(self._roots[own][1] or self._table_name)
-            elif own in self._parents and own not in self._roots:
-                if (parent := self._parents[own]).startswith(SUBMISSION):
-                    self._threads[own] = id_in(parent)
-                else:
-                    own = id_in(parent)
+        climbed = set()
+        while own in self._parents and own not in self._threads and own not in climbed:
+            climbed.add(own)
+            own = self._parents[own]
         thread = self._threads.get(own, own)
         self._threads |= dict.fromkeys(climbed, thread)
         return thread
@@ -199,19 +115,41 @@ class Structure:
             if 2 * len(self._openings) < self._openings.total():
                 raise last.lacking(["id", "parent"])  # comments, each under its thread's title
             return
+        has_paths = any(above in self._ids for above, _ in map(_split, self._ids) if above)
         implied = {"id", "parent"} if "path" in self._roles else set()
-        implied |= {"parent"} if self._has_paths else set()
+        implied |= {"parent"} if has_paths else set()
         implied |= {"id"} if "number" in self._roles else set()
         if missing := [r for r in ("id", "parent", "text") if r not in self._roles | implied]:
             raise self._comment_columns.lacking(missing)
 
 
-def _read_path(path: str, own: str) -> Cells:
-    """A path is a comment's place, as in 1_2_1, or else the ids above it and then its own."""
+def _opens(row: Row) -> bool:
+    """Whether the row, taken alone, is an opening post."""
+    if not row.is_root:
+        return False
+    if _is_called_opening(row):
+        return True
+    if row.columns.is_of_comments and (row.id or "id" not in row):
+        return False
+    if row.id and row.thread:
+        return row.id == row.thread
+    return bool(row["title"]) and ("thread" in row or "parent" not in row)
+
+
+def _is_called_opening(row: Row) -> bool:
+    return row.columns.is_of_submissions or row.has_opening_kind
+
+
+def _read_path(row: Row) -> tuple[str, str, bool]:
+    """Gives the id, the parent, and whether the id is made up.
+
+    A path is a comment's place, as in 1_2_1, or else the ids above it and then its own.
+    """
+    path = row["path"] or row.id
     above, last = _split(path)
-    if last == own and "." in path:
-        return {"parent": above.rpartition(".")[2]}
-    return {"id": path, "parent": above, "is_made_up": "true"}
+    if last == row.id and "." in path:
+        return last, above.rpartition(".")[2], row.is_made_up
+    return path, above, True
 
 
 def _split(path: str) -> tuple[str, str]:
@@ -223,15 +161,5 @@ def _is_explicit(columns: Columns) -> bool:
     return all(role in columns for role in ("id", "parent", "thread")) and "number" not in columns
 
 
-def _is_called_opening(columns: Columns, cells: Cells) -> bool:
-    return columns.is_of_submissions or _has_opening_kind(cells)
-
-
-def _has_opening_kind(cells: Cells) -> bool:
-    kind = cells.get("kind", "").lower()
-    is_post = kind == "post" and not cells.get("thread")
-    return is_post or kind in _OPENING_KINDS or cells.get("id", "").startswith(SUBMISSION)
-
-
-def _page(cells: Cells) -> str:
-    return cells.get("url", "").partition("#")[0]
+def _page(row: Row) -> str:
+    return row["url"].partition("#")[0]

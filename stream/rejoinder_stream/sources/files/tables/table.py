@@ -1,224 +1,255 @@
-"""A table of comments or of opening posts, from any forum or from `rejoinder export`."""
+"""Makes posts of a table's rows, whether they come from a file or from a DataFrame."""
 
-import logging
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from difflib import SequenceMatcher
-from functools import cached_property, lru_cache, partial
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from functools import cached_property, lru_cache
+from typing import NamedTuple, Self
 
-from rejoinder.domain.post import REDDIT, Post, Site, site_name
-from rejoinder.pseudonyms import Pseudonyms
-from rejoinder.spreadsheets import unguarded
-from rejoinder_stream.sources.fields import Fields, UnreadableError
-from rejoinder_stream.sources.files.dumps import FilePath, RecordFile
-from rejoinder_stream.sources.files.tables.columns import GivenColumns
-from rejoinder_stream.sources.files.tables.formats import Format, Row, csv_rows
-from rejoinder_stream.sources.files.tables.nested import json_rows
-from rejoinder_stream.sources.files.tables.posts import Place, PostBuilder, names_sites
-from rejoinder_stream.sources.files.tables.structure import (
-    Structure,
-    Thread,
-    thread_of,
-    with_links_read,
+from rejoinder.domain.post import (
+    REDDIT,
+    SECOND_HAND,
+    UNKNOWN_TIME,
+    Content,
+    Post,
+    Site,
+    reddit_url,
+    site_name,
 )
-from rejoinder_stream.sources.files.tables.survey import Survey
-from rejoinder_stream.sources.source import Entry
+from rejoinder.pseudonyms import Pseudonyms
+from rejoinder_stream.sources.fields import Fields, UnreadableError
+from rejoinder_stream.sources.files.links import as_exported
+from rejoinder_stream.sources.files.markup import as_markdown, unescaped
+from rejoinder_stream.sources.files.tables.rows import Row, is_nobody, without_decimals
+from rejoinder_stream.sources.files.tables.survey import Rows, Survey, ThreadKey, thread_key
+from rejoinder_stream.sources.files.tables.threads import REPLY_MARK, Thread
+from rejoinder_stream.sources.speech import post_content, unless_deleted
 
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
-_FORMULA_ERROR = re.compile(r"#(NAME|NOME?|¿NOMBRE|NAAM)\?|#(VALUE|WERT|ERROR)!")
-_LOSSES = {
-    "author": "speakers cannot be told apart",
-    "time": "its comments are kept out of trends",
-    "title": "there will be no stances",
+# A flag may be a date, and Excel saves TRUE in the user's language.
+_SET = re.compile(
+    r"true|t|yes|y|x|1([.,]0+)?|moderator|admin|wahr|vrai|vero|verdadero|verdadeiro|waar|sant|ja"
+    r"|(?!000)\d{1,4}([./-])\d\d?\2\d.*|\d{9,}([.,]\d+)?",
+    re.IGNORECASE,
+)
+_SPREADSHEET_HARMS = {
+    "overwritten": re.compile(r"#(NAME|NOME?|¿NOMBRE|NAAM)\?|#(VALUE|WERT|ERROR)!"),
+    "rounded": re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE),
 }
+_NOTICE_KINDS = ("service", "system", "pingback", "trackback")
+_DISCOURSE_NOTICE_KINDS = ("2", "3", "4")
 _NOT_REDDITS = (
     "it is marked as Reddit's, but its threads share comment ids; name its forum with --site"
 )
 
-log = logging.getLogger(__name__)
+
+class _Place(NamedTuple):
+    site: Site
+    community: str | None
 
 
-class Table(RecordFile):
+class Table:
     def __init__(
         self,
-        path: FilePath,
-        rows: Format,
+        rows: Rows,
+        forum: str,
         pseudonyms: Pseudonyms,
-        site: Site | None,
-        columns: GivenColumns,
-        sheet: str | None = None,
+        site: Site | None = None,
+        saved_at: int = 0,
+        is_uniform: bool = True,
     ) -> None:
-        super().__init__(path)
-        self._format = rows
-        self._pseudonyms = pseudonyms
-        self._given_site = site
-        self._given_columns = columns
-        self._stem = self.name.partition(".")[0]
-        # For threads whose opening post and comments are in two tables.
-        self._shared_places: dict[Thread, list[Callable[[], Place]]] = defaultdict(list)
-        self._titles: dict[Thread, str] = {}
-        if sheet:
-            self.name, self.full_name = f"{self.name} ({sheet})", f"{self.full_name} ({sheet})"
-
-    @property
-    def identity(self) -> str:
-        given = (f" {role}={name}" for role, name in sorted(self._given_columns.items()))
-        # Its rows are not the lines by which a dump's reader counts.
-        return super().identity + " rows" * (self._format is json_rows) + "".join(given)
-
-    @property
-    def guessed_sites(self) -> set[str]:
-        """The sites that are named only after the file or a forum, without the suffix."""
-        try:
-            forums = () if self._site_of_all(self.survey) else self.survey.forums.items()
-        except UnreadableError:  # reading it will say so
-            return set()
-        return {Site(forum or self._stem).name for (site, *_), forum in forums if not site}
-
-    def check(self) -> Survey:
-        """Reads the whole table once, and raises if it cannot be understood."""
-        return self.survey
+        """`forum` serves where the rows name none. `saved_at` lets a later table bring edits."""
+        self.site_suffix = ""  # tells a site that was only guessed from another of its name
+        self.companions: list[Self] = []  # those that hold its threads' opening posts
+        self._rows, self._forum, self._is_uniform = rows, forum, is_uniform
+        self._pseudonyms, self._given_site, self._saved_at = pseudonyms, site, saved_at
+        # For an opening post whose comments are in other tables: each with their site and forum.
+        self._homes: dict[ThreadKey, list[tuple[Table, str, str]]] = {}
 
     @cached_property
     def survey(self) -> Survey:
-        survey = Survey(row for row in self._completed_rows() if not row.fault)
+        survey = Survey(self._rows, self._forum, self._is_uniform)
         is_export = survey.comment_columns and survey.comment_columns.is_export
         if survey.repeats_ids and not is_export and self._site_of_all(survey) == REDDIT:
             raise UnreadableError(_NOT_REDDITS)
         return survey
 
-    def read(self, after: int = 0) -> Iterator[Entry]:
+    @property
+    def guessed_sites(self) -> set[str]:
+        """The sites that are named only after the file or a forum, without the suffix."""
         try:
-            self.check()
-        except UnreadableError as error:
-            yield self.rejection(1, error)
-            return
-        for row in self._completed_rows():
-            if row.position > after:
-                try:
-                    posts = self._posts(row)
-                except UnreadableError as error:
-                    yield self.rejection(row.position, error, row.progress)
-                    continue
-                for post in posts:
-                    # A checkpoint must not pass the row before its last post.
-                    yield Entry(post, row.position - (post is not posts[-1]), row.progress)
+            threads = () if self._site_of_all(self.survey) else self.survey.threads.items()
+        except UnreadableError:  # reading it will say so
+            return set()
+        return {Site(each.forum or self._forum).name for (site, *_), each in threads if not site}
 
-    def take_openings_from(self, others: Sequence["Table"]) -> None:
-        """Has tables of opening posts put each where this table's comments on it are."""
+    def take_openings_from(self, others: Iterable[Self]) -> None:
+        """Has tables of opening posts put each where the comments on it are. The first one wins."""
         offered = defaultdict(list)
-        for other in sorted(others, key=self._likeness, reverse=True):
-            for theirs in other.survey.openings.ids:
-                offered[theirs[-1]].append((other, theirs))
-        own, companions = self.survey.openings, set()
-        for thread, forum in self.survey.forums.items():
-            for other, theirs in offered[thread[-1]] if not own.titles.get(thread) else ():
-                if all(a == b for a, b in zip(thread, theirs, strict=True) if a and b):
-                    companions.add(other)
-                    places = other._shared_places[theirs]  # with none, its row gives no post
-                    if self._site_of_all(self.survey):  # so the forum is no part of any id
-                        forum = forum or other.survey.forums[theirs]
-                    self._shared_places[thread] = [partial(self._place, thread[0], forum)]
-                    if thread in own.ids:  # it has the post, and lacks only the title
-                        self._titles[thread] = other.survey.openings.titles[theirs]
-                    else:
-                        places += self._shared_places[thread]
-                    break
-        self.companions = list(companions)
+        for other in others:
+            for theirs, opened in other.survey.threads.items():
+                if opened.opening is not None:
+                    offered[theirs[-1]].append((other, theirs, opened))
+        for ours, thread in self.survey.threads.items():
+            offers = (each for each in offered[ours[-1]] if _may_be_one(ours, each[1]))
+            if thread.title or not (offer := next(offers, None)):
+                continue
+            other, theirs, opened = offer
+            self.companions += [other] * (other not in self.companions)
+            if self._site_of_all(self.survey):  # so the forum is no part of any id
+                thread.forum = thread.forum or opened.forum
+            homes = other._homes.setdefault(theirs, [])  # with none, its row gives no post
+            if thread.opening is None:
+                homes.append((self, ours[0], thread.forum))
+            else:
+                thread.title = opened.title
 
-    def warn_of_losses(self) -> None:
-        if not (columns := self.survey.comment_columns):
-            return
-        roles = self.survey.roles | ({"title"} if self.companions else set())
-        for role, loss in _LOSSES.items():
-            if role not in roles and self._given_columns.get(role) != "":
-                log.warning(
-                    "%s has no column for the %s, so %s. If it has one, give --column %s=NAME.",
-                    *(self.name, role, loss, role),
-                )
-        if self.survey.lacks_parents and "parent" in columns and "id" in columns:
-            log.warning(
-                "In %s, almost no %s is any row's %s. Unless the table is a sample, name the "
-                "column that replies refer to with --column id=NAME.",
-                *(self.name, columns.name_of("parent"), columns.name_of("id")),
-            )
+    def posts(self, row: Row) -> list[Post]:
+        """Gives the row's own post, after any opening post that its title stands in for."""
+        _require_sound(row)
+        thread = self.survey.threads[key := thread_key(row)]
+        if thread.is_opened_by(row):
+            if "text" not in row and thread.has_text:
+                return []
+            row["title"] = row["title"] or thread.title
+            if key in self._homes:
+                places = dict.fromkeys(home._place(*names) for home, *names in self._homes[key])
+                return [self._submission(row, place) for place in places]
+            return [self._submission(row, self._place_of(row, thread))]
+        comment = self._comment(row, thread, place := self._place_of(row, thread))
+        if thread.opening is None and thread.stand_in == row.position:
+            return [self._stand_in(row, place, comment.created_at), comment]
+        return [comment]
 
-    def _likeness(self, other: "Table") -> float:
-        return SequenceMatcher(None, self.full_name, other.full_name, autojunk=False).ratio()
+    def _comment(self, row: Row, within: Thread, place: _Place) -> Post:
+        site, community = place
+        thread, own = _checked("thread", row.thread), _checked("id", row.id)
+        parent = None if within.is_top_level(row) else _checked("parent", row.parent)
+        content, when = self._content(row, site), self._time(row["time"])
+        if row.is_made_up and site.name == REDDIT:
+            # Such an id is unique only in its thread, and no address of Reddit's has it.
+            content["source_id"] = own
+            own, parent = f"{thread}_{own}", parent and f"{thread}_{parent}"
+            post = site.comment(own, parent, thread, community, when, **content)
+            return replace(post, url=reddit_url(post.subreddit, thread, None))
+        # Where other records gave its thread, its id must not depend on them.
+        if row.is_implied or row.columns.has_unique_ids:
+            site = Site(site.name)
+        return _restored(site.comment(own, parent, thread, community, when, **content), row)
 
-    def _rows(self) -> Iterator[Row]:
-        for row in self._format(self, self._given_columns):
-            if not row.columns.is_export:
-                with_links_read(row.columns, row.cells)
-            elif self._format is csv_rows:
-                row.cells.update({role: unguarded(c).strip() for role, c in row.cells.items()})
-            yield row
+    def _submission(self, row: Row, place: _Place) -> Post:
+        row["text"] = row["text"] or row["thread_body"]
+        content, title = self._content(row, place.site), Fields(row).text("title")
+        title = title if row.columns.is_export else unescaped(title)
+        content["title"] = unless_deleted(title) or None
+        thread = _checked("thread", row.thread)
+        when = self._time(row["time"] or row["thread_created_at"])
+        return _restored(place.site.submission(thread, place.community, when, **content), row)
 
-    @cached_property
-    def _structure(self) -> Structure:
-        rows = (row for row in self._rows() if not row.fault)
-        return Structure(rows, self._stem, is_uniform=self._format is not json_rows)
+    def _stand_in(self, row: Row, place: _Place, answered_at: datetime) -> Post:
+        """Makes as much of an opening post as a comment's row tells."""
+        cells = {role: row[role] for role in ("thread", "title", "site", "thread_body")}
+        cells |= {role: row[f"thread_{role}"] for role in ("author", "url", "source_id")}
+        if not row.columns.is_export:
+            cells["title"] = REPLY_MARK.sub("", cells["title"])
+        opening, opened_at = self._submission(Row(row.columns, cells), place), answered_at
+        with suppress(UnreadableError):
+            opened_at = self.survey.times.read(row["thread_created_at"])
+        # It is not the record of the opening post, so it must not delete that.
+        opening = replace(opening, body=opening.body or "", is_removed=False, is_notice=False)
+        return replace(opening, created_at=opened_at, retrieved_at=SECOND_HAND)
 
-    @cached_property
-    def _builder(self) -> PostBuilder:
-        return PostBuilder(self.survey, self._pseudonyms, self.saved_at)
+    def _content(self, row: Row, site: Site) -> Content:
+        fields, is_export = Fields(row), row.columns.is_export
+        text, is_removed = fields.text("text"), _is_set(row["removed"])
+        if not is_export:
+            text = Fields({"text": as_markdown(text, self.survey.is_html)}).text("text")
+        kind = without_decimals(row["kind"]).lower()
+        notices = _DISCOURSE_NOTICE_KINDS if "number" in row else _NOTICE_KINDS
+        content = post_content(
+            text,
+            without_decimals(fields.text("author")),
+            self._pseudonyms,
+            fields.name("site") if _names_sites(row) else site.name,
+            is_gone=is_removed or _is_set(row["deleted"]),
+            is_removed=is_removed,
+            is_notice=_is_set(row["notice"]) or kind in notices,
+            is_export=is_export,
+        )
+        content["edited_at"] = self._edited_at(row["edited"])
+        content["retrieved_at"] = SECOND_HAND if is_export else self._saved_at
+        content |= {"may_be_older": not is_export, "url": row["url"]}
+        if row["source_id"]:
+            content["source_id"] = fields.name("source_id")
+        return content
 
-    def _completed_rows(self) -> Iterator[Row]:
-        completed = self._structure.completed
-        for row in self._rows():
-            yield row if row.fault else row._replace(cells=completed(row.columns, row.cells))
+    def _time(self, cell: str) -> datetime:
+        return UNKNOWN_TIME if is_nobody(cell) else self.survey.times.read(cell)
 
-    def _posts(self, row: Row) -> list[Post]:
-        """A row's own post comes last, after any opening post that its title stands in for."""
-        if row.fault:
-            raise UnreadableError(row.fault)
-        cells, thread = row.cells, thread_of(row.cells)
-        for role in ("id", "parent", "thread", "time", "text"):
-            for harm, pattern in (("overwritten", _FORMULA_ERROR), ("rounded", _ROUNDED)):
-                if pattern.fullmatch(cells.get(role, "")):
-                    raise UnreadableError(
-                        f"a spreadsheet has {harm} the {role}; save that column as text"
-                    )
-        if cells.get("is_numbered") and not (cells["id"].isascii() and cells["id"].isdecimal()):
-            raise UnreadableError("the post's number is not a whole number")
-        shared = self._shared_places.get(thread, [partial(self._place_of, row)])
-        places, openings = dict.fromkeys(place() for place in shared), self.survey.openings
-        if openings.opens(row):
-            if "text" not in cells and thread in openings.with_text:
-                return []  # a mere heading
-            cells["title"] = cells.get("title") or self._titles.get(thread, "")
-            return [self._builder.submission(row, place) for place in places]
-        (place,) = places
-        comment = self._builder.comment(row, place)
-        if thread in openings.ids or self.survey.titled.get(thread) != row.position:
-            return [comment]
-        return [self._builder.stand_in(row, place, comment.created_at), comment]
+    def _edited_at(self, cell: str) -> int:
+        with suppress(UnreadableError):
+            if cell.lower() not in ("", "false"):
+                return int(self.survey.times.read(cell).timestamp())
+        return int(_is_set(cell))
 
     def _site_of_all(self, survey: Survey) -> str | None:
-        """The site of every row, where the user or the table as a whole names one."""
+        """Gives the site of every row, where the user or the table as a whole names one."""
         if self._given_site:
             return self._given_site.name
         return REDDIT if survey.is_reddits else None
 
-    def _place_of(self, row: Row) -> Place:
-        forum = row.cells.get("forum", "")
-        if names_sites(row):
-            return _checked_place(REDDIT, forum or self._stem)  # which leaves ids as they stand
-        return self._place(row.cells.get("site", ""), forum)
+    def _place_of(self, row: Row, thread: Thread) -> _Place:
+        forum = row["forum"] or thread.forum
+        if _names_sites(row):
+            return _checked_place(REDDIT, forum or self._forum)  # which leaves ids as they stand
+        return self._place(row["site"], forum)
 
-    def _place(self, site: str, forum: str) -> Place:
-        site = self._site_of_all(self.survey) or site_name(site)
-        if site:
-            return _checked_place(site, forum or (self._stem if site == REDDIT else ""))
-        guess = (forum or self._stem) + self.site_suffix
+    def _place(self, site: str, forum: str) -> _Place:
+        if site := self._site_of_all(self.survey) or site_name(site):
+            return _checked_place(site, forum or (self._forum if site == REDDIT else ""))
+        guess = (forum or self._forum) + self.site_suffix
         return _checked_place(guess, forum or guess)
 
 
+def _require_sound(row: Row) -> None:
+    if row.fault:
+        raise UnreadableError(row.fault)
+    for role in ("id", "parent", "thread", "time", "text"):
+        for harm, pattern in _SPREADSHEET_HARMS.items():
+            if pattern.fullmatch(row[role]):
+                raise UnreadableError(
+                    f"a spreadsheet has {harm} the {role}; save that column as text"
+                )
+    if row.is_numbered and not (row["id"].isascii() and row["id"].isdecimal()):
+        raise UnreadableError("the post's number is not a whole number")
+
+
+def _may_be_one(one: ThreadKey, other: ThreadKey) -> bool:
+    return all(a == b for a, b in zip(one, other, strict=True) if a and b)
+
+
+def _checked(role: str, name: str) -> str:
+    return Fields({role: name or None}).name(role)
+
+
 @lru_cache(maxsize=1024)
-def _checked_place(site: str, forum: str) -> Place:
+def _checked_place(site: str, forum: str) -> _Place:
     site, forum = ("_".join(n.split()).removeprefix("/").removeprefix("r/") for n in (site, forum))
-    fields = Fields({"site": site, "forum": forum})
-    community = fields.name("forum") if forum else None
+    community = _checked("forum", forum) if forum else None
     # Whether ids repeat shows only in other rows, and a later table may be the first to have them.
-    return Place(Site(fields.name("site"), numbers_by_thread=True), community)
+    return _Place(Site(_checked("site", site), numbers_by_thread=True), community)
+
+
+def _names_sites(row: Row) -> bool:
+    """Whether it is from an export whose ids are qualified already."""
+    return row.columns.is_export and "site" in row.columns
+
+
+def _restored(post: Post, row: Row) -> Post:
+    return as_exported(post, Fields(row).name("site"), Fields(row)) if _names_sites(row) else post
+
+
+def _is_set(cell: str) -> bool:
+    return _SET.fullmatch(cell) is not None
