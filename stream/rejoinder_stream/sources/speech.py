@@ -74,7 +74,7 @@ def post_content(
 
     `is_gone`, `is_removed` and `is_notice` are what the record's other fields say.
     """
-    body = None if is_gone else unless_deleted(unless_pictures(text))
+    body = None if is_gone else unless_deleted("" if _PICTURES.fullmatch(text) else text)
     name = _BEFORE_A_NAME.sub("", author)
     is_removed |= body is None and bool(_TAKEDOWN.fullmatch(text)) and not _DELETION.search(text)
     pseudonym = pseudonyms.unless_one_already if is_export else pseudonyms.of
@@ -93,24 +93,19 @@ def is_distinguished(record: Fields) -> bool:
     return record.get("distinguished") in ("moderator", "admin")
 
 
-def unless_pictures(text: str) -> str:
-    """Gives the text, but "" for one that is only pictures or placeholders."""
-    return "" if _PICTURES.fullmatch(text) else text
-
-
 def unless_deleted(text: str) -> str | None:
     """Gives the text, but None for a takedown notice or for what a tool has overwritten."""
     return None if _TAKEDOWN.fullmatch(text) or _is_overwritten(text) else text
 
 
 def _is_overwritten(text: str) -> bool:
-    """A tool's signature ends the text. One that is answered below was only quoted."""
+    """Whether a tool's signature ends the text. One that is answered below was only quoted."""
     last_line = text.rpartition("\n")[2]
     return bool(_OVERWRITTEN.search(_footer(last_line)))
 
 
 def _is_from_bot(name: str, body: str) -> bool:
-    """People quote bots' footers, so one counts only under a name like a bot's, or under none."""
+    """Whether a bot wrote it. People quote bots, so a footer needs a bot's name, or none."""
     if _KNOWN_BOT.fullmatch(name):
         return True
     may_be_bot = not name or _BOT_LIKE.fullmatch(name[:100])

@@ -104,6 +104,7 @@ def test_lines_on_standard_input_are_tagged_and_later_ones_change_them():
             {"id": 4, "thread_id": 1, "parent_id": 99, "text": "Zebras."},
             {"id": 5, "thread_id": 1, "parent_id": 2, "text": "Regretted."},
             {"id": 5, "thread_id": 1, "deleted": True},
+            {"id": 6, "thread_id": 1, "text": "[deleted]", "author": "[deleted]"},
             *[b""] * 300,  # so that the rest comes in another batch, within the same second
             {"id": 3, "thread_id": 1, "deleted": True},
             {"id": 4, "thread_id": 1, "parent_id": 99, "text": "An orphan."},

@@ -65,6 +65,12 @@ def test_an_emote_alone_is_stored_and_not_tagged(forum, first, run_for):
     assert (len(stored("name")), set(tagged())) == (3, {"First."})
 
 
+def test_what_a_tool_has_overwritten_counts_as_deleted(forum, first, run_for):
+    forum.say("This post was mass deleted and anonymized with Redact", first)
+    run_for(10)
+    assert (stored("body")[2], stored("author")[2], set(tagged())) == (None, None, {"First."})
+
+
 def test_a_reply_is_stored_in_its_place_with_a_link_and_no_name(forum, first, run_for):
     reply = forum.say("Fish &amp; chips, <b> and all.", first, author="Wilbur")
     run_for(10)

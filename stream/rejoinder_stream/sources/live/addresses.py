@@ -87,7 +87,7 @@ def _subreddits(names: str) -> Iterator[Address]:
 
 
 def _split(word: str) -> tuple[SplitResult, str]:
-    """The address, and its host with any port that is not the usual one."""
+    """Gives the address, and its host with any port that is not the usual one."""
     try:
         url = urlsplit(word if "://" in word else f"https://{word}")
         name, port = url.hostname or "", url.port
@@ -107,7 +107,7 @@ def _refuse_thread(word: str, page: list[str]) -> None:
 
 
 def _community(steps: list[str]) -> tuple[str | None, int | None]:
-    """Lemmy's path is a name. Discourse's is a name or two, a number, and perhaps a view."""
+    """Reads Lemmy's name, or Discourse's name or two and number, which a view may follow."""
     names = [*steps[:1], *takewhile(lambda step: not step.isdecimal(), steps[1:])]
     number = int(steps[len(names)][:18]) if len(steps) > len(names) else None
     return unquote(names[-1]).lower() if names else None, number

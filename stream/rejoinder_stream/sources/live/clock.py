@@ -15,5 +15,5 @@ class Clock:
         time.sleep(seconds)
 
     def now(self) -> datetime:
-        """The time in whole seconds, as posts have it."""
+        """Gives the time in whole seconds, as posts have it."""
         return datetime.fromtimestamp(int(self.time()), UTC)

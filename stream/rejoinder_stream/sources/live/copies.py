@@ -8,7 +8,7 @@ from rejoinder.domain.post import Post
 
 
 def as_revision(copy: Post, stored: Post) -> Post:
-    """A forum may move a post, and the store would then refuse its edit or deletion."""
+    """Puts a copy in the stored post's place, since the store refuses one that has been moved."""
     kept = ["parent", "thread_id", "subreddit", *["created_at"] * stored.has_time]
     return replace(copy, **{name: getattr(stored, name) for name in kept})
 
@@ -26,11 +26,11 @@ def as_revisions(copies: Iterable[Post], stored: Mapping[str, Post]) -> list[Pos
 
 
 def as_removed(stored: Post, now: datetime) -> Post:
-    """A post that its forum no longer shows. Should that be a mistake, a later copy restores it."""
+    """Erases a post that its forum no longer shows. If wrongly, a later copy restores it."""
     gone = replace(stored, title=None, body=None, author=None)
     return replace(gone, is_removed=True, retrieved_at=int(now.timestamp()))
 
 
 def content_of(post: Post) -> tuple[object, ...]:
-    """What can differ between two copies of a post."""
+    """Gives what can differ between two copies of a post."""
     return post.title, post.body, post.author, post.is_notice, post.is_removed

@@ -15,7 +15,7 @@ from rejoinder_stream.sources.live.http import JsonApi, Reply
 from rejoinder_stream.sources.live.listings import Listing, Page
 from rejoinder_stream.sources.live.protocol import Batch, UnavailableError
 from rejoinder_stream.sources.live.records import number, seconds
-from rejoinder_stream.sources.speech import unless_pictures
+from rejoinder_stream.sources.speech import post_content
 
 _PAGE_SIZE = 50
 _LATE_SECONDS = 3600  # a post that was hidden or unlisted comes back in its old place
@@ -24,6 +24,7 @@ _MOST_CATEGORY_LEVELS = 3
 
 
 def is_discourse(api: JsonApi) -> bool:
+    """Asks a site for its latest posts, and tells by the answer or the refusal."""
     reply = api.get("posts.json")
     return "latest_posts" in reply.fields or (reply.status == 403 and _is_refusal(reply))
 
@@ -34,6 +35,8 @@ def _is_refusal(reply: Reply) -> bool:
 
 
 class Discourse:
+    """Follows a site through its one list of latest posts."""
+
     lookup_size = 1
 
     def __init__(self, site: str, api: JsonApi, pseudonyms: Pseudonyms, clock: Clock) -> None:
@@ -85,7 +88,7 @@ class Discourse:
             raise UnavailableError("is for members only: check REJOINDER_DISCOURSE_API_KEYS")
         page = Page(Batch(), None)
         for record in reply.require("latest_posts", list)[:_PAGE_SIZE]:
-            with page.batch.rejecting(self._place_of(record)):
+            with page.batch.rejecting(self._label(record)):
                 fields = Fields(record)
                 page.cursor = number(fields, "id")
                 page.times.append(fields.time("created_at"))
@@ -95,7 +98,7 @@ class Discourse:
         return page
 
     def _add(self, batch: Batch, record: object, topic: Fields) -> None:
-        with batch.rejecting(self._place_of(record)):
+        with batch.rejecting(self._label(record)):
             if (fields := Fields(record)).get("post_type") != _WHISPER:
                 batch.posts.append(self._post(fields, topic))
 
@@ -105,19 +108,18 @@ class Discourse:
         is_deleted = record.get("user_deleted") is True
         is_removed = not is_deleted and bool(record.get("hidden") or record.get("deleted_at"))
         updated_at = seconds(record, "updated_at")
-        content = Content(
-            is_removed=is_removed,
-            is_notice=record.get("post_type") != _REGULAR or (isinstance(user, int) and user < 0),
-            edited_at=updated_at if updated_at > created_at.timestamp() else 0,
-            retrieved_at=int(self._clock.time()),
-            url=f"{self._api.root}/t/-/{thread}/{place}",  # the slug would outlive a deletion
-        )
+        is_notice = record.get("post_type") != _REGULAR or (isinstance(user, int) and user < 0)
+        content = Content(is_removed=is_removed, is_notice=is_notice)
         if not (is_deleted or is_removed):
             # In `raw`, a quote is markup that no reader of Markdown knows.
-            content["body"] = unless_pictures(html_to_markdown(record.text("cooked")))
+            text, author = html_to_markdown(record.text("cooked")), record.text("username")
+            content = post_content(
+                text, author, self._pseudonyms, self.site.name, is_notice=is_notice
+            )
             content["title"] = topic.text("topic_title", "title") if place == "1" else None
-            if author := record.text("username"):
-                content["author"] = self._pseudonyms.of(author, self.site.name)
+        content["edited_at"] = updated_at if updated_at > created_at.timestamp() else 0
+        content["retrieved_at"] = int(self._clock.time())
+        content["url"] = f"{self._api.root}/t/-/{thread}/{place}"  # a slug would outlive a deletion
 
         community = self._community(topic.get("category_id"))
         if place == "1":
@@ -128,7 +130,7 @@ class Discourse:
         return self.site.comment(place, parent, thread, community, created_at, **content)
 
     def _community(self, category: object) -> str | None:
-        """A post is filed under the category that it is followed in, or else under its own."""
+        """Gives the category that a post is followed in, or else its own."""
         lineage = self._lineage(category)
         if followed := [self._followed[each] for each in lineage if each in self._followed]:
             return followed[0]
@@ -136,7 +138,7 @@ class Discourse:
         return own.name("slug") if own.get("slug") else None
 
     def _lineage(self, category: object) -> list[int]:
-        """A category's number, and those of the categories around it."""
+        """Gives a category's number, and those of the categories around it."""
         lineage: list[int] = []
         while type(category) is int and len(lineage) < _MOST_CATEGORY_LEVELS:
             lineage.append(category)
@@ -151,6 +153,6 @@ class Discourse:
             self._categories[id_] = Fields(kept)
         return self._categories[id_]
 
-    def _place_of(self, record: object) -> str:
+    def _label(self, record: object) -> str:
         id_ = record.get("id") if isinstance(record, dict) else None
         return f"{self.site.name} post {id_!a:.40}"

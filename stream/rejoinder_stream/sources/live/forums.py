@@ -29,7 +29,7 @@ Sources = list[tuple[LiveSource, list[Address]]]
 def open_sources(
     addresses: Sequence[Address], settings: Settings, pseudonyms: Pseudonyms, clock: Clock
 ) -> Sources:
-    """One source for each site, with the addresses to follow there. No request is made yet."""
+    """Makes a source for each site, with the addresses to follow there, and no request yet."""
     by_site: dict[tuple[str, bool], list[Address]] = {}
     for address in addresses:
         by_site.setdefault((address.site, address.root == STDIN), []).append(address)
@@ -87,7 +87,7 @@ class SelfHosted:
 
 
 def _discourse_login(address: Address, settings: Settings) -> dict[str, str]:
-    """The headers with this site's key. No other site is ever sent it."""
+    """Gives the headers with this site's key. No other site is ever sent it."""
     url = urlsplit(address.root)
     keys = {host.lower(): key for host, key in settings.discourse_api_keys.items()}
     if not (key := keys.get(url.netloc)):

@@ -16,7 +16,7 @@ from rejoinder_stream.sources.live.clock import Clock
 from rejoinder_stream.sources.live.http import ForumSession, JsonApi
 from rejoinder_stream.sources.live.protocol import Batch, Poll
 from rejoinder_stream.sources.live.records import number
-from rejoinder_stream.sources.speech import unless_pictures
+from rejoinder_stream.sources.speech import post_content
 
 FIRST_ITEMS = 200
 MOST_BEHIND = 20_000  # items: a day or two, and an hour's requests
@@ -25,11 +25,10 @@ _API = "https://hacker-news.firebaseio.com"
 _REQUESTS_PER_MINUTE = 300  # it sets no limit, and an item costs a request
 _ITEMS_A_POLL = 25
 _MOST_LEVELS = 200
-_TAKEN_DOWN = ("[flagged]", "[dead]")
 
 
 class HackerNews:
-    """It is its own one feed, and the watermark is an item's id."""
+    """Follows the whole site. It is its own one feed, whose watermark is an item's id."""
 
     lookup_size = 1
 
@@ -80,7 +79,7 @@ class HackerNews:
         return batch
 
     def _place_of(self, stored: Post) -> dict[str, object]:
-        """A stored post needs no climb to its story, and a deleted one may say little else."""
+        """Gives a stored post's parent and time, which a deleted item lacks, to spare a climb."""
         parent = stored.parent and parse_name(stored.parent).id
         if parent:
             self._stories[parent] = parse_name(stored.thread_id).id
@@ -100,7 +99,7 @@ class HackerNews:
                     batch.posts.append(self._post(each_id, each))
 
     def _climb(self, id_: str, item: Fields | None) -> dict[str, Fields]:
-        """The item and its ancestors, up to one whose story is known. Empty if one is null."""
+        """Gives the item and its ancestors up to one whose story is known; none if one is null."""
         chain = {}
         for _ in range(_MOST_LEVELS):
             if not item or "time" not in item:
@@ -116,27 +115,24 @@ class HackerNews:
             id_, item = parent, self._item(parent)
         raise UnreadableError("its parents do not lead to a story")
 
-    def _item(self, id_: str, known: Mapping[str, object] = {}) -> Fields | None:
+    def _item(self, id_: str, known: Mapping[str, object] | None = None) -> Fields | None:
         reply = self._api.get(f"v0/item/{id_}.json")
         if reply.status == 200 and reply.json is None:
             return None
         reply.require("id", int)
-        return Fields({**reply.json, **known})
+        return Fields({**reply.json, **(known or {})})
 
     def _post(self, id_: str, item: Fields) -> Post:
-        text, story = item.text("text"), self._stories[id_]
+        story, text = self._stories[id_], item.text("text")
         is_deleted = item.get("deleted") is True or text == "[deleted]"
-        is_removed = not is_deleted and (item.get("dead") is True or text in _TAKEN_DOWN)
-        content = Content(
-            is_removed=is_removed,
-            retrieved_at=int(self._clock.time()),
-            url=f"{self._root}/item?id={id_}",
-        )
+        is_removed = item.get("dead") is True and not is_deleted
+        content = Content(is_removed=is_removed)
         if not (is_deleted or is_removed):
-            content["body"] = unless_pictures(html_to_markdown(text))
-            content["title"] = unescape(item.text("title")) if story == id_ else None
-            if author := item.text("by"):
-                content["author"] = self._pseudonyms.of(author, self.site.name)
+            text = html_to_markdown(text)
+            content = post_content(text, item.text("by"), self._pseudonyms, self.site.name)
+        if story == id_ and content.get("body") is not None:
+            content["title"] = unescape(item.text("title"))
+        content |= {"retrieved_at": int(self._clock.time()), "url": f"{self._root}/item?id={id_}"}
         if story == id_:
             return self.site.submission(id_, None, item.time("time"), **content)
         parent = None if number(item, "parent") == story else number(item, "parent")

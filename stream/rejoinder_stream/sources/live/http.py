@@ -35,6 +35,7 @@ class RateLimiter:
         self._paused_until = -math.inf
 
     def wait(self) -> None:
+        """Returns once a request may be sent, and counts that request."""
         self._clock.sleep(max(self._paused_until - self._clock.monotonic(), 0))
         while not self._bucket.put(turn := RateItem("", round(1000 * self._clock.monotonic()))):
             self._clock.sleep(cast(int, self._bucket.waiting(turn)) / 1000)
@@ -62,7 +63,7 @@ class ForumSession(requests.Session):
         self._clock = clock
 
     def get_redirect_target(self, resp: requests.Response) -> None:
-        return None
+        return None  # so no redirect is followed, and no key reaches another host
 
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
         self.limiter.wait()
@@ -105,7 +106,7 @@ class Reply(NamedTuple):
         return Fields(self.json if isinstance(self.json, dict) else {})
 
     def require(self, key: str, kind: type) -> Any:
-        """The part that every good reply has. A reply without it is an outage."""
+        """Gives the part that every good reply has. A reply without it is an outage."""
         if self.status != 200:
             raise OutageError(f"{self.forum} answered {self.status}.")
         if not isinstance(value := self.fields.get(key), kind):
@@ -121,6 +122,7 @@ class JsonApi:
         self.session = session
 
     def get(self, path: str, query: Mapping[str, str | int | None] | None = None) -> Reply:
+        """Asks for a path below the root. A redirect is an `UnavailableError`."""
         url = f"{self.root}/{path}"
         response = self.session.get(url, params=query, headers={"Accept": "application/json"})
         if response.is_redirect:

@@ -49,7 +49,7 @@ class Follower:
     problem: str | None = None
 
     def urgency(self, now: float) -> float:
-        """When requests are scarce, polling by the root of the rate gives the least mean delay."""
+        """Scores its need of a poll. The root of its rate gives the least mean delay."""
         # One that fails counts as just polled, or it would be ahead of all others for ever.
         since = max(self.polled_at, self.not_before) if self.failures else self.polled_at
         return (now - since) * math.sqrt(self.rate + _QUIET_RATE)
@@ -66,6 +66,8 @@ class _Unsaved:
 
 
 class Ingestor:
+    """Takes one `step` at a time, and keeps in the store all that a restart needs."""
+
     def __init__(
         self,
         source: LiveSource,
@@ -174,7 +176,7 @@ class Ingestor:
         return len(news)
 
     def _stored(self, names: Collection[str]) -> dict[str, Post]:
-        """The stored copies of these posts, or none while the store is down."""
+        """Gives the stored copies of these posts, or none while the store is down."""
         if names and self._clock.monotonic() >= self._next_save:
             with suppress(OutageError), self._store.transaction() as transaction:
                 return {name: each.post for name, each in transaction.posts.named(names).items()}

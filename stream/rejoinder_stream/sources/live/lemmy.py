@@ -17,7 +17,7 @@ from rejoinder_stream.sources.live.http import JsonApi, Reply
 from rejoinder_stream.sources.live.listings import Listing, Page
 from rejoinder_stream.sources.live.protocol import Batch, UnavailableError
 from rejoinder_stream.sources.live.records import number, seconds
-from rejoinder_stream.sources.speech import unless_pictures
+from rejoinder_stream.sources.speech import post_content
 
 _PAGE_SIZE = 50
 _LATE_SECONDS = 3600  # a comment from another instance keeps the time at which it was written
@@ -27,7 +27,7 @@ _NOT_FOUND = ("not_found", "couldnt_find_comment", "couldnt_find_post", "couldnt
 
 
 def api_version(api: JsonApi) -> int | None:
-    """Asks a site which of Lemmy's APIs to use. None where it is not Lemmy."""
+    """Asks a site which of Lemmy's APIs to use. Gives None where it is not Lemmy."""
     for path in ("api/v3/site", "api/v4/site"):
         about = _unless_limited(api, api.get(path)).fields
         if "site_view" in about and isinstance(release := about.get("version"), str):
@@ -44,6 +44,8 @@ def _unless_limited(api: JsonApi, reply: Reply) -> Reply:
 
 
 class Lemmy:
+    """Follows a community or a whole instance."""
+
     lookup_size = 1
 
     def __init__(self, site: str, api: JsonApi, pseudonyms: Pseudonyms, clock: Clock) -> None:
@@ -55,7 +57,7 @@ class Lemmy:
         self._known: TTLCache[str, int] = TTLCache(1, _VERSION_SECONDS, clock.monotonic)
 
     def feeds(self, address: Address) -> list[Listing]:
-        """Only comments are listed. The posts that they answer come on request."""
+        """Lists the comments at this address. The posts that they answer come on request."""
         key = f"lemmy {address.subreddit}{' federated' * address.is_federated}"
         fetch = partial(self._page, address)
         return [Listing(key, address.subreddit, fetch, self._clock, _LATE_SECONDS)]
@@ -115,18 +117,18 @@ class Lemmy:
         text = record.text("content", "body")
         is_deleted = record.get("deleted") is True or text == _ERASED
         is_removed = record.get("removed") is True and not is_deleted
-        content = Content(
-            is_removed=is_removed,
-            is_notice=True in (creator.get("bot_account"), record.get("distinguished")),
-            edited_at=seconds(record, "updated_at", "updated"),
-            retrieved_at=int(self._clock.time()),
-            url=f"{self._api.root}/{kind}/{id_}",  # where a moderator of this instance is logged in
-        )
+        is_notice = True in (creator.get("bot_account"), record.get("distinguished"))
+        content = Content(is_removed=is_removed, is_notice=is_notice)
         if not (is_deleted or is_removed):
-            content["body"] = unless_pictures(text)
+            has_account = creator.get("deleted") is not True and creator.text("name")
+            author = _handle(creator) if has_account else ""
+            content = post_content(
+                text, author, self._pseudonyms, self.site.name, is_notice=is_notice
+            )
             content["title"] = record.text("name") if kind == "post" else None
-            if creator.get("deleted") is not True and creator.text("name"):
-                content["author"] = self._pseudonyms.of(_handle(creator), self.site.name)
+        content["edited_at"] = seconds(record, "updated_at", "updated")
+        content["retrieved_at"] = int(self._clock.time())
+        content["url"] = f"{self._api.root}/{kind}/{id_}"  # where its moderators are logged in
 
         community = Fields({"community": _handle(view.nested("community"))}).name("community")
         created_at = record.time("published_at", "published")
@@ -137,7 +139,7 @@ class Lemmy:
 
 
 def _parent(comment: Fields) -> str | None:
-    """A path is 0, then the ids from the top-level comment down to this one."""
+    """Reads it from the path: 0, then the ids from the top-level comment down to this one."""
     *above, own = comment.text("path").split(".")
     if not above or own != number(comment, "id"):
         raise UnreadableError("path does not lead to the comment")
@@ -145,7 +147,7 @@ def _parent(comment: Fields) -> str | None:
 
 
 def _handle(actor: Fields) -> str:
-    """A person's or community's name, as Lemmy shows it: with its instance, if that is another."""
+    """Gives a person's or community's name, with its instance if that is another."""
     if not (name := actor.text("name")):
         raise UnreadableError("name is missing")
     home = actor.text("ap_id", "actor_id").partition("://")[2].partition("/")[0]

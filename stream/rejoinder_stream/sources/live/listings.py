@@ -54,6 +54,7 @@ class Listing:
     _next_sweep: float = 0.0
 
     def poll(self, watermark: int) -> Poll:
+        """Reads pages back to the watermark, and reports a gap where they do not reach it."""
         if not self._pages:
             self._began_at = self.clock.time()
         if watermark > self._began_at + _SWEEP_SECONDS:
@@ -83,7 +84,7 @@ class Listing:
         return Poll(batch, newest, gap)
 
     def _horizon(self, watermark: int) -> int | None:
-        """How far back to read. Now and then that is further, for posts that were listed late."""
+        """Gives how far back to read, which now and then is further, for posts listed late."""
         if not watermark:
             return None
         if self._swept_to and self._began_at >= self._next_sweep:
@@ -91,7 +92,7 @@ class Listing:
         return watermark - _OVERLAP_SECONDS
 
     def _read(self, horizon: int | None) -> tuple[list[Page], bool]:
-        """The pages, and whether they broke off where more had been promised."""
+        """Gives the pages, and whether they broke off where more had been promised."""
         pages = self._pages
         try:
             while not pages or self._goes_on(pages, horizon):
@@ -118,7 +119,7 @@ class Listing:
         return len(pages) < MOST_PAGES and max(tail, default=math.inf) >= horizon
 
     def _credible(self, page: Page) -> list[int]:
-        """A post that is dated ahead says nothing of how far the listing has been read."""
+        """Gives the page's times, but none that is ahead, which says nothing of its place."""
         seconds = (int(moment.timestamp()) for moment in page.times)
         return [moment for moment in seconds if moment <= self._began_at]
 

@@ -23,7 +23,7 @@ class Schedule:
             self._ages.append(2 * self._ages[-1])
 
     def recheck(self, post: Post, now: datetime) -> Lookup | None:
-        """The next check of a post, for as long as it has text to lose or may get it back."""
+        """Books a post's next check, for as long as it has text to lose or may get it back."""
         if not (self._ages and (post.text or post.may_return)):
             return None
         age, last = now - post.created_at, self._ages[-1]
@@ -32,12 +32,13 @@ class Schedule:
         return Lookup(post.name, self._site, False, post.created_at + next_age)
 
     def missing(self, names: Iterable[str], now: datetime) -> list[Lookup]:
+        """Books a lookup, due at once, for each post that others need."""
         return [Lookup(name, self._site, True, now) for name in names]
 
     def retry(
         self, lookup: Lookup, stored: Post | None, now: datetime, was_answered: bool
     ) -> Lookup | None:
-        """What follows a lookup that did not bring its post. Only a missing one is given up."""
+        """Books again a lookup that did not bring its post. Only a missing one is given up."""
         attempts = min(lookup.attempts + 1, _RETRIES)
         if lookup.attempts < _RETRIES or not (stored or was_answered):
             due_at = now + _FIRST_RETRY * 4**lookup.attempts
@@ -47,7 +48,7 @@ class Schedule:
 
 
 def context_of(posts: Iterable[Post]) -> Iterator[str]:
-    """The names of the parents and submissions that these posts need."""
+    """Yields the names of the parents and submissions that these posts need."""
     for post in posts:
         if post.parent:
             yield from (post.parent, SUBMISSION + post.thread_id)

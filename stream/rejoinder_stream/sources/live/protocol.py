@@ -66,7 +66,7 @@ class LiveSource(Protocol):
         """How many posts one request can fetch by name. 0 if none can."""
 
     def feeds(self, address: Address) -> Sequence[Feed]:
-        """The feeds that together hold all that is written at this address."""
+        """Gives the feeds that together hold all that is written at this address."""
 
     def look_up(self, wanted: Mapping[str, Post | None]) -> Batch:
         """Fetches posts by name. Each comes with its stored copy, if there is one."""

@@ -44,6 +44,8 @@ _MISSHAPEN = (AssertionError, AttributeError, KeyError, RecursionError, TypeErro
 
 
 class Reddit:
+    """Follows subreddits, with the keys from the settings."""
+
     site = Site(REDDIT)
     lookup_size = _PAGE_SIZE
 
@@ -76,7 +78,7 @@ class Reddit:
         return [self._listing(address, "new", 1), self._listing(address, "comments", 10)]
 
     def look_up(self, wanted: Mapping[str, Post | None]) -> Batch:
-        """Reddit leaves out the posts that it does not know or will not show."""
+        """Fetches the posts in one request. Reddit leaves out those that it will not show."""
         names = ",".join(name for name in wanted if _ID.fullmatch(bare_id(name)))
         return self._get("api/info", {"id": names}).batch if names else Batch()
 

@@ -19,7 +19,7 @@ from rejoinder_stream.sources.live.addresses import Address
 from rejoinder_stream.sources.live.clock import Clock
 from rejoinder_stream.sources.live.protocol import Batch, Poll
 from rejoinder_stream.sources.reddit_json import parse_post
-from rejoinder_stream.sources.speech import unless_pictures
+from rejoinder_stream.sources.speech import post_content
 
 MOST_LINE_BYTES = 2**20
 
@@ -29,7 +29,7 @@ _END = b""
 
 
 class Stdin:
-    """It is its own one feed. Nothing can be fetched again: a change is another line."""
+    """Follows a stream, as its own one feed. Nothing is fetched again: a change is a new line."""
 
     lookup_size = 0
     key = "stdin"
@@ -71,7 +71,7 @@ class Stdin:
             self._lines.put(_END)
 
     def _stamped(self, post: Post) -> Post:
-        """The later of two lines about a post wins, even within one second."""
+        """Dates the copy so that the later of two lines about a post wins, even in one second."""
         stamp = max(int(self._clock.time()), self._stamps.get(post.name, 0) + 1)
         self._stamps[post.name] = stamp
         return replace(post, retrieved_at=stamp)
@@ -89,20 +89,18 @@ class Stdin:
             raise UnreadableError("thread_id is missing, and so is the title of an opening post")
 
         is_deleted = line.get("deleted") is True
-        content = Content(
-            is_removed=line.get("removed") is True and not is_deleted,
-            is_notice=line.get("notice") is True,
-            url=line.text("url"),
-        )
-        if not (is_deleted or content["is_removed"]):
+        is_removed = line.get("removed") is True and not is_deleted
+        is_notice = line.get("notice") is True
+        content = Content(is_removed=is_removed, is_notice=is_notice)
+        if not (is_deleted or is_removed):
             if is_comment:
                 line.required("text", "html")
-            content["body"] = unless_pictures(
-                line.text("text") or html_to_markdown(line.text("html"))
+            text = line.text("text") or html_to_markdown(line.text("html"))
+            content = post_content(
+                text, _author(line), self._pseudonyms, self.site.name, is_notice=is_notice
             )
             content["title"] = None if is_comment else line.text("title")
-            if line.get("author") not in (None, ""):
-                content["author"] = self._pseudonyms.of(_author(line), self.site.name)
+        content["url"] = line.text("url")
         if not is_comment:
             return self.site.submission(id_, community, created_at, **content)
         parent = line.name("parent_id") if line.get("parent_id") else None
@@ -111,7 +109,7 @@ class Stdin:
 
 
 def _author(line: Fields) -> str:
-    return line.text("author") if isinstance(line.get("author"), str) else line.name("author")
+    return line.name("author") if isinstance(line.get("author"), int) else line.text("author")
 
 
 def _parse(line: bytes) -> Fields:
