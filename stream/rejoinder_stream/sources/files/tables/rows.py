@@ -23,7 +23,9 @@ class Row(Cells):
     is_numbered = False  # its id is its number in the thread
     is_made_up = False  # its id is not the site's
 
-    def __init__(self, columns: Columns, cells: Cells, position: int = 0, progress: float = 1.0):
+    def __init__(
+        self, columns: Columns, cells: Cells, position: int = 0, progress: float = 1.0
+    ) -> None:
         super().__init__(cells)
         self.columns, self.position, self.progress = columns, position, progress
 

@@ -51,6 +51,8 @@ class _Place(NamedTuple):
 
 
 class Table:
+    """Surveys its rows once, when first asked, and then makes the posts of any one."""
+
     def __init__(
         self,
         rows: Rows,
