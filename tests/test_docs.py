@@ -8,6 +8,7 @@ import pytest
 import typer.main
 from markdown_it import MarkdownIt
 
+from rejoinder.errors import RejoinderError
 from rejoinder_cli.app import app
 from rejoinder_inference.folder.files import load_model
 from scripts.reference_docs import leaves, pages
@@ -79,12 +80,20 @@ def test_every_column_is_documented_and_the_examples_run(db):
     posts = [replace(post, subreddit="Cornell") for post in posts]
     posts.append(comment("foreign", body="Auf Deutsch."))
     feed(db, posts, [replace(posts[1], body=None, is_removed=True)])
-    for view in VIEWS.keys() - {"tag_probabilities"} | {"other_languages", "replies"}:
+    for view in VIEWS.keys() - {"tag_probabilities"} | {
+        "other_languages",
+        "replies",
+        "thread_titles",
+    }:
         section = STORE_PAGE.partition(f"### `{view}`")[2].partition("\n#")[0]
         for column in select(db, f"SELECT * FROM {view}")[0]:
             assert f"`{column}`" in section, (view, column)
+    with pytest.raises(RejoinderError) as refusal:
+        select(db, "SELECT * FROM nowhere")
+    for view in re.findall(r"^### `(\w+)`", STORE_PAGE, re.M):
+        assert view in str(refusal.value)
     queries = code_blocks(STORE_PAGE, "sql")
-    assert len(queries) == 12
+    assert len(queries) == 13
     for sql in queries:
         assert select(db, sql), sql
     (program,) = code_blocks(STORE_PAGE, "python")

@@ -42,7 +42,10 @@ from rejoinder.store.schema import (
 from rejoinder.store.thresholds import Thresholds
 from rejoinder.store.versions import Versions, of_version
 
-_VIEWS = "tagged_comments, comment_tags, tag_probabilities, replies and hourly_trends"
+_VIEWS = (
+    "tagged_comments, replies, thread_titles, comment_tags, tag_probabilities, hourly_trends, "
+    "branch_alerts or other_languages"
+)
 
 
 class Reader:

@@ -101,6 +101,14 @@ def test_an_age_erases_a_post_without_a_time_only_if_its_copy_is_that_old(db, ru
     assert with_text(db) == set()
 
 
+def test_a_query_shows_a_threads_title_until_it_is_purged(db, run):
+    feed(db, [submission("s", "A bridge"), comment("a")])
+    titles = "SELECT title FROM replies LEFT JOIN thread_titles USING (thread_id)"
+    assert select(db, titles) == [{"title": "A bridge"}]
+    run("purge", "--db", db, "--older-than", 0)
+    assert select(db, titles) == [{"title": None}]
+
+
 def test_abuse_below_a_purged_post_still_raises_an_alert(db, run):
     feed(db, [submission(), comment("a", body="0.5")], tagger=AsWritten())
     run("purge", "--db", db, "--older-than", 2)

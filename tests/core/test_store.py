@@ -224,6 +224,7 @@ def test_a_store_of_an_earlier_format_opens_whole(new_db, run, monkeypatch, revi
     alerts = "SELECT * FROM branch_alerts ORDER BY 1"
     assert select(old, alerts) == select(today, alerts) * (revision >= "0004")
     assert select(old, "SELECT name FROM posts WHERE is_purged IS NULL") == [{"name": "t1_b"}]
+    assert select(old, "SELECT title FROM thread_titles") == [{"title": posts[0].title}]
     totals = "SELECT * FROM subreddit_totals"
     assert select(old, totals) == select(today, totals)
 
@@ -248,7 +249,7 @@ def test_a_migration_lets_the_existing_roles_use_what_it_adds(postgres, run, mon
         assert run("migrate", "--db", store).status == 0
 
     server = db.partition("@")[2]
-    for view in ("other_languages", "branch_alerts"):
+    for view in ("other_languages", "branch_alerts", "thread_titles"):
         assert select(f"postgresql://{READER}:invented@{server}", f"SELECT * FROM {view}") == []
     with closing(Feedback(f"postgresql://{DASHBOARD}:invented@{server}")) as feedback:
         feedback.choose_threshold("first", 0.5)
