@@ -46,6 +46,9 @@ def test_a_moderator_finds_reads_and_settles_an_alert(fill, db):
     ]
     assert tab.link("Open the comment ↗").endswith("/r/field/comments/f/_/worse/?context=3")
     assert "Claimed by <i>Ann</i>" in tab.submit("Claim", {"Your name": "<i>Ann</i>"}).text
+    needed, _, taken = Tab("overview").text.partition("Someone has it")
+    assert ("1 alert" in needed, "Claimed" in needed) == (True, False)
+    assert "Claimed by <i>Ann</i>" in taken
     assert tab.submit("Handled", {"Note": MARKUP}).texts("td")[-1] == MARKUP
     assert tab.control("Note").value == ""
 

@@ -390,6 +390,7 @@ def test_the_webhook_can_be_tested_and_its_address_stays_secret(receiver, run, m
     assert "Set REJOINDER_WEBHOOK_URL" in run("alerts", "--test-webhook").error
     monkeypatch.setenv("REJOINDER_WEBHOOK_URL", receiver.url)
     assert (run("alerts", "--test-webhook").status, len(receiver.taken)) == (0, 1)
+    assert "reddit.com" not in str(receiver.taken)
     unreachable = Webhook(f"http://127.0.0.1:{free_port()}/invented-token", None)
     with pytest.raises(WebhookError, match="could not be reached") as raised:
         unreachable.send(Announcement("town", "s", "a", "", "", 1, [], "url", None))

@@ -104,6 +104,6 @@ def _send_a_test(settings: "Settings") -> None:
     if not (webhook := Webhook.of(settings)):
         raise RejoinderError("There is no webhook to test. Set REJOINDER_WEBHOOK_URL.")
     words = "A test from Rejoinder", "This alert is invented."
-    links = "https://www.reddit.com/", str(settings.dashboard_url or "") or None
-    webhook.send(Announcement("test", "", "", *words, 1.0, [], *links))
+    dashboard_url = str(settings.dashboard_url or "") or None
+    webhook.send(Announcement("test", "", "", *words, 1.0, [], None, dashboard_url))
     print("The webhook took the test message.")

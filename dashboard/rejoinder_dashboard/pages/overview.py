@@ -70,16 +70,20 @@ def _pulses(visit: Visit, status: Status) -> None:
 
 def _alerts(visit: Visit) -> str:
     recent = AlertList.load(visit, with_expired=False)
-    found = recent.in_states()
+    found, claimed = recent.in_states([State.OPEN]), recent.in_states([State.CLAIMED])
     count = counted(len(found), "alert") + " or more" * recent.is_cut
     drawn = markup.subheading("Needs someone", Link("alerts", count) if found else "")
     drawn += recent.draw(visit, found[:_ALERTS]) or markup.empty("No alert is open.")
-    if len(found) >= _ALERTS:
+    room = max(_ALERTS - len(found), 0)
+    if claimed := claimed[:room]:
+        drawn += markup.subheading("Someone has it", Link("alerts", "See all"))
+        drawn += recent.draw(visit, claimed)
+    if not (room := room - len(claimed)):
         return drawn
     # An archive's alerts have mostly expired, and are still its most telling branches.
     past = AlertList.load(visit, with_expired=True, most=_PAST_ALERTS)
     expired = sorted(past.in_states([State.EXPIRED]), key=lambda alert: alert.flagged_at)[::-1]
-    if expired := expired[: _ALERTS - len(found)]:
+    if expired := expired[:room]:
         drawn += markup.subheading("Expired lately", Link("alerts?show=expired", "See all"))
     return drawn + past.draw(visit, expired)
 
