@@ -144,3 +144,17 @@ def test_a_mistake_gets_one_line_and_makes_no_store(run, tmp_path, arguments, me
     (tmp_path / "letter.txt").write_text("Dear reader")
     assert message in run("replay", *arguments).error
     assert not (tmp_path / "rejoinder.db").exists()
+
+
+def test_a_post_with_anothers_id_is_rejected_by_its_file_and_line(run, db, tmp_path):
+    (tmp_path / "f.csv").write_text("id,parent,thread,text\na,,s,A\nb,a,s,B\nb,,s,C\nc,b,s,D")
+    run("replay", "f.csv", "--db", db)
+    rejected = select(db, "SELECT source, position FROM rejected")
+    assert rejected == [{"source": str(tmp_path / "f.csv"), "position": 4}]
+
+
+def test_a_second_run_says_that_it_has_filled_in_missing_times(run, tmp_path):
+    (tmp_path / "f.csv").write_text("id,parent,thread,text,wann\na,,s,Yes.,2024-03-01")
+    run("replay", "f.csv")
+    again = run("replay", "f.csv", "--column", "time=wann").out
+    assert "1 skipped: already tagged, but their missing times are now filled in" in again

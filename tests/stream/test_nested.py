@@ -60,6 +60,11 @@ SHAPES = {
         ],
     },
     "children": {"id": 1, "title": "One", "text": None, "children": TREE},
+    "a comment with its thread's number": {
+        "id": 1,
+        "title": "One",
+        "comments": [said("A", id=1, replies=[said("B", id=2)]), said("C", id=3)],
+    },
     "lists by other names": {
         "title": "One",
         "comment_forest": [said("A", replyList=[said("B")]), said("C")],
@@ -154,6 +159,15 @@ def test_a_comment_with_comments_below_it_is_no_opening_post():
     posts = read(json.dumps(saved), "saved.json")
     assert shape(posts) == {"A": None, "B": "A"}
     assert [post.id for post in posts] == ["1@saved", "2@saved"]
+
+
+@pytest.mark.parametrize(
+    ("own_text", "above_b"), [("", "One\n\nA"), ("A", "One\n\nA"), ("Well?", "A")]
+)
+def test_a_post_with_its_threads_id_opens_it_unless_the_thread_has_another_text(own_text, above_b):
+    posts = [said("A", id=4071, replies=[said("B")])]
+    thread = {"id": 4071, "title": "One", "text": own_text, "posts": posts}
+    assert shape(read(json.dumps(thread), "saved.json"))["B"] == above_b
 
 
 def test_a_reply_to_a_comment_that_is_only_a_placeholder_keeps_its_parent():

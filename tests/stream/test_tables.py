@@ -253,6 +253,22 @@ ONE, TWO = (f"https://www.reddit.com/r/town/comments/{thread}/a_title/" for thre
 LONG = "https://blog.example/" + "long-" * 40
 TWO_THREADS = {"A": "One", "B": "A", "C": "Two", "D": "C"}
 IMPLIED = {
+    "replies that say Re:, with or without a parent": """\
+id,reply_to,subject,text
+1,,One,
+2,1,Re: One,A
+3,2,RE: Re: One,B
+5,,Re: Two,C
+4,,Two,
+6,5,A new subject,D""",
+    "a comment by kind, with its thread's number": """\
+type,id,parent,thread,title,text
+topic,1,,1,One,
+comment,1,,1,,A
+comment,2,1,1,,B
+topic,2,,2,Two,
+comment,3,,2,,C
+comment,4,3,2,,D""",
     "threads by parents, in any order": """\
 id,parent,title,text
 4,3,,B
@@ -420,6 +436,23 @@ def test_a_workbook_may_hold_both_tables_and_other_sheets(caplog):
     sources = find_sources([Path("forum.xlsx")], PSEUDONYMS)
     assert shape([entry.record for source in sources for entry in source.read()]) == TWO_THREADS
     assert "Passing over forum.xlsx (Notes)" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("days", "is_time"),
+    [
+        ({"Posted": [1, 1]}, True),
+        ({"Wann": [1, 2], "Joined": [3, 4], "Stand": [5, 5]}, True),
+        ({"Scraped": [1, 2]}, False),
+        ({"Wann": [1, 2], "Seit": [3, 4]}, False),
+    ],
+)
+def test_a_workbooks_date_cells_are_the_time_unless_they_may_be_something_else(days, is_time):
+    dates = {name: [pd.Timestamp(2024, 3, day) for day in each] for name, each in days.items()}
+    table = pd.DataFrame({"id": [1, 2], "parent": "", "thread": "s", "text": "A"} | dates)
+    table.to_excel(saved := io.BytesIO(), index=False)
+    expected = datetime(2024, 3, 1, tzinfo=UTC) if is_time else UNKNOWN_TIME
+    assert read(saved.getvalue(), "forum.xlsx")[0].created_at == expected
 
 
 def test_parents_that_are_no_rows_id_are_pointed_out(caplog):

@@ -56,6 +56,7 @@ def replay_in_memory(
 class _Posts:
     posts: Sequence[Post]
     name: str = ""
+    full_name: str = ""
     identity: str = ""
     size: int = 1
 

@@ -30,6 +30,7 @@ _LARGEST_BATCH = 2048
 _SECONDS_A_LARGE_BATCH = 0.5
 _SMALLEST_TIMED_BATCH = 16
 _SECONDS_BETWEEN_LOOKS = 0.2  # at posts that another process has leased
+_ID_IS_TAKEN = "another post has this id, under a different parent, thread or forum"
 
 log = logging.getLogger(__name__)
 
@@ -66,19 +67,21 @@ class Pipeline:
         checkpoints: Sequence[Checkpoint] = (),
     ) -> None:
         """Store these posts and the source's new position, in one transaction."""
-        self._record(posts, rejections, checkpoints, claim_for=None)
+        self._record(posts, rejections, checkpoints, places=(), claim_for=None)
 
     def record_and_tag(
         self,
         posts: Sequence[Post],
         rejections: Sequence[Rejection] = (),
         checkpoints: Sequence[Checkpoint] = (),
+        places: Sequence[tuple[str, int]] = (),
     ) -> None:
         """Record a batch, and tag the new posts that can be tagged at once.
 
         That spares reading them back. But unlike `record`, it needs the model to be up.
+        `places` has each post's file and position, for a rejection to name.
         """
-        if snapshot := self._record(posts, rejections, checkpoints, self.adopt_model()):
+        if snapshot := self._record(posts, rejections, checkpoints, places, self.adopt_model()):
             self._tag(snapshot)
 
     def expect(self, posts: Sequence[Post], before: Sequence[Post]) -> None:
@@ -179,6 +182,7 @@ class Pipeline:
         posts: Sequence[Post],
         rejections: Sequence[Rejection],
         checkpoints: Sequence[Checkpoint],
+        places: Sequence[tuple[str, int]],
         claim_for: str | None,
     ) -> Snapshot | None:
         snapshot = None
@@ -186,7 +190,8 @@ class Pipeline:
             if claim_for:
                 transaction.versions.hold(claim_for)
             changes = record(transaction, posts, claims=bool(claim_for))
-            rejections = [*rejections, *changes.rejections]
+            refused = (places[i] if places else (posts[i].name, 0) for i in changes.refused)
+            rejections = [*rejections, *(Rejection(*place, _ID_IS_TAKEN) for place in refused)]
             transaction.reject(rejections)
             transaction.checkpoints.move(checkpoints)
             if claim_for and changes.claimed:

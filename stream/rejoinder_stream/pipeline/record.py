@@ -4,19 +4,19 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from rejoinder.domain.post import SECOND_HAND, Post, Rejection, merge, parse_name
+from rejoinder.domain.post import SECOND_HAND, Post, merge, parse_name
 from rejoinder.store import leases
 from rejoinder.store.posts import StoredPost
 from rejoinder.store.writer import Transaction
 from rejoinder_stream.pipeline.branches import find_loops
 from rejoinder_stream.pipeline.snapshot import with_descendants
-from rejoinder_stream.pipeline.stats import ALREADY_STORED, NO_TEXT
+from rejoinder_stream.pipeline.stats import ALREADY_STORED, NO_TEXT, NOW_DATED
 
 
 @dataclass(slots=True)
 class Changes:
     posts: dict[str, StoredPost] = field(default_factory=dict)
-    rejections: list[Rejection] = field(default_factory=list)
+    refused: list[int] = field(default_factory=list)  # which copies have another post's id
     skipped: Counter[str] = field(default_factory=Counter)
     retitled: set[str] = field(default_factory=set)  # threads
     dated: list[Post] = field(default_factory=list)  # stored without a time, which is now known
@@ -66,13 +66,12 @@ def _in(subreddit: str, post: Post) -> Post:
 def _apply_copies(copies: Iterable[Post], stored: Mapping[str, StoredPost]) -> Changes:
     changes = Changes()
     comments_read: Counter[str] = Counter()
-    for copy in copies:
+    for index, copy in enumerate(copies):
         current = changes.posts.get(copy.name) or stored.get(copy.name)
         if current is None:
             changes.posts[copy.name] = StoredPost(copy, link=copy.parent)
         elif _is_another_post(copy, current.post):
-            cause = "another post has this id, under a different parent, thread or forum"
-            changes.rejections.append(Rejection(copy.name, 0, cause))
+            changes.refused.append(index)
             continue
         elif (revised := _revise(current, copy)) != current:
             changes.posts[copy.name] = revised
@@ -85,13 +84,13 @@ def _apply_copies(copies: Iterable[Post], stored: Mapping[str, StoredPost]) -> C
             changes.retitled.add(after.thread_id)
         if before and after.is_deleted and _what_is_personal(after) != _what_is_personal(before):
             changes.has_erased = True
-        if before and after.has_time and not before.has_time:
+        if is_dated := before and after.has_time and not before.has_time:
             changes.dated.append(after)
         is_fresh = not before or _what_is_tagged(after) != _what_is_tagged(before)
         if not after.text:
             changes.skipped[NO_TEXT] += count
         elif count > is_fresh:
-            changes.skipped[ALREADY_STORED] += count - is_fresh
+            changes.skipped[NOW_DATED if is_dated else ALREADY_STORED] += count - is_fresh
     return changes
 
 

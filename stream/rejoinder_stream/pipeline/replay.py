@@ -20,6 +20,7 @@ _LONGEST_LULL_SECONDS = 10.0
 @dataclass(slots=True)
 class Batch:
     posts: list[Post] = field(default_factory=list)
+    places: list[tuple[str, int]] = field(default_factory=list)  # each post's file and position
     rejections: list[Rejection] = field(default_factory=list)
     filtered_out: int = 0
     position: int = 0
@@ -68,6 +69,7 @@ def batches(
                     batch = Batch()
                 pace.wait()
             batch.posts.append(record)
+            batch.places.append((source.full_name, position))
         batch.position, batch.progress = position, progress
         is_full = len(batch.posts) + len(batch.rejections) >= size
         if is_full or batch.filtered_out >= _LINES_A_CHECKPOINT:
@@ -106,7 +108,7 @@ def replay(
         for batch in read if pace else _one_ahead(read, pipeline):
             pipeline.stats.skipped[FILTERED_OUT] += batch.filtered_out
             read_so_far = Checkpoint(key, batch.position)
-            pipeline.record_and_tag(batch.posts, batch.rejections, [read_so_far])
+            pipeline.record_and_tag(batch.posts, batch.rejections, [read_so_far], batch.places)
             if not pipeline.stats.submissions:
                 # Submissions are read first, so there are none to wait for.
                 pipeline.release_top_level(batch.posts)

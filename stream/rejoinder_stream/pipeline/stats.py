@@ -10,6 +10,7 @@ from rejoinder.domain.result import Result
 # Why a comment was not tagged.
 NO_TEXT = "deleted or empty"
 ALREADY_STORED = "already stored"
+NOW_DATED = "already tagged, but their missing times are now filled in"
 FILTERED_OUT = "outside the filters"
 READ_EARLIER = "read in an earlier run"
 SET_ASIDE = "set aside, since the model fails on it; `rejoinder status` says why"

@@ -29,7 +29,7 @@ class _Community(msgspec.Struct):
 
 
 class Demo:
-    name = "Invented discussions"
+    name = full_name = "Invented discussions"
     identity = "demo"
     size = 1
 

@@ -23,6 +23,10 @@ class Source(Protocol):
     def name(self) -> str: ...
 
     @property
+    def full_name(self) -> str:
+        """With its folder, as a rejection gives it."""
+
+    @property
     def identity(self) -> str:
         """Changes when the contents do, so that a checkpoint is never applied to other contents."""
 

@@ -30,7 +30,8 @@ _ALIASES = {
     "time": "created_utc created_at timestamp created datetime date_time posted_at published_at"
     " published creation_date create_time "
     "created_time created_date date_created time_parsed date_gmt date_utc date_unixtime "
-    "publish_date date time",
+    "publish_date date time | posted posted_on posted_date date_posted time_posted created_on "
+    "published_on sent_at date_sent submitted_at written_at",
     "author": "author username user_name user speaker poster by from commenter "
     + " ".join(map("_".join, product(_PEOPLE, _THEIR_NAMES))),
     "title": "title subject headline",

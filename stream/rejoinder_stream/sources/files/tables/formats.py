@@ -1,8 +1,10 @@
 """The rows of a CSV file, a Parquet file or a workbook's sheet, with every cell as text."""
 
+import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from datetime import datetime
 from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING
@@ -21,6 +23,9 @@ Format = Callable[[RecordFile, GivenColumns], Iterator[Row]]
 _NO_HEADER = "it is neither JSON nor a table with a header, in UTF-8 or Windows-1252"
 _ROWS_A_READ = 1000
 _ROLES_IN_A_HEADER = 3
+_OTHER_TIMES = re.compile(
+    r"join|regist|since|birth|last|edit|updat|modif|scrap|crawl|retriev|fetch|collect|export", re.I
+)
 
 
 def csv_rows(file: RecordFile, given: GivenColumns) -> Iterator[Row]:
@@ -86,10 +91,25 @@ def sheet_rows(sheet: str, file: RecordFile, given: GivenColumns) -> Iterator[Ro
             raise NoTableError("it is empty")
         header = max(top, key=partial(_fit, given))
         columns, start = Columns(header, given), top.index(header) + 1
+        if "time" not in columns:
+            sample = list(islice(cells.values, start, start + _ROWS_A_READ))
+            columns = Columns(header, {**_time_by_cells(columns, sample), **given})
         for position, row in enumerate(chain(top[start:], rows), start=start + 1):
             if any(row):
                 values = row + [""] * (len(header) - len(row))
                 yield Row(columns, columns.cells(values), position, min(position / height, 1))
+
+
+def _time_by_cells(columns: Columns, rows: Sequence[Sequence[object]]) -> GivenColumns:
+    """Names the time, where just one unused column has dates that could be the posts' own."""
+    found = []
+    for place, name in enumerate(columns.names):
+        dates = [cell for row in rows for cell in row[place : place + 1] if type(cell) is datetime]
+        is_free = name and place not in columns.places_read and not _OTHER_TIMES.search(name)
+        # A date that most rows repeat is the writer's or the export's.
+        if is_free and 2 * len(set(dates)) > sum(map(any, rows)):
+            found.append(name)
+    return {"time": found[0]} if len(found) == 1 else {}
 
 
 @contextmanager

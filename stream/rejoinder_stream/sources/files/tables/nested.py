@@ -11,7 +11,7 @@ from rejoinder_stream.sources.files.json_file import decode, json_texts
 from rejoinder_stream.sources.files.links import as_id
 from rejoinder_stream.sources.files.tables.columns import Cells, Columns, GivenColumns
 from rejoinder_stream.sources.files.tables.formats import as_text
-from rejoinder_stream.sources.files.tables.rows import Row
+from rejoinder_stream.sources.files.tables.rows import SMALL_NUMBER, Row
 
 MAX_DOCUMENT_CHARACTERS = 128 * 1024 * 1024
 
@@ -110,6 +110,10 @@ class _Walker:
             if not row.id:
                 said = (row.get(role) for role in ("parent", "time", "text"))
                 row["id"], row.is_made_up = as_id(" ".join(map(str, said))), True
+        # Some forums give the opening post its thread's id, and others count the two apart.
+        if row.id == above.get("thread") and row["text"] != above.get("text"):
+            is_chance = SMALL_NUMBER.fullmatch(row.id) and not row["title"]
+            row.is_held = bool(above.get("text") or is_chance)
         row.update({role: above[role] for role in _INHERITED if above.get(role) and not row[role]})
         return row
 
@@ -142,7 +146,7 @@ def _is_record(columns: Columns, replies: Node, is_enclosed: bool) -> bool:
 
 def _below(row: Row) -> Cells:
     parent = "" if row["kind"] == "submission" else row["id"]
-    return {role: row[role] for role in _INHERITED if role in row} | {"parent": parent}
+    return {role: row[role] for role in (*_INHERITED, "text") if role in row} | {"parent": parent}
 
 
 def _unwrapped(node: Node) -> Node:

@@ -6,6 +6,8 @@ from rejoinder.domain.post import SUBMISSION, bare_id
 from rejoinder_stream.sources.files.links import as_id, reddit_link
 from rejoinder_stream.sources.files.tables.columns import Cells, Columns
 
+SMALL_NUMBER = re.compile(r"\d{1,3}")  # which a thread and a comment may share by chance
+
 _NOBODY = ("", "0", "-1", "none", "null", "nan", "na", "<na>", "n/a", "#n/a", "\\n", "root")
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
 _PLACE = re.compile(r"\d++(?:[._/-]\d++)*+")
@@ -18,6 +20,7 @@ class Row(Cells):
     fault: str | None = None  # why it cannot be read
     opens = False  # it is an opening post, unless the table as a whole shows otherwise
     may_be_chance = False  # it opens only by having its thread's id, and that is a small number
+    is_held = False  # a JSON record holds it as a comment, whatever its id
     is_linked = False  # a link to Reddit gave its thread
     is_implied = False  # other records gave its thread
     is_numbered = False  # its id is its number in the thread
@@ -59,6 +62,10 @@ class Row(Cells):
         kind = self["kind"].lower()
         is_post = kind == "post" and not self["thread"]
         return is_post or kind in _OPENING_KINDS or self["id"].startswith(SUBMISSION)
+
+    @property
+    def is_called_comment(self) -> bool:
+        return self.is_held or self["kind"].lower() in ("comment", "reply")
 
     def read_links(self) -> None:
         """Fills in what its addresses tell of its thread, and Reddit's also of its id and forum."""

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from rejoinder.domain.post import SUBMISSION
 from rejoinder_stream.sources.files.links import as_id
 from rejoinder_stream.sources.files.tables.columns import Columns
-from rejoinder_stream.sources.files.tables.rows import Row, id_in, is_nobody
+from rejoinder_stream.sources.files.tables.rows import SMALL_NUMBER, Row, id_in, is_nobody
+from rejoinder_stream.sources.files.tables.threads import REPLY_MARK
 
 # An id in mixed case is random, as YouTube's are, so only a dot can part it.
 _PATH = re.compile(r"(.+)\.([^.]+)|([^A-Z]+|[^a-z]+)[_/-]([^_/-]+)")
-_SMALL_NUMBER = re.compile(r"\d{1,3}")
 
 
 class Structure:
@@ -32,7 +32,7 @@ class Structure:
         self._parents: dict[str, str] = {}
         self._roots: dict[str, tuple[bool, str]] = {}  # whether it surely opens; its title
         self._threads: dict[str, str] = {}
-        self._replies_have_titles = False
+        self._titled: Counter[bool] = Counter()  # comments, by whether they have a title but "Re:"
 
         row = None
         for row in rows:
@@ -45,15 +45,13 @@ class Structure:
         # An address that rows share is their thread's, and not their own.
         is_shared = "" not in self._pages and len(self._pages) < self._pages.total()
         self._is_by_page = is_shared and self._comment_columns is not None
-        for root, (opens, title) in self._roots.items():
-            opens = opens or (bool(title) and not self._replies_have_titles)
-            self._threads[root] = root if opens else as_id(title or table_name)
+        self._place_roots(table_name)
 
     def complete(self, row: Row) -> None:
         """Fills in the row's id, parent and thread, and marks how it came by them."""
         own, row.opens = row.id, _opens(row)
         if row.opens and own == row.thread and "parent" in row.columns:
-            row.may_be_chance = bool(_SMALL_NUMBER.fullmatch(own)) and not _is_called_opening(row)
+            row.may_be_chance = bool(SMALL_NUMBER.fullmatch(own)) and not _is_called_opening(row)
 
         if "parent" not in row:
             # In JSON, a comment at top level may simply lack the key.
@@ -97,8 +95,22 @@ class Structure:
             self._roots[own] = opens, row["title"]
         elif parent.startswith(SUBMISSION):
             self._threads[own] = id_in(parent)
-        if row["title"] and (row.columns.is_of_comments or not is_nobody(parent)):
-            self._replies_have_titles = True
+        if row["title"] and row.columns.is_of_comments:
+            self._titled[True] += 1
+        elif not (is_nobody(parent) or row.columns.is_of_comments):
+            self._titled[_is_subject(row["title"])] += 1
+
+    def _place_roots(self, table_name: str) -> None:
+        """Has each row without a parent open a thread, or else join the one that it names."""
+        titles_open = self._titled[True] < max(self._titled[False], 1)
+        opened = {}
+        for root, (opens, title) in self._roots.items():
+            if opens or (titles_open and _is_subject(title)):
+                self._threads[root] = opened[title] = root
+        for root, (_, title) in self._roots.items():
+            subject = REPLY_MARK.sub("", title)
+            named = opened.get(subject) if subject != title else None
+            self._threads.setdefault(root, named or as_id(subject or table_name))
 
     def _thread_above(self, own: str) -> str:
         """Climbs the parents. What the top one answers, if it is in no row, is the thread."""
@@ -129,11 +141,15 @@ def _opens(row: Row) -> bool:
         return False
     if _is_called_opening(row):
         return True
-    if row.columns.is_of_comments and (row.id or "id" not in row):
+    if row.is_called_comment or (row.columns.is_of_comments and (row.id or "id" not in row)):
         return False
     if row.id and row.thread:
         return row.id == row.thread
     return bool(row["title"]) and ("thread" in row or "parent" not in row)
+
+
+def _is_subject(title: str) -> bool:
+    return bool(title) and not REPLY_MARK.match(title)
 
 
 def _is_called_opening(row: Row) -> bool:

@@ -96,8 +96,8 @@ def _all_hang_from_titled_roots(threads: Collection[Thread]) -> bool:
 
 def _has_own_title(row: Row) -> bool:
     """Whether the row has a title that may be its own, and nothing says that it is a comment."""
-    columns, kind = row.columns, row["kind"].lower()
-    is_comment = columns.is_of_comments or columns.is_export or kind in ("comment", "reply")
+    columns = row.columns
+    is_comment = columns.is_of_comments or columns.is_export or row.is_called_comment
     # On Reddit, an opening post's id is always its thread's.
     is_placed = columns.is_reddits or row.is_linked or row.is_numbered or row.is_implied
     has_title = "title" in columns and bool(row["title"]) and not REPLY_MARK.match(row["title"])
