@@ -4,6 +4,7 @@ SQLAlchemy would spend longer on each value than the database does, so these go 
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import Any, Literal
 
 import msgspec
@@ -59,7 +60,7 @@ def insert_rows(connection: sa.Connection, table: sa.Table, columns: Columns, ro
     try:
         with connection.connection.cursor() as cursor, cursor.copy(statement) as copy:  # type: ignore[attr-defined]
             copy.set_types(_types(connection.dialect, table, columns))
-            for row in rows:
+            for row in _plain_rows(rows):
                 copy.write_row(row)
     except psycopg.Error as error:
         raise sa.exc.DBAPIError.instance(statement, None, error, psycopg.Error) from None
@@ -111,7 +112,7 @@ def _execute(
         if isinstance(table.c[name].type, UtcTime):
             for row in rows:
                 row[place] = row[place] and UtcTime.spell(row[place])
-    connection.exec_driver_sql(statement, list(map(tuple, rows)))
+    connection.exec_driver_sql(statement, list(map(tuple, _plain_rows(rows))))
 
 
 def _insert(dialect: sa.Dialect, table: sa.Table, columns: Columns) -> str:
@@ -160,4 +161,16 @@ def _quoted(columns: Iterable[str]) -> str:
 
 
 def _json(values: Sequence[object]) -> str:
-    return msgspec.json.encode(values).decode()
+    return msgspec.json.encode(values, enc_hook=_plain).decode()
+
+
+def _plain_rows(rows: list[list[Any]]) -> Rows:
+    plain: Rows = msgspec.to_builtins(rows, builtin_types=[datetime], enc_hook=_plain)
+    return plain
+
+
+def _plain(value: Any) -> object:
+    """Give the built-in form of a value from pandas or NumPy, which SQLite would store as bytes."""
+    if isinstance(value, datetime):
+        return datetime.combine(value.date(), value.timetz())
+    return str(value) if isinstance(value, str) else value.item()

@@ -1,6 +1,8 @@
 import sqlite3
 from contextlib import closing
 
+import numpy as np
+import pandas as pd
 import psycopg
 import pytest
 import sqlalchemy as sa
@@ -14,7 +16,7 @@ from rejoinder.domain.alerts import State
 from rejoinder.domain.tags import SIGNALS, TAG_NAMES, TAGS
 from rejoinder.errors import OutageError, RejoinderError
 from rejoinder.store import schema
-from rejoinder.store.bulk import insert_rows
+from rejoinder.store.bulk import among, insert_rows, upsert
 from rejoinder.store.database import Database
 from rejoinder.store.engines import Access
 from rejoinder.store.feedback import Feedback
@@ -168,6 +170,23 @@ def test_what_is_not_a_store_is_named_and_left_alone(tmp_path):
         with pytest.raises(RejoinderError, match=cause):
             opener(tmp_path / name)
     assert sorted(file.name for file in tmp_path.iterdir()) == ["letter.db", "other.db"]
+
+
+@pytest.mark.parametrize("is_new", [True, False], ids=["inserted", "upserted"])
+def test_a_data_frames_values_are_stored_as_the_plain_ones(db, is_new):
+    plain = {"name": "t3_s", "thread_id": "s", "subreddit": "town", "created_at": START}
+    plain |= {"is_notice": True, "edited_at": 7, "retrieved_at": 8}
+    given = {name: np.array([value])[0] for name, value in plain.items()}
+    given["created_at"] = pd.Timestamp(START).tz_convert("Asia/Tokyo")
+    stored = sa.select(*schema.posts.c[tuple(plain)]).where(among(schema.posts.c.name, "names"))
+    with closing(Database(db, Access())) as database:
+        database.migrate()
+        with database.transaction() as connection:
+            if is_new:
+                insert_rows(connection, schema.posts, tuple(given), [list(given.values())])
+            else:
+                upsert(connection, schema.posts, [given])
+            assert connection.execute(stored, {"names": [given["name"]]}).one()._asdict() == plain
 
 
 def test_a_connection_that_is_lost_in_a_bulk_write_is_an_outage(postgres):
