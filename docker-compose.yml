@@ -141,7 +141,7 @@ services:
     <<: *stream
     command: [worker, --metrics-port, "9100"]
     environment:
-      <<: [*store, *kafka, *alerts]
+      <<: [*store, *secret, *kafka, *alerts]
       REJOINDER_TRITON: triton:8001
       REJOINDER_ORPHAN_SECONDS: ${REJOINDER_ORPHAN_SECONDS:-}
       REJOINDER_BATCH_SIZE: ${REJOINDER_BATCH_SIZE:-}

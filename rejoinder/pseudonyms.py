@@ -14,6 +14,8 @@ from rejoinder.domain.post import REDDIT
 from rejoinder.errors import RejoinderError
 from rejoinder.settings import Settings
 
+HASHED = "h_"  # what `Pseudonyms.hashed` starts with
+
 
 def is_pseudonym(text: str) -> bool:
     return re.fullmatch(r"u_[0-9a-f]{16}", text) is not None
@@ -37,6 +39,10 @@ class Pseudonyms:
     def unless_one_already(self, author: str, site: str) -> str:
         """For a file that says it is our own export. A name in it must still never be stored."""
         return author if is_pseudonym(author) else self.of(author, site)
+
+    def hashed(self, pseudonym: str, post_name: str) -> str:
+        """Stands for one post's writer. Only the secret links it to them, or to another post."""
+        return HASHED + self._digest(f"writer of {post_name} :{pseudonym}")
 
     @property
     def fingerprint(self) -> str:

@@ -1,7 +1,7 @@
 """Purging: text and authors go for good, and results stay."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -20,6 +20,7 @@ _POSTS_A_TRANSACTION = 1000
 _PAUSE_SECONDS = 0.02  # between batches, in which SQLite's other writers get their turn
 
 _has_text = posts.c.body.is_not(None) | posts.c.title.is_not(None)
+_writer = sa.func.coalesce(posts.c.author, posts.c.former_author)
 _may_return = posts.c.is_removed & ~posts.c.is_final
 
 
@@ -33,6 +34,12 @@ class Purge:
     site: str | None = None
     # Whether to keep what the posts since `before` answer, and their threads' opening posts.
     spares_context: bool = False
+    hashed: Callable[[str, str], str] | None = None  # `Pseudonyms.hashed`, to find former authors
+
+    def is_by_author(self, name: str, writer: str) -> bool:
+        """Whether a post's stored writer, be that a pseudonym or its hash, is among `authors`."""
+        hashes = (self.hashed(author, name) for author in self.authors) if self.hashed else ()
+        return writer in self.authors or writer in hashes
 
 
 @dataclass(slots=True)
@@ -70,20 +77,20 @@ class Erasure:
 
     def without_author(self, purge: Purge) -> int:
         """Counts the texts within its other filters that no author's name can find."""
-        is_unclaimed = posts.c.author.is_(None) & posts.c.former_author.is_(None)
-        counted = sa.select(sa.func.count()).where(*_in_scope(purge), _has_text, is_unclaimed)
+        counted = sa.select(sa.func.count()).where(*_in_scope(purge), _has_text, _writer.is_(None))
         return int(self._read(counted)[0])
 
     def _batches(self, purge: Purge) -> Iterator[Sequence[sa.Row[*tuple[Any, ...]]]]:
         chosen = sa.select(
             *posts.c["name", "thread_id"],
+            _writer.label("writer"),
             _has_text.label("has_text"),
             _is_context(purge).label("is_context"),
             _is_undated(purge).label("is_undated"),
         ).where(*_in_scope(purge), _has_text | _may_return)
         if purge.authors:
-            author = sa.func.coalesce(posts.c.author, posts.c.former_author)
-            chosen = chosen.where(author.in_(purge.authors))
+            may_be_hashed = posts.c.former_author.is_not(None)
+            chosen = chosen.where(posts.c.author.in_(purge.authors) | may_be_hashed)
         last = ""
         while True:
             batch = chosen.where(posts.c.name > last).order_by(posts.c.name)
@@ -91,7 +98,7 @@ class Erasure:
                 rows = connection.execute(batch.limit(_POSTS_A_TRANSACTION)).all()
             if not rows:
                 return
-            yield rows
+            yield [r for r in rows if not purge.authors or purge.is_by_author(r.name, r.writer)]
             last = rows[-1].name
 
     def _erase(self, names: list[str], threads: set[str]) -> None:

@@ -44,7 +44,7 @@ def drop_model(database: Database, version: str) -> Iterator[int]:
 
 
 def _require_unused(connection: sa.Connection, version: str) -> None:
-    lock(connection, LOCK, shared=True)
+    lock(connection, LOCK)  # not shared, since a post that gains its time moves every rollup
     model = connection.execute(model_versions.select().filter_by(version=version)).first()
     if model is None:
         raise RejoinderError(f"The store has no model {version}. `drop-model` alone lists them.")

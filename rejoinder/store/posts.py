@@ -52,6 +52,11 @@ _PRESENT = sa.select(posts.c.name).where(IS_NAMED)
 _SETTLED = _PRESENT.where(~posts.c.is_due)
 _REPLIES = sa.select(posts.c.name, posts.c.link).where(among(posts.c.link, "names"))
 _LINKS_ABOVE = _links_above()
+_COMMUNITY = (
+    sa.select(posts.c.subreddit)
+    .filter_by(thread_id=sa.bindparam("thread"), site=sa.bindparam("site"))
+    .limit(1)
+)
 
 
 class Posts:
@@ -63,6 +68,11 @@ class Posts:
 
     def absent(self, names: set[str]) -> set[str]:
         return names - set(self._connection.scalars(_PRESENT, {"names": names}).all())
+
+    def community_of(self, thread: str, site: str) -> str | None:
+        """Give the community that a thread is stored under, if any of its posts is stored."""
+        found: str | None = self._connection.scalar(_COMMUNITY, {"thread": thread, "site": site})
+        return found
 
     def add(self, new: Collection[StoredPost], lease: timedelta | None = None) -> list[str]:
         """Store new posts, and name those that need not wait for a parent that is missing or due.

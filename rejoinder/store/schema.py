@@ -79,6 +79,7 @@ posts = sa.Table(
     sa.Column("source_id", sa.Text, nullable=False, server_default=""),
     sa.Column("url", sa.Text),
     sa.Column("is_final", sa.Boolean, nullable=False, server_default=sa.false()),
+    # For purges: `Pseudonyms.hashed`. A deleted account's text may have the plain pseudonym.
     sa.Column("former_author", sa.Text),
     # Whether a purge took its text. Null where that was gone before the store told the two apart.
     sa.Column("is_purged", sa.Boolean, server_default=sa.false()),

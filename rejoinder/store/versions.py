@@ -89,9 +89,13 @@ class Versions:
     def tagging(self) -> str:
         return self._connection.scalar(_TAGGING_VERSION) or ""
 
+    def hold_all(self) -> None:
+        """Let no model come or go until the transaction ends. Call it before locking a thread."""
+        lock(self._connection, LOCK, shared=True)
+
     def hold(self, version: str) -> None:
         """Keep this the tagging model until the transaction ends."""
-        lock(self._connection, LOCK, shared=True)
+        self.hold_all()
         if (tagging := self._connection.scalar(_TAGGING_VERSION)) != version:
             raise ModelChangedError(
                 f"Another process has moved this store to model {tagging}. "

@@ -21,6 +21,7 @@ from tests.invented import (
     feed,
     select,
     submission,
+    write_dump,
 )
 
 NOW = datetime.now(UTC).replace(microsecond=0)
@@ -117,10 +118,11 @@ def test_abuse_below_a_purged_post_still_raises_an_alert(db, run):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_a_name_finds_the_text_of_an_account_that_has_since_been_deleted(db, run, order):
+@pytest.mark.parametrize("pseudonyms", [PSEUDONYMS, None], ids=["with the secret", "without"])
+def test_a_name_finds_the_text_of_an_account_that_was_deleted_later(db, run, order, pseudonyms):
     anns = POSTS[2]
     copies = [[anns], [replace(anns, author=None, retrieved_at=9)]][::order]
-    feed(db, [comment("nobodys", author=None)], *copies)
+    feed(db, [comment("nobodys", author=None)], *copies, pseudonyms=pseudonyms)
     assert (comments_in(db)["anns"]["author"], with_text(db)) == (None, {"anns", "nobodys"})
     said = run("purge", "--db", db, "--author", "ann").out
     assert (with_text(db), "author of 1 other post was never known" in said) == ({"nobodys"}, True)
@@ -135,16 +137,48 @@ def test_an_approval_does_not_bring_back_a_post_that_was_purged_while_removed(db
     assert with_text(db) == set()
 
 
-def test_a_name_finds_a_removed_post_and_keeps_it_from_returning(db, run):
+@pytest.mark.parametrize("typed", ["ann", PSEUDONYMS.of("ann")])
+def test_a_name_finds_a_removed_post_and_keeps_it_from_returning(db, run, typed):
     anns = replace(POSTS[2], retrieved_at=1)
-    removed = replace(anns, body=None, author=None, is_removed=True, retrieved_at=2)
     opening = parse_post(Fields(dump_submission(author="Ann", selftext="[removed]")), PSEUDONYMS)
-    feed(db, [opening, anns], [removed])
-    assert anns.author not in str([all_views(db), select(db, "SELECT * FROM replies")])
-    run("purge", "--db", db, "--author", "ann")
+    feed(db, [opening, anns], [removal_of(anns)], pseudonyms=PSEUDONYMS)
+    run("purge", "--db", db, "--author", typed)
     feed(db, [replace(anns, retrieved_at=3)])
     left = "SELECT name FROM posts WHERE coalesce(title, body, author, former_author) IS NOT NULL"
     assert select(db, left) == []
+
+
+def removal_of(post):
+    return replace(post, body=None, author=None, is_removed=True, retrieved_at=2)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("pseudonyms", [PSEUDONYMS, None], ids=["with the secret", "without"])
+def test_no_reader_can_link_removed_posts_to_their_writer_or_each_other(db, pseudonyms, order):
+    ann = PSEUDONYMS.of("Ann")
+    anns = [comment(name, author=ann, retrieved_at=1) for name in "ab"]
+    named = replace(removal_of(comment("c")), former_author=ann)
+    feed(db, *[anns, [*map(removal_of, anns), named]][::order], pseudonyms=pseudonyms)
+    rows = select(db, "SELECT * FROM posts")
+    assert ann not in str(rows)
+    assert len({row["former_author"] for row in rows} - {None}) == (3 if pseudonyms else 0)
+
+
+def test_a_name_leaves_the_removed_posts_of_others_free_to_return(db, run, monkeypatch):
+    monkeypatch.setattr("rejoinder.store.erasure._POSTS_A_TRANSACTION", 1)
+    posts = [comment(name, author=PSEUDONYMS.of(name), retrieved_at=1) for name in ("ann", "bob")]
+    removals = [removal_of(post) for post in posts]
+    feed(db, posts, removals, removals, pseudonyms=PSEUDONYMS)
+    run("purge", "--db", db, "--author", "bob")
+    feed(db, [replace(post, retrieved_at=3) for post in posts])
+    assert with_text(db) == {"ann"}
+
+
+def test_a_name_finds_a_post_that_a_replay_saw_removed(run, tmp_path):
+    opening = dump_submission(author="Ann", selftext="[removed]")
+    run("replay", write_dump(tmp_path / "dump.ndjson", [opening]))
+    assert PSEUDONYMS.of("ann") not in str(select("rejoinder.db", "SELECT * FROM posts"))
+    assert "authors of 1 post" in run("purge", "--author", "ann").out
 
 
 def test_a_purge_keeps_to_one_site(db, run):
@@ -290,7 +324,8 @@ def test_a_purge_that_would_miss_is_refused(run, tmp_path):
     with Store("rejoinder.db") as store:
         store.require_secret("another")
     assert "has no thread 'x'" in run("purge", "--thread", "x").error
-    assert "another secret" in run("purge", "--author", "ann").error
+    for author in ("ann", PSEUDONYMS.of("ann")):
+        assert "another secret" in run("purge", "--author", author).error
 
 
 def test_retag_runs_the_shipped_model_and_keeps_the_old_results(db, run):

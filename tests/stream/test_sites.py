@@ -140,6 +140,20 @@ def test_an_upgraded_store_knows_whose_each_community_is(db, monkeypatch):
     }
 
 
+def test_a_thread_that_was_stored_under_a_subreddits_name_stays_whole(db):
+    feed(db, read("bikes.csv", row(1), row(3, 2)))
+    with closing(Database(db, Access())) as database, database.transaction() as connection:
+        # As the upgrade leaves a store in which the table and the subreddit were one community.
+        connection.exec_driver_sql("UPDATE communities SET site = 'reddit.com'")
+    feed(db, read("bikes.csv", row(2, 1), row(1, thread=8)))
+    assert {name: (c["subreddit"], c["depth"]) for name, c in comments_in(db).items()} == {
+        "7:1@bikes": ("bikes", 0),
+        "7:2@bikes": ("bikes", 1),
+        "7:3@bikes": ("bikes", 2),
+        "8:1@bikes": ("bikes@bikes", 0),
+    }
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_an_old_table_that_is_saved_again_undoes_no_removal(order):
     removal = read("bikes.csv", row(1, text="[removed]"))

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +12,7 @@ from rejoinder_cli.options import Db
 from rejoinder_cli.terminal import printable
 
 if TYPE_CHECKING:
-    from rejoinder.settings import Settings
+    from rejoinder.pseudonyms import Pseudonyms
     from rejoinder.store.erasure import Erasure, Purge
     from rejoinder.store.writer import Store
 
@@ -60,7 +61,7 @@ def purge(
 
     With several kinds of filter, only the posts that match them all are erased.
     """
-    from rejoinder.pseudonyms import is_pseudonym
+    from rejoinder.pseudonyms import Pseudonyms, is_pseudonym
     from rejoinder.settings import load_settings
     from rejoinder.store.database import require_store
     from rejoinder.store.erasure import Purge
@@ -79,10 +80,14 @@ def purge(
             chosen = Purge(
                 datetime.now(UTC) - timedelta(days=older_than) if older_than else None,
                 [found for name in thread or [] for found in _threads(erasure, name, site)],
-                [found for name in author or [] for found in _authors(store, settings, name, site)],
-                site,
+                site=site,
                 spares_context=not (active_too or thread or author),
             )
+            if author:
+                pseudonyms = Pseudonyms.from_settings(settings)
+                store.require_secret(pseudonyms.fingerprint)  # another secret would miss posts
+                authors = [found for name in author for found in _authors(pseudonyms, name, site)]
+                chosen = replace(chosen, authors=authors, hashed=pseudonyms.hashed)
             _erase(erasure, chosen, dry_run)
         if not dry_run:
             _wipe(store, wipe)
@@ -108,13 +113,11 @@ def _threads(erasure: "Erasure", typed: str, site: str | None) -> list[str]:
     raise RejoinderError(f"The store has no thread {typed!r}. Check its id, or give its --site.")
 
 
-def _authors(store: "Store", settings: "Settings", typed: str, site: str | None) -> set[str]:
-    from rejoinder.pseudonyms import Pseudonyms, is_pseudonym
+def _authors(pseudonyms: "Pseudonyms", typed: str, site: str | None) -> set[str]:
+    from rejoinder.pseudonyms import is_pseudonym
 
     if is_pseudonym(typed):
         return {typed}
-    pseudonyms = Pseudonyms.from_settings(settings)
-    store.require_secret(pseudonyms.fingerprint)  # another secret would match nobody
     names = typed, _user_name(typed, site or REDDIT)
     # Before 0.4.0, every site's authors got Reddit's pseudonyms.
     return {pseudonyms.of(name, each) for name in names for each in (site or REDDIT, REDDIT)}

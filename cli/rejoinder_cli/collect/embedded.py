@@ -22,6 +22,6 @@ def embedded_pipeline(
     with Store(settings.db) as store:
         if pseudonyms:
             store.require_secret(pseudonyms.fingerprint)
-        pipeline = Pipeline(store, tagger, alert_threshold=settings.alert_threshold, origin=origin)
+        pipeline = Pipeline(store, tagger, None, settings.alert_threshold, origin, pseudonyms)
         pipeline.adopt_model()
         yield pipeline

@@ -15,6 +15,7 @@ def worker(
     metrics_port: MetricsPort = None,
 ) -> None:
     """Tag the posts in Kafka through Triton. Run several to share the partitions."""
+    from rejoinder.pseudonyms import Pseudonyms
     from rejoinder.settings import load_settings
     from rejoinder.store.versions import ModelOrigin
     from rejoinder_cli.collect.service import expose_metrics, shared_store, until_stopped
@@ -29,11 +30,16 @@ def worker(
 
     settings = load_settings(db=db, kafka=kafka, triton=triton)
     with until_stopped(), Broker(settings) as broker, shared_store(settings) as store:
+        # A secret that is made up here would not be the one that the producers use.
+        if pseudonyms := Pseudonyms.from_settings(settings) if settings.secret else None:
+            wait_out(lambda: store.require_secret(pseudonyms.fingerprint))
         wait_out(broker.ensure_topics)
         expose_metrics(metrics_port, settings, broker)
         tagger = TritonTagger(settings.triton)
         # To deploy a model on Triton is to choose it for the stack's store.
         origin = ModelOrigin(is_replacement=True)
-        pipeline = Pipeline(store, tagger, settings.batch_size, settings.alert_threshold, origin)
+        pipeline = Pipeline(
+            store, tagger, settings.batch_size, settings.alert_threshold, origin, pseudonyms
+        )
         with delivering(store, settings), sending_digests(store, settings):
             Worker(settings, broker, LivePipeline(pipeline, settings)).run()

@@ -14,6 +14,7 @@ from datetime import UTC, datetime, timedelta
 from rejoinder.domain.post import Checkpoint, Post, Rejection
 from rejoinder.domain.tagging import Tagger, Tagging
 from rejoinder.errors import RejoinderError
+from rejoinder.pseudonyms import Pseudonyms
 from rejoinder.store.versions import ModelOrigin
 from rejoinder.store.writer import Store, Transaction
 from rejoinder_stream.pipeline.annotate import BatchError, annotate, renewing
@@ -43,14 +44,19 @@ class Pipeline:
         batch_size: int | None = None,
         alert_threshold: float | None = None,
         origin: ModelOrigin | None = None,
+        pseudonyms: Pseudonyms | None = None,
     ) -> None:
-        """Without an `origin`, the tagger is a user's own, and may take no store from another."""
+        """Without an `origin`, the tagger is a user's own, and may take no store from another.
+
+        Without the store's `pseudonyms`, no purge by author can find a post that gets removed.
+        """
         self.store = store
         self.stats = RunStats()
         self._tagger = tagger
         self._batch_size = batch_size
         self._alert_threshold = alert_threshold
         self._origin = origin or ModelOrigin()
+        self._pseudonyms = pseudonyms
         self._adopted: str | None = None
         self._posts_a_second = 0.0
 
@@ -189,7 +195,7 @@ class Pipeline:
         with self.store.transaction() as transaction:
             if claim_for:
                 transaction.versions.hold(claim_for)
-            changes = record(transaction, posts, claims=bool(claim_for))
+            changes = record(transaction, posts, self._pseudonyms, claims=bool(claim_for))
             refused = (places[i] if places else (posts[i].name, 0) for i in changes.refused)
             rejections = [*rejections, *(Rejection(*place, _ID_IS_TAKEN) for place in refused)]
             transaction.reject(rejections)

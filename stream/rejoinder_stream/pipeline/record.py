@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rejoinder.domain.post import SECOND_HAND, Post, merge, parse_name
+from rejoinder.pseudonyms import HASHED, Pseudonyms
 from rejoinder.store import leases
 from rejoinder.store.posts import StoredPost
 from rejoinder.store.writer import Transaction
@@ -24,19 +25,22 @@ class Changes:
     claimed: dict[str, StoredPost] = field(default_factory=dict)
 
 
-def record(transaction: Transaction, copies: Sequence[Post], claims: bool = False) -> Changes:
+def record(
+    transaction: Transaction, copies: Sequence[Post], pseudonyms: Pseudonyms | None, claims: bool
+) -> Changes:
     """Merge these copies into the store, and return what that changed.
 
     It `claims` the new posts that wait for nothing, with the new replies that wait for them.
     """
     # 1. Name them as the store does, and keep other writers out of their threads.
+    transaction.versions.hold_all()  # for step 5
     copies = transaction.with_stored_ids(copies)
     transaction.lock_threads({copy.thread_id for copy in copies})
-    spelled = transaction.communities.register((copy.subreddit, copy.site) for copy in copies)
-    copies = [_in(spelled[copy.subreddit, copy.site], copy) for copy in copies]
+    copies = _in_stored_communities(transaction, copies)
     # 2. Keep the newest revision of each post.
     stored = transaction.posts.named({copy.name for copy in copies})
     changes = _apply_copies(copies, stored)
+    changes.posts = {name: _unlinked(each, pseudonyms) for name, each in changes.posts.items()}
     new = {name: each for name, each in changes.posts.items() if name not in stored}
     transaction.posts.revise([each for name, each in changes.posts.items() if name in stored])
     awaited = set(transaction.posts.replies_to(new).values())
@@ -57,6 +61,27 @@ def record(transaction: Transaction, copies: Sequence[Post], claims: bool = Fals
         for version in transaction.versions.known():
             transaction.results(version).add_to_trends(changes.dated)
     return changes
+
+
+def _in_stored_communities(transaction: Transaction, copies: Sequence[Post]) -> list[Post]:
+    spelled = transaction.communities.register((copy.subreddit, copy.site) for copy in copies)
+    names = {}
+    for given, site, thread in {(copy.subreddit, copy.site, copy.thread_id) for copy in copies}:
+        name = spelled[given, site]
+        # Another site has the name, but before 0.5.0 the two shared it. A thread stays whole.
+        if name.lower() != given.lower():
+            name = transaction.posts.community_of(thread, site) or name
+        names[given, site, thread] = name
+    return [_in(names[copy.subreddit, copy.site, copy.thread_id], copy) for copy in copies]
+
+
+def _unlinked(stored: StoredPost, pseudonyms: Pseudonyms | None) -> StoredPost:
+    """Hash a former author's pseudonym. Without the secret, a removed post loses it instead."""
+    post, author = stored.post, stored.post.former_author
+    if not author or author.startswith(HASHED) or not (pseudonyms or post.is_deleted):
+        return stored
+    hashed = pseudonyms.hashed(author, post.name) if pseudonyms else None
+    return stored._replace(post=replace(post, former_author=hashed))
 
 
 def _in(subreddit: str, post: Post) -> Post:
