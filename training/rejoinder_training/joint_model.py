@@ -110,5 +110,8 @@ def _pretrained(recipe: Recipe) -> tuple[Encoder, PassageReader]:
             "Give --backbone a Hugging Face model or a folder that you can reach."
         ) from error
     backbone.get_input_embeddings().requires_grad_(not recipe.freeze_word_embeddings)
+    if recipe.frozen_layers:
+        for part in (backbone.embeddings, *backbone.encoder.layer[: recipe.frozen_layers]):
+            part.requires_grad_(False)
     reader = PassageReader(tokenizer.backend_tokenizer, recipe.architecture)
     return Encoder(backbone, recipe.architecture), reader

@@ -24,6 +24,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     warm_up: float = 0.04
     weight_decay: float = 0.01
     freeze_word_embeddings: bool = True
+    frozen_layers: int = 0  # the lowest, which then need no backward pass
     attention_dropout: float = 0.0
     # Training reads less of a text than serving does, and less still of one that is only context.
     reply_tokens: int | None = 192
@@ -55,6 +56,17 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
 
 PRESETS = {
     "shipped": Recipe(),
+    "teacher": Recipe(
+        backbone="distilbert/distilroberta-base",
+        revision="fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b",
+        epochs=2,
+        encoder_rate=8e-5,
+        head_rate=4e-4,
+        frozen_layers=2,
+        reply_tokens=144,
+        context_tokens=48,
+        task_weights={"responsiveness": 0, "forecaster": 0},
+    ),
     "paper": Recipe(
         backbone="princeton-nlp/sup-simcse-roberta-base",
         revision=None,

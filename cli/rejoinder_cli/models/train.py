@@ -45,6 +45,7 @@ _Settings = TypeVar("_Settings", bound=Struct)
 
 class Preset(StrEnum):
     SHIPPED = "shipped"
+    TEACHER = "teacher"
     PAPER = "paper"
 
 
