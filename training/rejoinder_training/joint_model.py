@@ -1,7 +1,9 @@
 """The shared encoder under every task's head, and their loss on a batch."""
 
+import copy
 import json
 import random
+from collections.abc import Sequence
 
 import msgspec
 import torch
@@ -12,7 +14,7 @@ from rejoinder.errors import RejoinderError
 from rejoinder_inference.folder.model import Model
 from rejoinder_inference.models import Encoder, Network
 from rejoinder_inference.models.export import export
-from rejoinder_inference.steps.passages import Packed, PassageReader
+from rejoinder_inference.steps.passages import Packed, Passage, PassageReader
 from rejoinder_training.datasets.batches import Batch
 from rejoinder_training.datasets.training_data import TrainingData
 from rejoinder_training.recipes import Recipe
@@ -27,6 +29,8 @@ class JointModel(nn.Module):
         super().__init__()
         self.recipe, self.device = recipe, device
         self.encoder, self.reader = _pretrained(recipe)
+        # Not a submodule, so that it is neither trained nor saved.
+        self._anchors = [copy.deepcopy(self.encoder).to(device)] if recipe.anchor_weight else []
         weights = {
             task: recipe.task_weights.get(task.network.name, task.weight) for task in all_tasks()
         }
@@ -75,13 +79,22 @@ class JointModel(nn.Module):
         excerpts = [self.reader.read_whole(excerpt.utterance) for excerpt in batch.excerpts]
         passages = [self.reader.read(passage, most) for passage, most in most_tokens.items()]
         packed = Packed([*passages, *(excerpt.passage for excerpt in excerpts)])
-        ids, lengths, surface = map(torch.tensor, packed.inputs)
-        vectors, means, states = self.encoder(
-            ids.to(self.device), lengths.tolist(), surface.to(self.device)
-        )
+        vectors, means, states = self._run(self.encoder, packed)
         tokens = states[packed.token_rows(len(passages))] if excerpts else states[:0]
         rows = {passage: row for row, passage in enumerate(most_tokens)}
-        return EncodedBatch(rows, vectors, means, excerpts, tokens, rng)
+
+        @torch.no_grad()
+        def pretrained_means(some: Sequence[Passage]) -> Tensor:
+            return self._run(self._anchors[0], Packed([passages[rows[each]] for each in some]))[1]
+
+        return EncodedBatch(rows, vectors, means, excerpts, tokens, rng, pretrained_means)
+
+    def _run(self, encoder: Encoder, packed: Packed) -> tuple[Tensor, ...]:
+        ids, lengths, surface = map(torch.tensor, packed.inputs)
+        outputs: tuple[Tensor, ...] = encoder(
+            ids.to(self.device), lengths.tolist(), surface.to(self.device)
+        )
+        return outputs
 
     def _take_weights(self, start: Model) -> None:
         for network in self.networks:

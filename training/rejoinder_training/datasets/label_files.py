@@ -20,7 +20,7 @@ Reader = Callable[[Path, Sequence[Row]], Iterable[Thread]]
 
 _ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
 _NEEDS = (
-    "comment_id with tags or with stance and premise, "
+    "comment_id with tags, with flags, or with stance and premise, "
     "or the columns of a corpus that docs/training.md lists"
 )
 
@@ -33,6 +33,7 @@ def read_threads(paths: Iterable[Path], posts: PostSource) -> list[Thread]:
         (RUARG_COLUMNS, read_ruarg),
         ({"comment_id", "tags"}, of_comments),
         ({"comment_id", "stance"}, of_comments),
+        ({"comment_id", "flags"}, of_comments),
         (invented.COLUMNS, invented.read_invented),
         *related_corpora.FORMS,
     ]

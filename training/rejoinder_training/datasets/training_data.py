@@ -47,7 +47,10 @@ class TrainingData:
     def batches(self, recipe: Recipe) -> list[Batch]:
         """Gives every step of the run. The same recipe gives the same, which lets a run resume."""
         pool = stretches(self.threads, recipe.architecture.context_size if self.has_tags else 0)
-        examples = [b for epoch in range(recipe.epochs) for b in epoch_batches(pool, recipe, epoch)]
+        examples = []
+        for epoch in range(math.ceil(recipe.epochs)):
+            whole = epoch_batches(pool, recipe, epoch)
+            examples += whole[: math.ceil(len(whole) * (recipe.epochs - epoch))]
         epochs = range(recipe.treebank_epochs)
         excerpts = [e for epoch in epochs for e in epoch_excerpts(self.documents, recipe, epoch)]
         steps = len(examples) or math.ceil(len(excerpts) / _EXCERPTS_A_BATCH)

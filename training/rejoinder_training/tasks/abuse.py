@@ -40,7 +40,7 @@ class AbuseTask(Task):
         logits = self.head(encoded.vectors(example.reply for example in examples))
         targets = encoded.tensor([_targets(example.label) for example in examples])
         loss = partial_cross_entropy(logits + self.offsets(examples), targets).sum()
-        taught = self.recipe.teacher_weight / 4 * distillation_loss(logits, examples, "abuse")
+        taught = self.recipe.teacher_weight / 2 * distillation_loss(logits, examples, "abuse")
         return (loss + taught) / len(examples)
 
 

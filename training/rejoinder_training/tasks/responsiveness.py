@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cosine_similarity, cross_entropy
 
 from rejoinder_inference.models import Responsiveness
 from rejoinder_inference.steps.overlap import Wording, overlap
@@ -21,6 +21,7 @@ from rejoinder_training.tasks.task import EncodedBatch, Task
 
 _WRONG_PARENTS = 3  # from the reply's own thread, and as many from others
 _SHARPNESS = 15.0  # of the softmax over cosines
+_ANCHORED_TEXTS = 16  # of a batch, since each costs a further pass
 _NEXT_MESSAGE_WEIGHT, _RATING_WEIGHT = 0.4, 2.5
 
 
@@ -81,7 +82,16 @@ class ResponsivenessTask(Task):
         loss = losses @ encoded.tensor(counts)
         loss += _RATING_WEIGHT * partial_cross_entropy(rating[:, 0], encoded.tensor(ratings)).sum()
         loss += _NEXT_MESSAGE_WEIGHT * self._next_message_loss(replies, list(candidates), encoded)
-        return loss / len(batch.examples)
+        return loss / len(batch.examples) + self._anchor_loss(list(candidates), encoded)
+
+    def _anchor_loss(self, texts: list[Passage], encoded: EncodedBatch) -> Tensor | int:
+        """The backbone learnt its sense of subject from far more pairs than these labels hold."""
+        if not self.recipe.anchor_weight:
+            return 0
+        some = encoded.rng.sample(texts, min(len(texts), _ANCHORED_TEXTS))
+        subjects = self.head.subject(encoded.means(some))
+        gaps = 1 - cosine_similarity(subjects, encoded.pretrained_means(some))
+        return self.recipe.anchor_weight * gaps.mean()
 
     def _next_message_loss(
         self, replies: Sequence[Example], candidates: list[Passage], encoded: EncodedBatch

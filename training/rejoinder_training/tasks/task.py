@@ -1,12 +1,13 @@
 """The protocol by which the trainer teaches any head, on one pass of the shared encoder."""
 
 import random
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from rejoinder_inference.architecture import Shape
 from rejoinder_inference.models import Head
@@ -27,6 +28,7 @@ class EncodedBatch:
     excerpts: Sequence[WholeInput]
     tokens: Tensor  # the excerpts' states, end to end
     rng: random.Random  # seeded by the step, so that a resumed run draws the same
+    pretrained_means: Callable[[Sequence[Passage]], Tensor]  # as they were before any tuning
 
     def vectors(self, passages: Iterable[Passage]) -> Tensor:
         """Gives what the tagger reads. Any row stands for an empty passage."""
@@ -94,7 +96,8 @@ class CorpusOffsets(nn.Module):
 
 
 def distillation_loss(logits: Tensor, examples: Sequence[Example], network: str) -> Tensor:
-    """Sums the squared gaps to a teacher's logits, over the examples that have them."""
+    """Sums the cross-entropy with a teacher's probabilities, over the examples that have them."""
     rows = [row for row, example in enumerate(examples) if network in example.label.teacher_logits]
     taught = logits.new_tensor([examples[row].label.teacher_logits[network] for row in rows])
-    return (logits[rows] - taught.view(-1, logits.shape[1])).square().sum()
+    targets = taught.view(-1, logits.shape[1]).sigmoid()
+    return binary_cross_entropy_with_logits(logits[rows], targets, reduction="sum")
