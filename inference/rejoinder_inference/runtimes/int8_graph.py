@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-INPUT = "ids"  # [windows, tokens]: all of one length, so there is no padding and no mask
+IDS = "ids"  # [windows, tokens]
+MASK = "mask"  # [windows, tokens]: false for padding
 
 _OPSETS = {"": 23, "com.microsoft": 1}
 _CONTRIBUTED = ("MatMulIntegerToFloat", "BiasGelu")
@@ -33,11 +34,15 @@ def build(config: Mapping[str, Any], weights: Mapping[str, NDArray[Any]]) -> byt
     return graph.serialise(x)
 
 
-def build_largest_product(width: int) -> bytes:
-    """Gives a graph that multiplies int8's largest values. For ids of 1, each output is `width`."""
-    graph, ones = _Graph({}, {}), np.ones((width, width), np.float32)
-    column = graph.op("Reshape", graph.op("Cast", INPUT, to=TensorProto.FLOAT), [-1, 1])
-    return graph.serialise(graph.product(graph.op("Mul", column, ones[0]), ones, _ZERO))
+def _steps(weight: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Gives each output's scale, under which two neighbouring weights together fit in int8.
+
+    Without VNNI, x86 adds each two products in 16 bits, which would otherwise overflow.
+    """
+    even, odd = weight[:, ::2], weight[:, 1::2]
+    largest = np.maximum(np.abs(weight).max(1), np.abs(even + odd).max(1))
+    steps: NDArray[np.float32] = largest.clip(min=1e-9) / 127
+    return steps
 
 
 class _Graph:
@@ -46,19 +51,22 @@ class _Graph:
         self._weights = weights
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
-        size = self.op("Size", INPUT)
+        size = self.op("Size", IDS)
         self._rows = self.op("Reshape", size, [1])
+        length = self.op("Shape", IDS, start=1)
+        keys = self.op("Unsqueeze", self.op("Where", MASK, np.float32(0), np.float32(-1e4)), [1, 2])
+        self._mask = self.op("Expand", keys, self.op("Concat", [1, 1], length, length, axis=0))
 
     def weight(self, name: str) -> NDArray[np.float32]:
         return self._weights[name].astype(np.float32)
 
     def embed(self) -> str:
         config = self._config
-        words = self.op("Gather", self._weights["embeddings.word_embeddings.weight"], INPUT)
+        words = self.op("Gather", self._weights["embeddings.word_embeddings.weight"], IDS)
         first = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
         positions = self.weight("embeddings.position_embeddings.weight")[first:]
         positions += self.weight("embeddings.token_type_embeddings.weight")[0]
-        used = self.op("Slice", positions, [0], self.op("Shape", INPUT, start=1))
+        used = self.op("Slice", positions, [0], self.op("Shape", IDS, start=1))
         summed = self.op("Add", self.op("Cast", words, to=TensorProto.FLOAT), used)
         return self._norm(self.op("Reshape", summed, [-1, config["hidden_size"]]), "embeddings")
 
@@ -68,12 +76,12 @@ class _Graph:
             for kind in ("weight", "bias")
         )
         projected = self.op("Add", self.product(x, weight, _ZERO), bias)
-        shape = self.op("Concat", self.op("Shape", INPUT), [len(bias)], axis=0)
+        shape = self.op("Concat", self.op("Shape", IDS), [len(bias)], axis=0)
         roles = self._node(
             "Split", [self.op("Reshape", projected, shape)], 3, axis=2, num_outputs=3
         )
         heads = self._config["num_attention_heads"]
-        attended = self.op("Attention", *roles, q_num_heads=heads, kv_num_heads=heads)
+        attended = self.op("Attention", *roles, self._mask, q_num_heads=heads, kv_num_heads=heads)
         return self.op("Reshape", attended, [-1, self._config["hidden_size"]])
 
     def add_and_norm(self, residual: str, x: str, name: str, zero: int) -> str:
@@ -94,7 +102,7 @@ class _Graph:
         zeros = self.op("Expand", np.uint8(zero), self._rows)
         quantised = self.op("QuantizeLinear", x, self.op("Reshape", scales, [-1]), zeros, axis=0)
 
-        steps = np.abs(weight).max(1).clip(min=1e-9) / 127
+        steps = _steps(weight)
         columns = np.rint(weight / steps[:, None]).astype(np.int8).T
         product = self.op(
             "MatMulIntegerToFloat", quantised, columns, np.float32(1), steps, np.uint8(zero)
@@ -106,9 +114,10 @@ class _Graph:
         return self._node(kind, list(inputs), 1, **attributes)[0]
 
     def serialise(self, output: str) -> bytes:
-        ids = helper.make_tensor_value_info(INPUT, TensorProto.INT64, ["windows", "tokens"])
+        ids = helper.make_tensor_value_info(IDS, TensorProto.INT64, ["windows", "tokens"])
+        mask = helper.make_tensor_value_info(MASK, TensorProto.BOOL, ["windows", "tokens"])
         states = helper.make_tensor_value_info(output, TensorProto.FLOAT, None)
-        graph = helper.make_graph(self._nodes, "encoder", [ids], [states], self._constants)
+        graph = helper.make_graph(self._nodes, "encoder", [ids, mask], [states], self._constants)
         opsets = [helper.make_opsetid(*opset) for opset in _OPSETS.items()]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=11)
         return bytes(model.SerializeToString())

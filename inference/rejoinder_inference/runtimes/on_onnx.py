@@ -1,5 +1,6 @@
 """The networks on ONNX Runtime: the encoder in int8, with a thread for each core."""
 
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
@@ -16,7 +17,8 @@ from rejoinder_inference.arrays import Indices, Rows
 from rejoinder_inference.folder.model import BACKBONE_PREFIX, Model
 from rejoinder_inference.runtimes import TORCH_CPU, Pending, int8_graph
 
-_TOKENS_A_PASS = 256  # more would spill out of a core's cache
+_TOKENS_A_PASS = 512  # more would spill out of a core's cache
+_PADDED_TO = 4  # lets windows of nearly one length share a pass, since a short pass is slow
 
 
 class OnnxRuntime:
@@ -40,21 +42,25 @@ class OnnxRuntime:
         backbone = self._backbone
         self._session(self._pooling)
 
-        def run_pass(windows: Indices, length: int) -> None:
-            tokens = firsts[windows, None] + np.arange(length)
-            (states,) = backbone.run(None, {int8_graph.INPUT: ids[tokens].astype(np.int64)})
-            states = states.reshape(-1, length, width)
-            pooled = self.run(self._pooling, states, surface[windows])
-            outputs[0][windows], outputs[1][windows] = pooled
+        def run_pass(windows: Indices, padded: int) -> None:
+            own, places = lengths[windows], np.arange(padded)
+            mask = places < own[:, None]
+            tokens = firsts[windows, None] + places * mask
+            feed = {int8_graph.IDS: ids[tokens].astype(np.int64), int8_graph.MASK: mask}
+            states = backbone.run(None, feed)[0].reshape(-1, padded, width)
+            for length in set(own.tolist()):
+                alike = windows[own == length]
+                pooled = self.run(self._pooling, states[own == length, :length], surface[alike])
+                outputs[0][alike], outputs[1][alike] = pooled
             if with_states:
-                outputs[2][tokens] = states
+                outputs[2][tokens[mask]] = states[mask]
 
-        passes = []
-        for length in np.unique(lengths).tolist()[::-1]:
-            # Only windows of one length share a pass, so nothing is padded.
-            alike, rows = np.flatnonzero(lengths == length), max(_TOKENS_A_PASS // length, 1)
-            for first in range(0, len(alike), rows):
-                passes.append(_threads().submit(run_pass, alike[first : first + rows], length))
+        # A window's padding depends on its own length alone, so its batch cannot change its result.
+        rounded, passes = lengths + -lengths % _PADDED_TO, []
+        for padded in np.unique(rounded).tolist()[::-1]:
+            alike = np.flatnonzero(rounded == padded)
+            for windows in np.array_split(alike, math.ceil(len(alike) * padded / _TOKENS_A_PASS)):
+                passes.append(_threads().submit(run_pass, windows, padded))
 
         def wait() -> Sequence[Rows]:
             for each in passes:
@@ -72,7 +78,7 @@ class OnnxRuntime:
     def _backbone(self) -> onnxruntime.InferenceSession:
         weights = self._model.weights_under(BACKBONE_PREFIX)
         graph = int8_graph.build(self._model.backbone_config, weights)
-        return _start_session(graph, avoids_overflow=_products_overflow())
+        return _start_session(graph)
 
     def _session(self, call: str) -> tuple[onnxruntime.InferenceSession, list[str]]:
         if call not in self._sessions:
@@ -87,30 +93,18 @@ class OnnxRuntime:
         return self._sessions[call]
 
 
-def _start_session(graph: bytes, avoids_overflow: bool = False) -> onnxruntime.InferenceSession:
+def _start_session(graph: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # Whole passes side by side use the cores better than one pass split among them.
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # it would keep a plan for every shape
     options.log_severity_level = 3  # errors only
-    options.add_session_config_entry("session.x64quantprecision", str(int(avoids_overflow)))
     return onnxruntime.InferenceSession(
         graph,
         options,
         providers=["CPUExecutionProvider"],
         disabled_optimizers=["SkipLayerNormFusion"],  # the fused kernel is far slower
     )
-
-
-@cache
-def _products_overflow() -> bool:
-    """Tries the largest int8 product, which overflows on x86 without VNNI.
-
-    The route that avoids that gives the same sums, and takes nearly twice as long.
-    """
-    session = _start_session(int8_graph.build_largest_product(width=64))
-    (sums,) = session.run(None, {int8_graph.INPUT: np.ones((1, 8), np.int64)})
-    return not np.allclose(sums, 64)
 
 
 @cache
