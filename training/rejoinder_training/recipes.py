@@ -37,7 +37,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     context_tag_dropout: float = 0.25
     provocation_weight: float = 0.5  # of the loss on a reply's tone under a stranger's insult
     teacher_weight: float = 1.0  # of a teacher's soft targets, where there is one
-    anchor_weight: float = 0.0  # of the gap between a text's subject and the pretrained encoder's
+    anchor_weight: float = 2.0  # of the gap between a text's subject and the pretrained encoder's
     task_weights: dict[str, float] = {}  # by network, in place of a task's own. 0 leaves it out
     treebank_epochs: int = 10
     # Reddit often has neither capitals nor punctuation, so this share of excerpts loses them.
@@ -52,7 +52,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     def for_warm_start(self, start: Architecture) -> "Recipe":
         """Gives the shorter run that is enough from a trained model."""
         architecture = replace(start, interplay=self.architecture.interplay)
-        return replace(self, architecture=architecture, epochs=3, treebank_epochs=3)
+        return replace(self, architecture=architecture, epochs=3, treebank_epochs=2)
 
 
 PRESETS = {
@@ -66,6 +66,7 @@ PRESETS = {
         frozen_layers=2,
         reply_tokens=144,
         context_tokens=48,
+        anchor_weight=0.0,
         task_weights={"responsiveness": 0, "forecaster": 0},
     ),
     "paper": Recipe(
@@ -86,6 +87,7 @@ PRESETS = {
         context_dropout=0.0,
         context_tag_dropout=0.0,
         provocation_weight=0.0,
+        anchor_weight=0.0,
         task_weights={"abuse": 0, "responsiveness": 0, "forecaster": 0},
     ),
 }

@@ -1,3 +1,4 @@
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -31,7 +32,7 @@ app = Typer(help="Train a model.", no_args_is_help=True, rich_markup_mode=None)
 
 Out = Annotated[Path, Option(help="The folder for the model and its checkpoint.")]
 Backbone = Annotated[str | None, Option(help="A Hugging Face encoder, or its folder.")]
-Epochs = Annotated[int | None, Option(min=1, help="Passes over the training split.")]
+Epochs = Annotated[float | None, Option(min=0.01, help="Passes over the training split.")]
 BatchSize = Annotated[int | None, Option(min=1, help="Comments in a step.")]
 Seed = Annotated[int | None, Option(min=0, help="Seeds the weights and the batches.")]
 NonCommercial = Annotated[bool, Option(help="Also learn from GUM's non-commercial genres.")]
@@ -141,7 +142,7 @@ def parser(
 
     documents = read_treebank(treebanks)
     with _run(
-        _recipe(Preset.SHIPPED, backbone, treebank_epochs=epochs, seed=seed), out, device
+        _recipe(Preset.SHIPPED, backbone, treebank_epochs=epochs and math.ceil(epochs), seed=seed), out, device
     ) as run:
         trained = run.train(TrainingData(documents=training_split(documents, non_commercial)))
     if any(document.split == "dev" for document in documents):

@@ -33,7 +33,7 @@ class _Candidate(NamedTuple):
 
 class ResponsivenessTask(Task):
     network = Responsiveness
-    weight = 0.25
+    weight = 0.35
     after = ("ncodip",)
     head: Responsiveness
 

@@ -26,7 +26,7 @@ _STRANGER_WEIGHT = 0.3
 
 class StanceTask(Task):
     network = RstLstm
-    weight = 0.15
+    weight = 0.22
     after = ("ncodip", "rst_parser")
     head: RstLstm
 
