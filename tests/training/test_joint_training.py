@@ -92,9 +92,12 @@ def test_a_student_learns_tags_that_only_its_teacher_knows(
 
     teacher, (first, *rest) = Annotator.load(learnt), training_data.threads
     one_label = replace(first, labels={1: Label(first.labels[1].tags)})
-    threads = [one_label, *with_teacher_logits(list(map(without_labels, rest)), teacher)]
-    run = Run(tiny_recipe(tiny_backbone), tmp_path, "cpu", lambda *_: None)
-    student = run.train(TrainingData(threads, dev=training_data.dev)).annotator
+    data = TrainingData([one_label, *map(without_labels, rest)], dev=training_data.dev)
+    recipe, cache = tiny_recipe(tiny_backbone), tmp_path / "logits"
+    taught = with_teacher_logits(data, recipe, teacher, cache)
+    teacher.score = None  # a second run must not ask again
+    assert with_teacher_logits(data, recipe, teacher, cache) == taught
+    student = Run(recipe, tmp_path, "cpu", lambda *_: None).train(taught).annotator
     turns = [Turn(CLAIM, tags=frozenset()), *(Turn(text, 0) for text in POSITIONS)]
     logits = student.score(student.read(turns)).tags.logits
     assert [TAG_NAMES[best] for best in logits.argmax(1)] == [tag for tag, *_ in POSITIONS.values()]

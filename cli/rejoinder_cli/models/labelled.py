@@ -18,6 +18,7 @@ from rejoinder_training.datasets.label_files import read_threads
 from rejoinder_training.frozen_model import FrozenModel
 
 _MOST_EVERYDAY_COMMENTS = 16_000  # enough to count alerts on
+_MOST_UNLABELLED_COMMENTS = 16_000  # more would outweigh the forums that the labels are from
 
 
 def labelled_threads(labels: list[Path], posts: dict[str, Post], db: str | None) -> list[Thread]:
@@ -46,13 +47,19 @@ def posts_in(dumps: list[Path] | None) -> dict[str, Post]:
     return posts
 
 
-def unlabelled_threads(dumps: list[Path] | None, but: Collection[str] = ()) -> list[Thread]:
-    threads = threads_of_posts(posts_in(dumps).values(), "unlabelled")
-    return [thread for thread in threads if thread.id not in but]
+def unlabelled_threads(dumps: list[Path] | None, but: Collection[str]) -> list[Thread]:
+    """Draws the threads that a teacher will label."""
+    return sample_threads(_threads_in(dumps, but), _MOST_UNLABELLED_COMMENTS, seed="unlabelled")
 
 
 def everyday_threads(dumps: list[Path] | None, but: Collection[str] = ()) -> list[Thread]:
-    return sample_threads(unlabelled_threads(dumps, but), _MOST_EVERYDAY_COMMENTS)
+    """Draws the threads on which alerts are counted."""
+    return sample_threads(_threads_in(dumps, but), _MOST_EVERYDAY_COMMENTS)
+
+
+def _threads_in(dumps: list[Path] | None, but: Collection[str]) -> list[Thread]:
+    threads = threads_of_posts(posts_in(dumps).values(), "unlabelled")
+    return [thread for thread in threads if thread.id not in but]
 
 
 def frozen_model(folder: Path | None, device: str | None) -> FrozenModel:

@@ -288,28 +288,29 @@ def all_models(
         )
     texts = labelled.posts_in(posts)
     threads = labelled.labelled_threads(labels, texts, db)
-    (training, dev), seen = split_off_dev(threads), {thread.id for thread in threads}
-    if teacher:
-        notices.print("The teacher is reading every comment.")
-        further = labelled.unlabelled_threads(unlabelled, but=seen)
-        training = with_teacher_logits(
-            [*training, *further], labelled.frozen_model(teacher, device).annotator
-        )
+    training, dev = split_off_dev(threads)
+    ordinary = labelled.everyday_threads(everyday, but={thread.id for thread in threads})
+    held_out = {t.id for t in (*threads, *ordinary)} - {thread.id for thread in training}
     data = TrainingData(
-        training,
+        [*training, *labelled.unlabelled_threads(unlabelled, but=held_out)],
         training_split(read_treebank(treebank), non_commercial),
         dev,
         read_titles(titles or []),
         for_fitting(read_chains(chains or [], texts)),
-        labelled.everyday_threads(everyday, but=seen),
+        ordinary,
     )
+    require_positions(require_tags(data))
     if chains:
         require_everyday(data.everyday)
     recipe = _recipe(Preset.SHIPPED, backbone, seed=seed)
     first = load_model(start) if start else None
     recipe = _with(recipe.for_warm_start(first.architecture) if first else recipe, epochs=epochs)
+    if teacher:
+        notices.print("The teacher is reading the comments.")
+        annotator = labelled.frozen_model(teacher, device).annotator
+        data = with_teacher_logits(data, recipe, annotator, out / "teacher-logits")
     with _run(recipe, out, device, start=first) as run:
-        trained = run.train(require_positions(require_tags(data))).model
+        trained = run.train(data).model
     notices.print(f"Model {trained.version}. `rejoinder evaluate` scores each of its parts.")
 
 
@@ -334,9 +335,9 @@ def _recipe(preset: Preset, backbone: str | None, **options: object) -> "Recipe"
     from rejoinder_training.recipes import PRESETS
 
     recipe = PRESETS[preset]
-    return _with(
-        replace(recipe, backbone=backbone, revision=None) if backbone else recipe, **options
-    )
+    if backbone:  # which need not be a sentence encoder, so its vectors are no anchor
+        recipe = replace(recipe, backbone=backbone, revision=None, anchor_weight=0.0)
+    return _with(recipe, **options)
 
 
 def _with(settings: _Settings, **options: object) -> _Settings:

@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rejoinder.domain.tagging import Turn, ancestors
 from rejoinder.domain.text import Utterance
+from rejoinder_inference.arrays import Indices
 from rejoinder_inference.steps.context import NO_OVERLAP
 from rejoinder_inference.steps.encoding import TextEncoder, Texts, Vectors
 from rejoinder_inference.steps.overlap import Wording, novelty, overlap
@@ -48,3 +50,7 @@ class Replies:
 
     def __len__(self) -> int:
         return len(self.places)
+
+    def rows_of(self, places: ArrayLike) -> Indices:
+        """Gives the rows of the replies at these places among the turns."""
+        return np.asarray(np.searchsorted(self.places, places))

@@ -23,7 +23,7 @@ from rejoinder_inference.steps.replies import Replies
 _MOST_WORDS = 300  # more earn nothing more
 _BITS = 1 << np.arange(len(TAG_NAMES))
 _WARM = np.isin(TAG_NAMES, [*WARM_TAGS])
-_HOSTILE = np.isin(TAG_NAMES, [*AT_THE_PARENT])
+_AT_THE_PARENT = np.isin(TAG_NAMES, [*AT_THE_PARENT])
 _CALMING = np.isin(TAG_NAMES, ["Moderation", "Positive"])
 
 
@@ -133,7 +133,7 @@ class Scorer:
     def _risk(self, inputs: list[Floats32], tags: Labels) -> Floats:
         """An insult foretells more, but its victim or a peacemaker must not get the alert."""
         forecast = probability(self._run("forecaster.forward", *inputs)[0][:, 0])
-        joins_in = tags.given[:, _HOSTILE].any(1) & ~tags.given[:, _CALMING].any(1)
+        joins_in = tags.given[:, _AT_THE_PARENT].any(1) & ~tags.given[:, _CALMING].any(1)
         return np.where(joins_in, forecast, forecast * self._calibration.calm_share).round(DECIMALS)
 
 

@@ -73,6 +73,7 @@ class TritonPythonModel:
             new = ids[is_new.repeat(lengths)], lengths[is_new], surface[is_new]
             outputs = self._runtime.encode(new, with_states=call == ENCODE)()
             rows = zip([key for key in keys if key not in known], *outputs[:2], strict=True)
-            known |= {key: Vectors(vector.copy(), mean.copy()) for key, vector, mean in rows}
-        self._seen.update(known)
+            fresh = {key: Vectors(vector.copy(), mean.copy()) for key, vector, mean in rows}
+            self._seen.update(fresh)  # a hit must not put off an entry's expiry
+            known |= fresh
         return [*map(np.array, zip(*map(known.__getitem__, keys), strict=True)), *outputs[2:]]

@@ -134,9 +134,15 @@ def joined(branches: Iterable[Sequence[Turn]]) -> tuple[list[Turn], list[int]]:
     return turns, firsts
 
 
-def sample_threads(threads: Iterable[Thread], comments: int) -> list[Thread]:
+def labelled_places(threads: Sequence[Thread]) -> list[int]:
+    """Gives the places that the labelled comments have once the threads are `joined`."""
+    firsts = accumulate((len(thread.turns) for thread in threads), initial=0)
+    return [first + place for t, first in zip(threads, firsts, strict=False) for place in t.labels]
+
+
+def sample_threads(threads: Iterable[Thread], comments: int, seed: str = "") -> list[Thread]:
     """Draws whole threads until they hold this many labelled comments, the same on every run."""
-    drawn = sorted(threads, key=lambda thread: _lot(thread.id))
+    drawn = sorted(threads, key=lambda thread: _lot(seed + thread.id))
     before = accumulate((len(thread.labels) for thread in drawn), initial=0)
     return [thread for thread, total in zip(drawn, before, strict=False) if total < comments]
 

@@ -6,16 +6,16 @@ import numpy as np
 
 from rejoinder_inference.annotator import Annotator
 from rejoinder_inference.arrays import Flags, Floats
-from rejoinder_training.datasets.corpus import Thread, joined
+from rejoinder_training.datasets.corpus import Thread, joined, labelled_places
 from rejoinder_training.evaluation.metrics import Estimate, estimate, ratio, resample_weights
 
 
 class EverydayScores:
     def __init__(self, annotator: Annotator, threads: Sequence[Thread]) -> None:
-        turns, firsts = joined(thread.turns for thread in threads)
+        turns, _ = joined(thread.turns for thread in threads)
         self.scores = annotator.score(annotator.read(turns))
-        places = [first + p for t, first in zip(threads, firsts, strict=True) for p in t.labels]
-        self.rows = np.searchsorted(self.scores.replies.places, places)  # those that can alert
+        places = labelled_places(threads)
+        self.rows = self.scores.replies.rows_of(places)  # those that can alert
         tops: list[int] = []
         for place, turn in enumerate(turns):
             parent = turn.parent

@@ -32,7 +32,7 @@ def score_chains(annotator: Annotator, chains: Sequence[Chain]) -> tuple[Scores,
     scores = annotator.score(annotator.read(turns))
     ends = np.array([*firsts[1:], len(turns)])
     last_two = np.column_stack([np.maximum(ends - 2, firsts), ends - 1])
-    return scores, np.searchsorted(scores.replies.places, last_two)
+    return scores, scores.replies.rows_of(last_two)
 
 
 def report(

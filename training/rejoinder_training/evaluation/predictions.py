@@ -13,7 +13,7 @@ from rejoinder.errors import RejoinderError
 from rejoinder_inference.annotator import Annotator
 from rejoinder_inference.arrays import Flags, Floats, Indices, Rows
 from rejoinder_inference.calibration import Calibration
-from rejoinder_training.datasets.corpus import Thread, joined
+from rejoinder_training.datasets.corpus import Thread, joined, labelled_places
 
 SIDES = ("agree", "disagree")
 
@@ -62,10 +62,9 @@ class LabelledSet:
         if not any(thread.labels for thread in threads):
             raise RejoinderError("A split has no labels. Give a file with a tags column.")
         self._annotator = annotator
-        turns, firsts = joined(thread.turns for thread in threads)
+        turns, _ = joined(thread.turns for thread in threads)
         self._replies = annotator.read(turns)
-        places = [first + p for t, first in zip(threads, firsts, strict=True) for p in t.labels]
-        self._rows = np.searchsorted(self._replies.places, places)
+        self._rows = self._replies.rows_of(labelled_places(threads))
         rows = (self._gold(thread, place) for thread in threads for place in thread.labels)
         self._labels = list(map(np.array, zip(*rows, strict=True)))
 

@@ -31,6 +31,10 @@ class Swapped(NamedTuple):
     def is_true(self) -> Rows:
         return np.arange(len(self.scores)) < len(self.scores) / 2
 
+    def auc(self, values: Rows) -> Estimate | None:
+        """Says how well these values, one for each row, tell the true parent from the wrong one."""
+        return estimate(auc(values, self.is_true, resample_weights(self.threads)))
+
 
 def swap_parents(annotator: Annotator, threads: Sequence[Thread]) -> dict[str, Swapped]:
     """Gives the scores for each kind of wrong parent that these threads can supply."""
@@ -73,7 +77,7 @@ def report(
     """Gives each corpus's AUC of a true parent against each kind of wrong one."""
     return {
         corpus: {
-            kind: estimate(auc(each.scores, each.is_true, resample_weights(each.threads)))
+            kind: each.auc(each.scores)
             for kind, each in swap_parents(
                 annotator, [thread for thread in threads if thread.corpus == corpus]
             ).items()
@@ -88,6 +92,6 @@ def _score(annotator: Annotator, pairs: Sequence[tuple[_Reply, Turn]]) -> Swappe
         for reply, parent in pairs
     )
     scores = annotator.score(annotator.read(turns))
-    rows, found = np.searchsorted(scores.replies.places, np.add(firsts, 1)), scores.responsiveness
+    rows, found = scores.replies.rows_of(np.add(firsts, 1)), scores.responsiveness
     threads = np.array([reply.thread.id for reply, _ in pairs])
     return Swapped(threads, found.scores[rows], found.relevance_logits[rows])
