@@ -60,7 +60,7 @@ PRESETS = {
     "teacher": Recipe(
         backbone="distilbert/distilroberta-base",
         revision="fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b",
-        epochs=2,
+        epochs=1.5,
         encoder_rate=8e-5,
         head_rate=4e-4,
         frozen_layers=2,

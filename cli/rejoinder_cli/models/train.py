@@ -142,7 +142,9 @@ def parser(
 
     documents = read_treebank(treebanks)
     with _run(
-        _recipe(Preset.SHIPPED, backbone, treebank_epochs=epochs and math.ceil(epochs), seed=seed), out, device
+        _recipe(Preset.SHIPPED, backbone, treebank_epochs=epochs and math.ceil(epochs), seed=seed),
+        out,
+        device,
     ) as run:
         trained = run.train(TrainingData(documents=training_split(documents, non_commercial)))
     if any(document.split == "dev" for document in documents):
