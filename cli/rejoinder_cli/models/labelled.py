@@ -18,7 +18,7 @@ from rejoinder_training.datasets.label_files import read_threads
 from rejoinder_training.frozen_model import FrozenModel
 
 _MOST_EVERYDAY_COMMENTS = 16_000  # enough to count alerts on
-_MOST_UNLABELLED_COMMENTS = 16_000  # more would outweigh the forums that the labels are from
+_MOST_UNLABELLED_COMMENTS = 10_000  # more would outweigh the forums that the labels are from
 
 
 def labelled_threads(labels: list[Path], posts: dict[str, Post], db: str | None) -> list[Thread]:

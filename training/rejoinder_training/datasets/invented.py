@@ -16,7 +16,7 @@ COLUMNS = {"kind", "text", "tags", "flags"}
 
 _SLOT = re.compile(r"\{(\w+)\}")
 _FILLINGS = 8  # of a row with slots
-_REPEATS = 1.5  # of a row in an epoch, however it is filled
+_REPEATS = 2.5  # of a row in an epoch, however it is filled
 _HELD_OUT = 0.08  # of the rows, for dev and for test each
 
 
