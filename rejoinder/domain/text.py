@@ -19,6 +19,7 @@ QUOTE_WORDS = 12
 _MARKDOWN = MarkdownIt("commonmark", {"html": False, "maxNesting": 100})  # a list level takes 2
 _LINK = "[link]"
 _URL = re.compile(r"(?:https?://|www\.)\S+", re.IGNORECASE)
+# Narrower than an export's, which must hide every name. Widening it would move the stored trees.
 _MENTION = re.compile(r"(?<![\w/])/?u/[\w-]+")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _SPOILER = re.compile(r">!|!<")

@@ -26,7 +26,7 @@ from rejoinder_training.datasets.corpus import Thread, assign_folds, with_tags
 from rejoinder_training.evaluation.metrics import Estimate, TagScores, estimate, resample_weights
 from rejoinder_training.evaluation.predictions import LabelledSet, Predictions
 from rejoinder_training.evaluation.tagger import quality
-from rejoinder_training.fitting.logistic import logistic, rounded
+from rejoinder_training.logistic import logistic, rounded
 
 FOLDS = 5
 FEWEST_LABELS = 50

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from rejoinder.errors import RejoinderError
+from rejoinder_inference.architecture import is_plain_bert
 from rejoinder_inference.folder.model import Model
 from rejoinder_inference.models import Encoder, Network
 from rejoinder_inference.models.export import export
@@ -123,7 +124,7 @@ def _pretrained(recipe: Recipe) -> tuple[Encoder, PassageReader]:
             "Give --backbone a Hugging Face model or a folder that you can reach."
         ) from error
     backbone.get_input_embeddings().requires_grad_(not recipe.freeze_word_embeddings)
-    if recipe.frozen_layers:
+    if recipe.frozen_layers and is_plain_bert(config.to_dict()):
         for part in (backbone.embeddings, *backbone.encoder.layer[: recipe.frozen_layers]):
             part.requires_grad_(False)
     reader = PassageReader(tokenizer.backend_tokenizer, recipe.architecture)

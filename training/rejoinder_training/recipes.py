@@ -24,7 +24,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     warm_up: float = 0.04
     weight_decay: float = 0.01
     freeze_word_embeddings: bool = True
-    frozen_layers: int = 0  # the lowest, which then need no backward pass
+    frozen_layers: int = 0  # the lowest of a BERT or RoBERTa, which then need no backward pass
     attention_dropout: float = 0.0
     # Training reads less of a text than serving does, and less still of one that is only context.
     reply_tokens: int | None = 192

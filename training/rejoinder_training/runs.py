@@ -14,11 +14,11 @@ from rejoinder_inference.runtimes.on_torch import find_device
 from rejoinder_training.datasets.corpus import Thread, assign_folds, split_off_dev
 from rejoinder_training.datasets.training_data import TrainingData
 from rejoinder_training.evaluation import stance as stance_evaluation
-from rejoinder_training.evaluation.ablations import ablate
 from rejoinder_training.evaluation.predictions import LabelledSet, Predictions, join
 from rejoinder_training.fitting.stance_stages import Stages
 from rejoinder_training.frozen_model import FrozenModel
 from rejoinder_training.recipes import Recipe
+from rejoinder_training.stance_ablations import ablate
 from rejoinder_training.tasks import all_tasks
 from rejoinder_training.trainer import OnStep, train
 

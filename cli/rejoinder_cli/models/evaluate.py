@@ -126,9 +126,9 @@ def stance(
     if parser_model or not frozen.model.has("rst_parser"):
         frozen = replace(frozen, other_parser=frozen_model(parser_model or SHIPPED, device))
     if ablations:
-        from rejoinder_training.evaluation.ablations import ablate
         from rejoinder_training.fitting.stance_stages import Stages
         from rejoinder_training.recipes import Recipe
+        from rejoinder_training.stance_ablations import ablate
 
         training, dev = split_off_dev(threads)
         held_out = dev if split is SplitName.DEV else _split_or_all(threads, split, model)

@@ -49,17 +49,20 @@ def posts_in(dumps: list[Path] | None) -> dict[str, Post]:
 
 def unlabelled_threads(dumps: list[Path] | None, but: Collection[str]) -> list[Thread]:
     """Draws the threads that a teacher will label."""
-    return sample_threads(_threads_in(dumps, but), _MOST_UNLABELLED_COMMENTS, seed="unlabelled")
+    threads = (thread for thread in _threads_in(dumps) if thread.id not in but)
+    return sample_threads(threads, _MOST_UNLABELLED_COMMENTS, seed="unlabelled")
 
 
-def everyday_threads(dumps: list[Path] | None, but: Collection[str] = ()) -> list[Thread]:
-    """Draws the threads on which alerts are counted."""
-    return sample_threads(_threads_in(dumps, but), _MOST_EVERYDAY_COMMENTS)
+def everyday_threads(dumps: list[Path] | None) -> list[Thread]:
+    """Draws the threads on which alerts are counted.
+
+    Labelled threads stay in the draw: many were picked for conflict, so the rest are too calm.
+    """
+    return sample_threads(_threads_in(dumps), _MOST_EVERYDAY_COMMENTS)
 
 
-def _threads_in(dumps: list[Path] | None, but: Collection[str]) -> list[Thread]:
-    threads = threads_of_posts(posts_in(dumps).values(), "unlabelled")
-    return [thread for thread in threads if thread.id not in but]
+def _threads_in(dumps: list[Path] | None) -> list[Thread]:
+    return threads_of_posts(posts_in(dumps).values(), "unlabelled")
 
 
 def frozen_model(folder: Path | None, device: str | None) -> FrozenModel:

@@ -291,15 +291,14 @@ def all_models(
     texts = labelled.posts_in(posts)
     threads = labelled.labelled_threads(labels, texts, db)
     training, dev = split_off_dev(threads)
-    ordinary = labelled.everyday_threads(everyday, but={thread.id for thread in threads})
-    held_out = {t.id for t in (*threads, *ordinary)} - {thread.id for thread in training}
+    held_out = {thread.id for thread in threads} - {thread.id for thread in training}
     data = TrainingData(
         [*training, *labelled.unlabelled_threads(unlabelled, but=held_out)],
         training_split(read_treebank(treebank), non_commercial),
         dev,
         read_titles(titles or []),
         for_fitting(read_chains(chains or [], texts)),
-        ordinary,
+        labelled.everyday_threads(everyday),
     )
     require_positions(require_tags(data))
     if chains:

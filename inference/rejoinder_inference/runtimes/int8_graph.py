@@ -21,7 +21,7 @@ _ZERO, _ZERO_AFTER_GELU = 128, 16  # the uint8 that stands for 0
 
 
 def build(config: Mapping[str, Any], weights: Mapping[str, NDArray[Any]]) -> bytes:
-    """Its output is [windows * tokens, width]."""
+    """Builds the graph, whose output is the tokens' states: [windows * tokens, width]."""
     graph = _Graph(config, weights)
     x = graph.embed()
     for layer in (f"encoder.layer.{n}" for n in range(config["num_hidden_layers"])):

@@ -14,7 +14,10 @@ from rejoinder_inference.steps.overlap import Wording, novelty, overlap
 
 
 class Replies:
-    """Without a parent, a reply's own vectors stand in its place, and the heads ignore them."""
+    """Holds each reply's vectors and shared words, with its parent's.
+
+    Without a parent, a reply's own vectors stand in its place, and the heads ignore them.
+    """
 
     def __init__(
         self,

@@ -37,7 +37,7 @@ class Labels:
 
 
 @dataclass(frozen=True, slots=True)
-class Responsiveness:
+class ResponsivenessScores:
     relevance_logits: Floats32
     terms: Floats  # [replies, SUBSTANCE_TERMS]
     factors: Floats  # [replies, 3]: relevance, novelty and substance
@@ -55,7 +55,7 @@ class Scores:
     replies: Replies
     abuse: Labels | None
     tags: Labels
-    responsiveness: Responsiveness
+    responsiveness: ResponsivenessScores
     risk_inputs: list[Floats32]
     risk: Floats | None
 
@@ -110,7 +110,7 @@ class Scorer:
 
     def _responsiveness(
         self, replies: Replies, tags: Labels, abuse: Labels | None
-    ) -> Responsiveness:
+    ) -> ResponsivenessScores:
         ones, calibration = np.ones(len(replies)), self._calibration
         logits = rating = np.zeros((len(replies), 1), np.float32)
         relevance = novelty = ones
@@ -128,7 +128,8 @@ class Scorer:
         terms = np.column_stack([ones, log_words, tags.probabilities, rating, worst])
         weights = [calibration.substance.get(term, 0.0) for term in SUBSTANCE_TERMS]
         substance = probability((terms * weights).sum(1))
-        return Responsiveness(logits[:, 0], terms, np.column_stack([relevance, novelty, substance]))
+        factors = np.column_stack([relevance, novelty, substance])
+        return ResponsivenessScores(logits[:, 0], terms, factors)
 
     def _risk(self, inputs: list[Floats32], tags: Labels) -> Floats:
         """An insult foretells more, but its victim or a peacemaker must not get the alert."""

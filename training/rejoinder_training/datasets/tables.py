@@ -64,7 +64,7 @@ class Row:
 
 
 def read_table(path: Path, forms: Sequence[set[str]], needs: str) -> list[Row]:
-    """Its header must hold the columns of one of `forms`. `needs` says so in words."""
+    """Reads a table whose header has the columns of one of `forms`, which `needs` puts in words."""
 
     def fits(names: list[str]) -> bool:
         return any(form <= set(map(column_name, names)) for form in forms)

@@ -13,7 +13,7 @@ from rejoinder_training.datasets.corpus import Thread, joined
 from rejoinder_training.evaluation.everyday import EverydayScores
 from rejoinder_training.evaluation.metrics import Estimate, auc, estimate, ratio, resample_weights
 from rejoinder_training.evaluation.peers import toxicity
-from rejoinder_training.fitting.logistic import logistic, with_ones
+from rejoinder_training.logistic import logistic, with_ones
 
 
 class ForecastReport(msgspec.Struct):

@@ -14,7 +14,7 @@ from rejoinder_inference.arrays import Floats
 from rejoinder_inference.steps.stance import StancePredictor
 from rejoinder_training.datasets.corpus import Thread
 from rejoinder_training.evaluation.metrics import Estimate, TagScores, estimate, resample_weights
-from rejoinder_training.fitting.stance_cases import Case, read_cases
+from rejoinder_training.evaluation.stance_cases import Case, read_cases
 from rejoinder_training.frozen_model import FrozenModel
 
 BASE = RstLstmShape(tree=False, thread=False)

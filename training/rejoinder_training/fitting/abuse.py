@@ -10,8 +10,8 @@ from rejoinder_training.datasets.training_data import TrainingData
 from rejoinder_training.evaluation.abuse import abuse_quality
 from rejoinder_training.evaluation.everyday import EverydayScores
 from rejoinder_training.evaluation.predictions import LabelledSet, Predictions
-from rejoinder_training.fitting.logistic import logistic, rounded, with_ones
 from rejoinder_training.frozen_model import FrozenModel
+from rejoinder_training.logistic import logistic, rounded, with_ones
 from rejoinder_training.recipes import Recipe
 
 _THRESHOLDS = np.arange(0.05, 0.91, 0.01)

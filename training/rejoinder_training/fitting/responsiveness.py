@@ -11,8 +11,8 @@ from rejoinder_training.datasets.corpus import with_tags
 from rejoinder_training.datasets.training_data import TrainingData
 from rejoinder_training.evaluation.predictions import LabelledSet, Predictions
 from rejoinder_training.evaluation.responsiveness import swap_parents
-from rejoinder_training.fitting.logistic import logistic, rounded, with_ones
 from rejoinder_training.frozen_model import FrozenModel
+from rejoinder_training.logistic import logistic, rounded, with_ones
 
 # Real replies are nearly always to their parents, so doubt should cost little and a clear miss
 # much. A lower benefit tells wrong parents better, and follows the ratings worse.

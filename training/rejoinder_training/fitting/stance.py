@@ -16,11 +16,11 @@ from rejoinder_inference.steps.forest import Forest
 from rejoinder_inference.steps.stance import StancePredictor, thread_features
 from rejoinder_training.datasets.titles import titles_of
 from rejoinder_training.datasets.training_data import TrainingData
+from rejoinder_training.evaluation.stance_cases import Case, read_cases
 from rejoinder_training.fitting.lbfgs import minimise
-from rejoinder_training.fitting.logistic import logistic, with_ones
-from rejoinder_training.fitting.stance_cases import Case, read_cases
 from rejoinder_training.fitting.stance_stages import Stages
 from rejoinder_training.frozen_model import FrozenModel
+from rejoinder_training.logistic import logistic, with_ones
 from rejoinder_training.losses import PositionLoss
 from rejoinder_training.recipes import Recipe
 

@@ -19,8 +19,8 @@ from rejoinder_training.evaluation.predictions import (
     join,
 )
 from rejoinder_training.evaluation.tagger import quality
-from rejoinder_training.fitting.logistic import logistic, rounded, with_ones
 from rejoinder_training.frozen_model import FrozenModel
+from rejoinder_training.logistic import logistic, rounded, with_ones
 
 CROSS_FIT_FOLDS = 5
 

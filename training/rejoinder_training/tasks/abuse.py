@@ -1,4 +1,4 @@
-"""Teaches the abuse heads."""
+"""Trains the abuse heads."""
 
 import math
 

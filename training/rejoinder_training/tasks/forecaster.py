@@ -1,4 +1,4 @@
-"""Teaches the forecaster which comments get a hostile reply."""
+"""Trains the forecaster on which comments get a hostile reply."""
 
 from collections.abc import Iterable
 
@@ -15,7 +15,7 @@ from rejoinder_training.losses import partial_cross_entropy
 from rejoinder_training.recipes import Recipe
 from rejoinder_training.tasks.task import EncodedBatch, Task
 
-_QUARRELSOME = AT_THE_PARENT | {"BAD"}
+_HOSTILE_REPLY = AT_THE_PARENT | {"BAD"}
 
 
 class ForecasterTask(Task):
@@ -41,7 +41,7 @@ class ForecasterTask(Task):
         if not (replies := _replies(batch)):
             return None
         logits = self.head.tension(encoded.vectors(example.parent for example in replies))[:, 0]
-        is_hostile = [bool(_QUARRELSOME & (e.label.tags or frozenset())) for e in replies]
+        is_hostile = [bool(_HOSTILE_REPLY & (e.label.tags or frozenset())) for e in replies]
         return partial_cross_entropy(logits, encoded.tensor(is_hostile)).sum() / len(batch.examples)
 
 

@@ -1,4 +1,4 @@
-"""Teaches the segmenter and the parser, on excerpts with their gold units."""
+"""Trains the segmenter and the parser, on excerpts with their gold units."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence

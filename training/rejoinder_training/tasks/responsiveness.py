@@ -1,4 +1,4 @@
-"""Teaches the model to tell a reply's parent from other comments, and to rate the reply."""
+"""Trains the model to tell a reply's parent from other comments, and to rate the reply."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence

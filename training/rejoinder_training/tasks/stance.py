@@ -1,4 +1,4 @@
-"""Teaches RST-LSTM's base classifier. The Tree-LSTM is fitted once that is frozen."""
+"""Trains RST-LSTM's base classifier. The Tree-LSTM is fitted once that is frozen."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Teaches N-CoDiP the tags."""
+"""Trains N-CoDiP on the tags."""
 
 import math
 from collections.abc import Iterable, Sequence

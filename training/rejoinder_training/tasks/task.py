@@ -1,4 +1,4 @@
-"""The protocol by which the trainer teaches any head, on one pass of the shared encoder."""
+"""The protocol by which the trainer trains any head, on one pass of the shared encoder."""
 
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence

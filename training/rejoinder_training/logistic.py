@@ -16,7 +16,7 @@ def with_ones(values: Floats) -> Floats:
 def logistic(
     features: Floats, targets: Floats, prior: Floats, counts: Floats | float = 1.0
 ) -> Floats:
-    """On targets from 0 to 1, with a unit Gaussian prior on the weights. `counts` weighs rows."""
+    """Fits weights to targets from 0 to 1, under a unit Gaussian prior. `counts` weighs rows."""
 
     def cost(weights: Floats) -> tuple[float, Floats]:
         z = features @ weights
