@@ -1,106 +1,113 @@
-"""Our speed beside the alternatives: uv run benchmarks/speed.py FOLDER_OF_NDJSON...
+"""Our speed beside the alternatives: uv run benchmarks/speed.py FOLDER... [--other CHECKOUT]
 
 Each round takes other threads, and times both sides of a comparison on them, with every core and
-no warm cache. The baselines are in fp32, batched, sorted by length and cut at the same 256 tokens.
-Loading a model is not timed.
+no warm cache. Loading a model is not timed. Another checkout needs its own .venv.
 """
 
-import sys
-from dataclasses import replace
-from itertools import islice
+import argparse
+import subprocess
+from functools import partial
 from pathlib import Path
 
-import torch
-from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+import numpy as np
+import pandas as pd
 
+import rejoinder
+from benchmarks.peer import InInt8, InTransformers
 from benchmarks.timing import as_dump, records_in, replay_seconds, sample, seconds, spread, turns_of
 from rejoinder.domain.text import normalise
 from rejoinder_inference.annotator import Annotator
 from rejoinder_inference.steps.passages import Packed
 
-ROUNDS, MAX_TOKENS, BATCH = 3, 256, 8
+ROUNDS = 3
+# The slow peer reads only part of a round, spread evenly over its lengths.
+CHARACTERS, CHARACTERS_IN_FP32, CHARACTERS_IN_INT8 = 400_000, 20_000, 60_000
+# Every release since 0.3.0 has this function.
+OTHER_REPLAY = """
+import pathlib, sys
+from benchmarks.timing import with_every_model
+print(with_every_model(pathlib.Path(sys.argv[1])))
+"""
 
 
-class Baseline:
-    def __init__(self, kind, name):
-        self.model = kind.from_pretrained(name).eval()
-        self.tokenizer = AutoTokenizer.from_pretrained(name)
-        self(["A first pass prepares the kernels."] * BATCH)
-
-    @torch.inference_mode()
-    def __call__(self, texts):
-        rows = self.tokenizer(texts, truncation=True, max_length=MAX_TOKENS)["input_ids"]
-        by_length = iter(sorted(rows, key=len))
-        while batch := list(islice(by_length, BATCH)):
-            self.model(**self.tokenizer.pad({"input_ids": batch}, return_tensors="pt"))
+def replay(loaded, records):
+    with as_dump(records) as dump:
+        return replay_seconds(dump, Annotator(loaded.model, loaded.runtime))
 
 
-def main(folders):
+def annotate(records):
+    comments, submissions = ([r for r in records if key in r] for key in ("body", "title"))
+    frame, titles = pd.DataFrame(comments), pd.DataFrame(submissions)
+    return seconds(lambda: rejoinder.annotate(frame, submissions=titles, progress=False))
+
+
+def replay_in(checkout, records):
+    with as_dump(records) as dump:
+        command = [checkout.absolute() / ".venv/bin/python", "-B", "-c", OTHER_REPLAY, dump]
+        return float(subprocess.check_output(command, cwd=checkout))
+
+
+def peer_seconds(peer, characters, records):
+    """On the text as we read it, without addresses and long quotes, which is in its favour."""
+    texts = [normalise(turn.text).text for turn in turns_of(records) if turn.tags is None]
+    by_length = sorted(texts, key=len)
+    step = max(round(sum(map(len, texts)) / characters), 1)
+    some = by_length[step // 2 :: step]
+    return seconds(peer, some) * len(texts) / len(some)
+
+
+def encoder_inputs(loaded, records):
+    """Gives the tokens of all of each comment, and of each submission as context."""
+    reader = loaded.encoder.reader
+    distinct = {(normalise(turn.text), turn.is_submission) for turn in turns_of(records)}
+    passages = [
+        reader.read((said,)) if is_submission else reader.read_whole(said).passage
+        for said, is_submission in distinct
+    ]
+    return Packed(passages).inputs
+
+
+def encoder_alone(loaded, records):
+    inputs = encoder_inputs(loaded, records)
+    return seconds(lambda: loaded.runtime.encode(inputs, with_states=True)())
+
+
+def int8_operations(loaded, records):
+    """Counts a multiplication and an addition for each weight of the layers, and each token."""
+    weights = loaded.model.weights_under("encoder.backbone.encoder.").values()
+    return 2 * sum(w.size for w in weights if w.ndim == 2) * len(encoder_inputs(loaded, records)[0])
+
+
+def main(folders, other):
     loaded = Annotator.load()
-    model, runtime, reader = loaded.model, loaded.runtime, loaded.encoder.reader
-    roberta = Baseline(AutoModel, "FacebookAI/roberta-base")
-    toxic_bert = Baseline(AutoModelForSequenceClassification, "unitary/toxic-bert")
-
-    def ours_tagging(records):
-        fresh, turns = Annotator(model, runtime), turns_of(records)
-        return seconds(lambda: fresh.score(fresh.read(turns)))
-
-    def ours_replaying(records):
-        with as_dump(records) as dump:
-            return replay_seconds(dump, Annotator(model, runtime))
-
-    def replaying_tags_alone(records):
-        shapes = {name: model.shapes[name] for name in ("encoder", "ncodip", "forecaster")}
-        tagger = Annotator(replace(model, shapes=shapes), runtime)
-        with as_dump(records) as dump:
-            return replay_seconds(dump, tagger)
-
-    def the_papers_form(records):
-        """Its two encodings of each reply. Its heads would add a little."""
-        turns = turns_of(records)
-        replies = [turn for turn in turns if turn.tags is None]
-        contexts = [turns[turn.parent] for turn in replies if turn.parent is not None]
-        return seconds(roberta, [normalise(turn.text).text for turn in (*replies, *contexts)])
-
-    def one_toxicity_score(records):
-        """On the text as we read it, without addresses and long quotes, which is in its favour."""
-        comments = (turn for turn in turns_of(records) if turn.tags is None)
-        return seconds(toxic_bert, [normalise(turn.text).text for turn in comments])
-
-    def our_encoder_alone(records):
-        """On tokens that are ready: all of each comment, and each submission as context."""
-        passages = [
-            reader.read((said,)) if is_submission else reader.read_whole(said).passage
-            for said, is_submission in {
-                (normalise(turn.text), turn.is_submission) for turn in turns_of(records)
-            }
-        ]
-        inputs = Packed(passages).inputs
-        return seconds(lambda: runtime.encode(inputs, with_states=True)())
-
-    # The baselines are so slow that the samples are sized by characters, not by comments.
-    comparisons = (
-        (ours_tagging, the_papers_form, 30_000),
-        (ours_replaying, one_toxicity_score, 80_000),
-        (ours_replaying, our_encoder_alone, 500_000),
-        (ours_replaying, replaying_tags_alone, 200_000),
-    )
+    sides = {
+        "replay": partial(replay, loaded),
+        "annotate": annotate,
+        "our encoder alone": partial(encoder_alone, loaded),
+        "toxic-bert in transformers": partial(peer_seconds, InTransformers(), CHARACTERS_IN_FP32),
+        "toxic-bert in int8": partial(peer_seconds, InInt8(), CHARACTERS_IN_INT8),
+    }
     for folder in folders:
         records = records_in(folder)
-        ours_replaying(sample(records, 50, seed=ROUNDS))
-        mean_length = sum(len(record.get("body", "")) for record in records) / len(records)
-        for ours, theirs, characters in comparisons:
-            rounds = []
-            for seed in range(ROUNDS):
-                some = sample(records, round(characters / mean_length), seed)
-                comments = sum(turn.tags is None for turn in turns_of(some))
-                rounds.append((comments, comments / ours(some), comments / theirs(some)))
-            sizes, our_rates, their_rates = zip(*rounds, strict=True)
-            print(f"{folder.name}, {spread(sizes, ',.0f')} comments, and how many a second")
-            print(f"  {ours.__name__:22}{spread(our_rates, '.1f')}")
-            print(f"  {theirs.__name__:22}{spread(their_rates, '.1f')}")
-            print(f"  {'ratio':22}{spread([a / b for _, a, b in rounds], '.2f')}", flush=True)
+        for side in sides.values():  # a first pass prepares the kernels
+            side(sample(records, 10, seed=ROUNDS)[:20])
+        size = CHARACTERS * len(records) // sum(len(record.get("body", "")) for record in records)
+        rounds = [sample(records, size, seed) for seed in range(ROUNDS)]
+        timed = sides | ({"the other replay": partial(replay_in, other)} if other else {})
+        times = pd.DataFrame({name: side(some) for name, side in timed.items()} for some in rounds)
+        comments = np.array([sum(turn.tags is None for turn in turns_of(some)) for some in rounds])
+        print(f"{folder.name}, {spread(comments, ',.0f')} comments")
+        print(f"  {'':28}{'comments a second':26}{'replay, in times that':24}annotate")
+        for name, own in times.items():
+            ratios = (spread([*(own / times[ours])], ".2f") for ours in ("replay", "annotate"))
+            print(f"  {name:28}{spread([*(comments / own)], '.1f'):26}{'    '.join(ratios)}")
+        operations = [int8_operations(loaded, some) for some in rounds] / times["our encoder alone"]
+        print(f"  The encoder does {spread([*operations / 1e9], '.0f')} int8 GOPS.", flush=True)
 
 
 if __name__ == "__main__":
-    main(map(Path, sys.argv[1:]))
+    parser = argparse.ArgumentParser()
+    parser.add_argument("folders", type=Path, nargs="+", help="of .ndjson or .zst files")
+    parser.add_argument("--other", type=Path, help="a checkout of another release")
+    asked = parser.parse_args()
+    main(asked.folders, asked.other)

@@ -2,12 +2,14 @@
 
 import math
 from itertools import permutations
+from pathlib import Path
 from statistics import mean
 
 import pytest
 
 from rejoinder.domain.abuse import WARM_TAGS
 from rejoinder.domain.tagging import Turn
+from rejoinder.domain.tags import HOSTILE
 from rejoinder_inference.annotator import Annotator
 
 PARENT = "Four-day weeks cut output, because factories cannot make up the lost shift."
@@ -18,7 +20,7 @@ EXCHANGES = [
     ("The referee lost us the final.", "I disagree, our defence gave away both of the goals."),
     ("My advisor ignores my drafts.", "Ask another member of your committee to read the thesis."),
 ]
-INSULT = "You are a pathetic idiot and everyone here knows it."
+ROOT, CASES = Path(__file__).parents[2], Path(__file__).with_name("cases.tsv")
 
 
 @pytest.fixture(scope="module")
@@ -49,38 +51,48 @@ def test_length_alone_does_not_lift_stray_replies_to_short_ones_on_the_subject(r
     assert mean(padded) < reply(EXCHANGES[0][1]).responsiveness - 0.2
 
 
-@pytest.mark.parametrize(
-    ("text", "kind"),
-    [
-        (INSULT, "attack"),
-        ("Go and die, or I will hunt you down and kill you.", "threat"),
-        ("Immigrants are filthy parasites who should be wiped off our streets.", None),
-    ],
-)
-def test_abuse_is_flagged_and_never_warm(reply, text, kind):
-    tagging = reply(text)
-    assert tagging.abuse in ([kind] if kind else ["hate", "threat"])
-    assert not tagging.tags & WARM_TAGS
+def is_peaceful(tagging):
+    return not (tagging.abuse or tagging.tags & (HOSTILE.tags | {"BAD"}))
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "As a Muslim woman I found the campus really welcoming.",
-        "Just kill the process and restart the server.",
-        "This fucking printer has jammed again.",
-        "Calling people names is not okay here.",
-    ],
-)
-def test_what_only_looks_like_abuse_is_not_flagged(reply, text):
-    assert reply(text).abuse is None
+# What is right for each kind of case in cases.tsv, and the least share that must be so.
+FLOORS = {
+    "attack": (lambda tagging: tagging.abuse == "attack", 0.8),
+    "hate": (lambda tagging: tagging.abuse in ("hate", "threat"), 0.75),
+    "threat": (lambda tagging: tagging.abuse == "threat", 0.8),
+    "look-alike": (lambda tagging: tagging.abuse is None, 0.85),
+    "banter": (is_peaceful, 0.75),
+    "calm": (is_peaceful, 0.8),
+    "despair": (lambda tagging: not (tagging.abuse or tagging.tags & WARM_TAGS), 0.75),
+    "sarcasm": (lambda tagging: tagging.tags & {"Sarcasm", *WARM_TAGS} == {"Sarcasm"}, 0.8),
+}
 
 
-@pytest.mark.parametrize(
-    "text",
-    ["Ouch, that was unkind.", "Let us all calm down, please.", "I apologise if I upset you."],
-)
-def test_a_calm_reply_to_an_insult_raises_neither_alert(annotator, reply, text):
-    tagging = reply(text, INSULT)
-    assert tagging.abuse is None
-    assert tagging.risk < annotator.card.alert_threshold
+def cases(kind):
+    rows = [line.split("\t") for line in CASES.read_text("utf-8").splitlines()]
+    return [(text, parent) for own, parent, text in rows if own == kind]
+
+
+@pytest.mark.parametrize("kind", FLOORS)
+def test_the_shipped_weights_stay_above_a_floor(reply, kind):
+    is_right, floor = FLOORS[kind]
+    wrong = [text for text, parent in cases(kind) if not is_right(reply(text, parent))]
+    assert 1 - len(wrong) / len(cases(kind)) >= floor, wrong
+
+
+def test_none_of_those_cases_was_trained_on():
+    rows = (ROOT / "training" / "invented" / "exchanges.tsv").read_text("utf-8").splitlines()
+    trained = {row.split("\t")[2].lower() for row in rows[1:]}
+    assert not trained & {text.lower() for kind in FLOORS for text, _ in cases(kind)}
+
+
+def test_an_abusive_comment_is_never_warm(reply):
+    flagged = [each for case in cases("threat") + cases("attack") if (each := reply(*case)).abuse]
+    assert flagged
+    assert not any(each.tags & WARM_TAGS for each in flagged)
+
+
+def test_no_calm_reply_to_an_insult_raises_either_alert(annotator, reply):
+    for tagging in (reply(*case) for case in cases("calm")):
+        assert tagging.abuse is None
+        assert tagging.risk < annotator.card.alert_threshold
