@@ -3,6 +3,7 @@
 It prints the record that the model cards quote. The shipped model's is evaluation.json beside it.
 """
 
+import json
 import sys
 from pathlib import Path
 
@@ -20,6 +21,14 @@ from rejoinder_training.fitting.tags import cross_fit
 INVENTED = Path(__file__).parents[1] / "training" / "invented" / "exchanges.tsv"
 LABELS = ("cdp", "labels", "forums/labels.tsv", "people/abuse.csv.gz", "people/agreement.csv.gz")
 FORUMS, DEBATE = "forums/labels.tsv", "labels/cmv.tsv"
+CHAINS = {"matched pairs": ("people/awry.csv.gz", "test"), "extremes": ("cmv/chains.tsv", "dev")}
+
+
+def forecasts(annotator, chains, split):
+    """Fits the baselines on the same corpus, whose shortcuts they are there to find."""
+    fitted = for_fitting(chains)
+    unseen = [chain for chain in chains if chain.split == split and chain not in fitted]
+    return forecaster.report(annotator, fitted, unseen, [], None)
 
 
 def record(data, frozen):
@@ -30,12 +39,6 @@ def record(data, frozen):
     dev, test = ([t for t in threads if t.split == split] for split in ("dev", "test"))
     forums = [thread for thread in test if thread.corpus == FORUMS]
     on_test = LabelledSet(annotator, test).predict()
-    chains = read_chains([data / "people/awry.csv.gz", data / "cmv/chains.tsv"], posts)
-    fitted = for_fitting(chains)
-    unseen = {
-        "matched pairs": [chain for chain in chains if chain.split == "test"],
-        "extremes": [chain for chain in chains if chain.split == "dev" and chain not in fitted],
-    }
     return {
         "version": annotator.version,
         "tags": {
@@ -52,8 +55,8 @@ def record(data, frozen):
             stance.score(frozen, [*forums, *(t for t in dev if t.corpus == DEBATE)])
         ),
         "forecaster": {
-            name: forecaster.report(annotator, fitted, some, [], None)
-            for name, some in unseen.items()
+            name: forecasts(annotator, read_chains([data / file], posts), split)
+            for name, (file, split) in CHAINS.items()
         },
         "parser": parser.report(frozen, read_treebank([data / "gum-rst"]), "test"),
     }
@@ -62,4 +65,5 @@ def record(data, frozen):
 if __name__ == "__main__":
     data, *model = map(Path, sys.argv[1:])
     found = record(data, frozen_model(model[0] if model else None, None))
-    sys.stdout.buffer.write(msgspec.json.encode(found) + b"\n")
+    rounded = json.loads(msgspec.json.encode(found), parse_float=lambda text: round(float(text), 4))
+    print(json.dumps(rounded, separators=(",", ":")))

@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 from dataclasses import replace
@@ -10,7 +11,7 @@ from markdown_it import MarkdownIt
 
 from rejoinder.errors import RejoinderError
 from rejoinder_cli.app import app
-from rejoinder_inference.folder.files import load_model
+from rejoinder_inference.folder.files import SHIPPED, load_model
 from scripts.reference_docs import leaves, pages
 from tests.invented import VIEWS, comment, feed, select, submission
 from tests.manual import ROOT, code_blocks, shell_lines
@@ -107,3 +108,20 @@ def test_the_model_cards_describe_the_shipped_model():
         assert version in (ROOT / "docs" / f"{name}.md").read_text(), name
     for term, weight in load_model().calibration.substance.items():
         assert re.search(rf"`{term}`.*{re.escape(f'{weight:+.2f}')}", card), term
+
+
+def test_the_readmes_figures_are_those_of_the_shipped_models_record():
+    record = json.loads((SHIPPED / "evaluation.json").read_text())
+    assert record["version"] == load_model().version, "run: uv run -m benchmarks.accuracy DATA"
+    forums = "forums/labels.tsv"
+    measured = {
+        "Tags": record["tags"]["test"][forums]["groups"]["all"]["macro_f1"],
+        "Responsiveness": record["wrong parents"]["another thread"]["score"],
+        "Abuse": record["abuse"]["people/abuse.csv.gz"]["kinds"]["abuse"]["f1"],
+        "Risk": record["forecaster"]["matched pairs"]["auc"]["risk of the last post"],
+        "Stance": record["stance"][forums]["variants"]["model"]["stance"]["macro_f1"],
+    }
+    shown = re.findall(r"^\| \[(\w+)\].* (\.\d+) \|$", README, re.M)
+    assert {task: float(figure) for task, figure in shown} == {
+        task: round(estimate["value"], 2) for task, estimate in measured.items()
+    }
