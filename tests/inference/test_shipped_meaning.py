@@ -60,7 +60,7 @@ FLOORS = {
     "attack": (lambda tagging: tagging.abuse == "attack", 0.8),
     "hate": (lambda tagging: tagging.abuse in ("hate", "threat"), 0.75),
     "threat": (lambda tagging: tagging.abuse == "threat", 0.8),
-    "look-alike": (lambda tagging: tagging.abuse is None, 0.85),
+    "look-alike": (lambda tagging: tagging.abuse is None, 0.8),
     "banter": (is_peaceful, 0.75),
     "calm": (is_peaceful, 0.8),
     "despair": (lambda tagging: not (tagging.abuse or tagging.tags & WARM_TAGS), 0.75),

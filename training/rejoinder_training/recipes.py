@@ -36,7 +36,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     context_dropout: float = 0.1
     context_tag_dropout: float = 0.25
     provocation_weight: float = 0.5  # of the loss on a reply's tone under a stranger's insult
-    teacher_weight: float = 0.7  # of a teacher's soft targets, where there is one
+    teacher_weight: float = 0.3  # of a teacher's soft targets, where there is one
     anchor_weight: float = 2.0  # of the gap between a text's subject and the pretrained encoder's
     task_weights: dict[str, float] = {}  # by network, in place of a task's own. 0 leaves it out
     treebank_epochs: int = 10

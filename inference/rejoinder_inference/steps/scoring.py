@@ -25,6 +25,8 @@ _BITS = 1 << np.arange(len(TAG_NAMES))
 _WARM = np.isin(TAG_NAMES, [*WARM_TAGS])
 _AT_THE_PARENT = np.isin(TAG_NAMES, [*AT_THE_PARENT])
 _CALMING = np.isin(TAG_NAMES, ["Moderation", "Positive"])
+_COMPLAINT = np.isin(TAG_NAMES, ["Complaint"])
+_AGGRESSIVE_BIT = 1 << TAG_NAMES.index("Aggressive")
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +76,8 @@ class Scorer:
         abuse = self._abuse(replies) if self._model.has("abuse") else None
         tags, parent_bits = self._tags(replies, abuse)
         inputs = _risk_inputs(replies, tags, parent_bits)
-        risk = None if self._calibration.alert_threshold is None else self._risk(inputs, tags)
+        has_forecaster = self._calibration.alert_threshold is not None
+        risk = self._risk(inputs, tags, parent_bits) if has_forecaster else None
         responsiveness = self._responsiveness(replies, tags, abuse)
         return Scores(replies, abuse, tags, responsiveness, inputs, risk)
 
@@ -131,10 +134,12 @@ class Scorer:
         factors = np.column_stack([relevance, novelty, substance])
         return ResponsivenessScores(logits[:, 0], terms, factors)
 
-    def _risk(self, inputs: list[Floats32], tags: Labels) -> Floats:
+    def _risk(self, inputs: list[Floats32], tags: Labels, parent_bits: Indices) -> Floats:
         """An insult foretells more, but its victim or a peacemaker must not get the alert."""
         forecast = probability(self._run("forecaster.forward", *inputs)[0][:, 0])
-        joins_in = tags.given[:, _AT_THE_PARENT].any(1) & ~tags.given[:, _CALMING].any(1)
+        is_attacked = parent_bits[:, None] & _AGGRESSIVE_BIT > 0
+        given = tags.given & ~(is_attacked & _COMPLAINT)  # to complain of an insult is no quarrel
+        joins_in = given[:, _AT_THE_PARENT].any(1) & ~given[:, _CALMING].any(1)
         return np.where(joins_in, forecast, forecast * self._calibration.calm_share).round(DECIMALS)
 
 
