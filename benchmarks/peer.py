@@ -19,6 +19,9 @@ class InTransformers:
         self.model = AutoModelForSequenceClassification.from_pretrained(NAME).eval()
         self.tokenizer = AutoTokenizer.from_pretrained(NAME)
 
+    def count_tokens(self, text):
+        return len(self.tokenizer.encode(text, truncation=True, max_length=MAX_TOKENS))
+
     def __call__(self, texts):
         rows = self.tokenizer(texts, truncation=True, max_length=MAX_TOKENS)["input_ids"]
         by_length = iter(sorted(rows, key=len))

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import rejoinder
-from benchmarks.peer import InInt8, InTransformers
+from benchmarks.peer import BATCH, InInt8, InTransformers
 from benchmarks.timing import as_dump, records_in, replay_seconds, sample, seconds, spread, turns_of
 from rejoinder.domain.text import normalise
 from rejoinder_inference.annotator import Annotator
@@ -21,7 +21,7 @@ from rejoinder_inference.steps.passages import Packed
 
 ROUNDS = 3
 # The slow peer reads only part of a round, spread evenly over its lengths.
-CHARACTERS, CHARACTERS_IN_FP32, CHARACTERS_IN_INT8 = 400_000, 20_000, 60_000
+CHARACTERS, CHARACTERS_IN_FP32, CHARACTERS_IN_INT8 = 400_000, 40_000, 120_000
 # Every release since 0.3.0 has this function.
 OTHER_REPLAY = """
 import pathlib, sys
@@ -35,10 +35,13 @@ def replay(loaded, records):
         return replay_seconds(dump, Annotator(loaded.model, loaded.runtime))
 
 
-def annotate(records):
+def annotate(loaded, records):
     comments, submissions = ([r for r in records if key in r] for key in ("body", "title"))
     frame, titles = pd.DataFrame(comments), pd.DataFrame(submissions)
-    return seconds(lambda: rejoinder.annotate(frame, submissions=titles, progress=False))
+    model = Annotator(loaded.model, loaded.runtime)
+    return seconds(
+        partial(rejoinder.annotate, submissions=titles, model=model, progress=False), frame
+    )
 
 
 def replay_in(checkout, records):
@@ -50,10 +53,13 @@ def replay_in(checkout, records):
 def peer_seconds(peer, characters, records):
     """On the text as we read it, without addresses and long quotes, which is in its favour."""
     texts = [normalise(turn.text).text for turn in turns_of(records) if turn.tags is None]
-    by_length = sorted(texts, key=len)
+    by_length = sorted(texts, key=peer.count_tokens)
+    # Whole batches of a full run, since a thinner sample would need more padding.
+    batches = [by_length[start : start + BATCH] for start in range(0, len(texts), BATCH)]
     step = max(round(sum(map(len, texts)) / characters), 1)
-    some = by_length[step // 2 :: step]
-    return seconds(peer, some) * len(texts) / len(some)
+    some = [text for batch in batches[step // 2 :: step] for text in batch]
+    share = sum(map(peer.count_tokens, some)) / sum(map(peer.count_tokens, texts))
+    return seconds(peer, some) / share
 
 
 def encoder_inputs(loaded, records):
@@ -82,7 +88,7 @@ def main(folders, other):
     loaded = Annotator.load()
     sides = {
         "replay": partial(replay, loaded),
-        "annotate": annotate,
+        "annotate": partial(annotate, loaded),
         "our encoder alone": partial(encoder_alone, loaded),
         "toxic-bert in transformers": partial(peer_seconds, InTransformers(), CHARACTERS_IN_FP32),
         "toxic-bert in int8": partial(peer_seconds, InInt8(), CHARACTERS_IN_INT8),

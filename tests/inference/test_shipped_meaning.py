@@ -1,6 +1,7 @@
 """The shipped model's responsiveness, abuse and risk, on invented text that it has not seen."""
 
 import math
+import re
 from itertools import permutations
 from pathlib import Path
 from statistics import mean
@@ -80,10 +81,14 @@ def test_the_shipped_weights_stay_above_a_floor(reply, kind):
     assert 1 - len(wrong) / len(cases(kind)) >= floor, wrong
 
 
-def test_none_of_those_cases_was_trained_on():
+def test_none_of_those_cases_is_mostly_a_text_that_was_trained_on():
+    def words(text):
+        return " ".join(re.findall(r"\w+", text.lower()))
+
     rows = (ROOT / "training" / "invented" / "exchanges.tsv").read_text("utf-8").splitlines()
-    trained = {row.split("\t")[2].lower() for row in rows[1:]}
-    assert not trained & {text.lower() for kind in FLOORS for text, _ in cases(kind)}
+    trained = {words(row.split("\t")[2]) for row in rows[2:]}
+    for case in (words(text) for kind in FLOORS for text, _ in cases(kind)):
+        assert not [text for text in trained if text in case and 2 * len(text) > len(case)], case
 
 
 def test_an_abusive_comment_is_never_warm(reply):
