@@ -7,7 +7,7 @@ import numpy as np
 
 from rejoinder.domain.abuse import ABUSE_KINDS, WARM_TAGS
 from rejoinder.domain.tags import AT_THE_PARENT, TAG_NAMES, from_bits, to_bits
-from rejoinder_inference.arrays import Flags, Floats, Floats32, Indices
+from rejoinder_inference.arrays import Flags, Floats, Floats32
 from rejoinder_inference.calibration import (
     DECIMALS,
     SUBSTANCE_TERMS,
@@ -26,7 +26,7 @@ _WARM = np.isin(TAG_NAMES, [*WARM_TAGS])
 _AT_THE_PARENT = np.isin(TAG_NAMES, [*AT_THE_PARENT])
 _CALMING = np.isin(TAG_NAMES, ["Moderation", "Positive"])
 _COMPLAINT = np.isin(TAG_NAMES, ["Complaint"])
-_AGGRESSIVE_BIT = 1 << TAG_NAMES.index("Aggressive")
+_AGGRESSIVE = np.isin(TAG_NAMES, ["Aggressive"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,10 +74,10 @@ class Scorer:
 
     def __call__(self, replies: Replies) -> Scores:
         abuse = self._abuse(replies) if self._model.has("abuse") else None
-        tags, parent_bits = self._tags(replies, abuse)
-        inputs = _risk_inputs(replies, tags, parent_bits)
+        tags, parent_tags = self._tags(replies, abuse)
+        inputs = _risk_inputs(replies, tags, parent_tags)
         has_forecaster = self._calibration.alert_threshold is not None
-        risk = self._risk(inputs, tags, parent_bits) if has_forecaster else None
+        risk = self._risk(inputs, tags, parent_tags) if has_forecaster else None
         responsiveness = self._responsiveness(replies, tags, abuse)
         return Scores(replies, abuse, tags, responsiveness, inputs, risk)
 
@@ -85,7 +85,7 @@ class Scorer:
         (logits,) = self._run("abuse.forward", replies.vectors)
         return Labels(logits, *self._abuse_curves(logits[:, : len(ABUSE_KINDS)]))
 
-    def _tags(self, replies: Replies, abuse: Labels | None) -> tuple[Labels, Indices]:
+    def _tags(self, replies: Replies, abuse: Labels | None) -> tuple[Labels, Flags]:
         """Decodes from the root, so that each level sees the tags just given to the one above."""
         turns, size = replies.turns, (len(replies), len(TAG_NAMES))
         found = Labels(np.zeros(size, np.float32), np.zeros(size), np.zeros(size, bool))
@@ -109,7 +109,8 @@ class Scorer:
             found.given[rows] = given
             for row, own in zip(rows, tag_sets(given), strict=True):
                 tags[replies.places[row]] = own
-        return found, np.array([to_bits(tags[a[-1]]) if a else 0 for a in replies.above])
+        parent_bits = np.array([to_bits(tags[a[-1]]) if a else 0 for a in replies.above])
+        return found, parent_bits[:, None] & _BITS > 0
 
     def _responsiveness(
         self, replies: Replies, tags: Labels, abuse: Labels | None
@@ -134,18 +135,17 @@ class Scorer:
         factors = np.column_stack([relevance, novelty, substance])
         return ResponsivenessScores(logits[:, 0], terms, factors)
 
-    def _risk(self, inputs: list[Floats32], tags: Labels, parent_bits: Indices) -> Floats:
+    def _risk(self, inputs: list[Floats32], tags: Labels, parent_tags: Flags) -> Floats:
         """An insult foretells more, but its victim or a peacemaker must not get the alert."""
         forecast = probability(self._run("forecaster.forward", *inputs)[0][:, 0])
-        is_attacked = parent_bits[:, None] & _AGGRESSIVE_BIT > 0
+        is_attacked = parent_tags[:, _AGGRESSIVE]
         given = tags.given & ~(is_attacked & _COMPLAINT)  # to complain of an insult is no quarrel
         joins_in = given[:, _AT_THE_PARENT].any(1) & ~given[:, _CALMING].any(1)
         return np.where(joins_in, forecast, forecast * self._calibration.calm_share).round(DECIMALS)
 
 
-def _risk_inputs(replies: Replies, tags: Labels, parent_bits: Indices) -> list[Floats32]:
+def _risk_inputs(replies: Replies, tags: Labels, parent_tags: Flags) -> list[Floats32]:
     has_parent = [[bool(a) and not replies.turns[a[-1]].is_submission] for a in replies.above]
-    parent_tags = parent_bits[:, None] & _BITS > 0
     inputs = replies.vectors, tags.probabilities, replies.parent_vectors, parent_tags, has_parent
     return [np.asarray(rows, np.float32) for rows in inputs]
 
