@@ -7,10 +7,15 @@ from rejoinder_dashboard.address import Parameters, listed
 _VISIT, _STEP = "_visit", "_step"
 
 
+def is_new_request() -> bool:
+    """Says whether the page that the browser last asked for has yet to be drawn to its end."""
+    return bool(st.session_state.get("answered") != st.query_params.get_all(_VISIT))
+
+
 class AddressBar:
     def __init__(self) -> None:
         self.parameters = {name: st.query_params.get_all(name) for name in st.query_params}
-        self._visit = self.parameters.pop(_VISIT, None)
+        self._visit = self.parameters.pop(_VISIT, [])
         self._is_stepping = bool(self.parameters.pop(_STEP, None))
 
     def step_to(self, parameters: Parameters) -> None:
@@ -21,6 +26,7 @@ class AddressBar:
         """Spells the same address in full, which is no step for the Back button."""
         if self._is_stepping or listed(parameters) != self.parameters:
             self._write(parameters, is_step=False)
+        st.session_state["answered"] = self._visit
 
     def _write(self, parameters: Parameters, is_step: bool) -> None:
         self.parameters, self._is_stepping = listed(parameters), is_step

@@ -77,8 +77,7 @@ def show(path: str) -> None:
     firsts = [next(iter(each.items())) for each in SECTIONS]
     links = [Link(first, page.title) for first, page in firsts]
     st.html(_ASSETS / "style.css")
-    logo, script = ((_ASSETS / name).read_text("utf-8") for name in ("logo.svg", "page.js"))
-    menu = markup.menu(logo, links, links[SECTIONS.index(section)])
-    st.html(f"{menu}<script>{script}</script>", unsafe_allow_javascript=True)
+    logo = (_ASSETS / "logo.svg").read_text("utf-8")
+    st.html(markup.menu(logo, links, links[SECTIONS.index(section)]))
     frame.stale_banner()
     frame.show(path, section)

@@ -11,6 +11,7 @@ from starlette.middleware import Middleware
 
 from rejoinder.errors import RejoinderError
 from rejoinder.settings import Settings
+from rejoinder_dashboard import index_page
 from rejoinder_dashboard.login import Login
 
 LOOPBACK = "127.0.0.1"
@@ -72,4 +73,4 @@ def serve(
     # The server stops by itself on these, then raises them again.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        st.App(_main, middleware=login).run(config=options)
+        st.App(_main, routes=[index_page.route()], middleware=login).run(config=options)

@@ -53,6 +53,14 @@ def test_a_name_in_another_case_is_found_and_an_unknown_one_is_named(fill):
         assert tab.comments == tab.texts(".rj-table") == []
 
 
+def test_controls_get_the_address_again_when_the_browser_has_missed_a_drawing(fill):
+    fill(town())
+    tab = Tab("search?stance=against&_visit=1.1")
+    assert not tab.refresh().control("Stance").proto.set_value  # which would undo a choice
+    sent = tab.go("search?stance=against&_visit=1.2").control("Stance").proto
+    assert (sent.set_value, sent.raw_value) == (True, "Against")
+
+
 def test_going_back_undoes_a_choice_and_a_new_search_starts_on_its_first_page(fill):
     fill(town())
     tab = Tab("search").follow("Next ›")

@@ -41,6 +41,23 @@ def test_pages_follow_a_collector_and_a_click_on_a_chart_lists_its_comments(page
         expect(page.locator(".rj-body")).to_have_text(["0.3 Sarcasm"] * 25)
 
 
+def test_opening_an_address_or_following_a_link_is_one_step_back(page, tmp_path):
+    feed("rejoinder.db", town(), tagger=AsWritten())
+    with serving(tmp_path, "dashboard") as server:
+        # The address may be spelled out before the browser has drawn anything.
+        drawing = []
+        page.route("**/static/js/Html.*", lambda route: drawing.append(route))
+        page.goto(f"{server.url}/search")
+        expect(page).to_have_url(re.compile("model=first"))
+        assert page.evaluate("history.length") == 2  # with the blank page that a tab opens on
+        page.unroute_all()
+
+        page.evaluate("window.isTheSameLoad = true")
+        page.get_by_role("link", name="Best").click()
+        expect(page.locator(".rj-heading")).to_have_text("The best exchanges")
+        assert page.evaluate("[history.length, window.isTheSameLoad]") == [3, True]
+
+
 def test_back_undoes_one_step_and_a_reload_keeps_the_name(page, tmp_path):
     quarrel = comment("hot", "s1", "t1", body="0.1 threat", minute=DAY)
     feed("rejoinder.db", [*town(), quarrel], tagger=AsWritten())

@@ -49,7 +49,7 @@ class Tab:
         )
         drawn = "\n".join(each.proto.body for each in self.app.get("html"))
         self.html = BeautifulSoup(drawn, "lxml")
-        for unseen in self.html(["script", "style"]):
+        for unseen in self.html("style"):
             unseen.decompose()
         return self
 

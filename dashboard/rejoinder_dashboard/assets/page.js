@@ -1,16 +1,16 @@
 // What Streamlit leaves to the browser. No stored text ever passes through here.
-if (!window.rejoinderIsSetUp) {
-  window.rejoinderIsSetUp = true;
+{
   const push = history.pushState.bind(history, {}, "");
   const replace = history.replaceState.bind(history, {}, "");
 
   // Each link and each Back starts a visit. The server repeats its number whenever it writes the
   // address, so that a late answer to an earlier visit can be told, and changes nothing.
   let visit = 0;
+  let requests = 0;
   const askForPage = () => {
     const address = location.href;
     const numbered = new URL(address);
-    numbered.searchParams.set("_visit", visit);
+    numbered.searchParams.set("_visit", `${visit}.${++requests}`);
     replace(numbered);
     dispatchEvent(new PopStateEvent("popstate"));
     replace(address);
@@ -31,7 +31,8 @@ if (!window.rejoinderIsSetUp) {
   history.pushState = history.replaceState = (_state, _title, written) => {
     const address = new URL(written, location.href);
     const given = address.searchParams;
-    if (visit && (given.get("_visit") !== `${visit}` || address.pathname !== location.pathname)) {
+    const isLate = parseInt(given.get("_visit")) !== visit;
+    if (visit && (isLate || address.pathname !== location.pathname)) {
       setTimeout(askForPage); // Streamlit has taken the late address for its own
       return;
     }
@@ -50,7 +51,7 @@ if (!window.rejoinderIsSetUp) {
   };
   const addressOf = ({ target, button, ctrlKey, metaKey, shiftKey, altKey }) =>
     !(button || ctrlKey || metaKey || shiftKey || altKey) &&
-    (target.closest?.("a.rj-link[target=_self]")?.href ?? target.__data__?.href);
+    (target.closest?.("a.rj-link:not([target])")?.href ?? target.__data__?.href);
   let pressed = null;
   const listeners = {
     pointerdown: (event) => (pressed = { address: addressOf(event), x: event.x, y: event.y }),
@@ -86,7 +87,7 @@ if (!window.rejoinderIsSetUp) {
       shown = wanted;
       post.scrollIntoView({ block: "start" });
     }
-  }).observe(document.body, { childList: true, subtree: true });
+  }).observe(document, { childList: true, subtree: true });
 
   // A name is kept in a cookie, since an address gets passed on.
   addEventListener("input", ({ target }) => {

@@ -9,6 +9,7 @@ import streamlit as st
 
 from rejoinder.domain.post import UNKNOWN_TIME
 from rejoinder_dashboard.address import ANY, END_OF_TIME, Parameters, spell_moment
+from rejoinder_dashboard.address_bar import is_new_request
 from rejoinder_dashboard.components import markup
 from rejoinder_dashboard.components.markup import Link
 from rejoinder_dashboard.scope import AUTOMATIC, DATES, LATEST_POSTS, PERIODS, Extent
@@ -29,7 +30,8 @@ def bind(
     name: str, value: object, spell: Callable[..., object] = str, also: Parameters | None = None
 ) -> Callable[[], None]:
     """Gives the control keyed `name` the address's value, and returns its `on_change`."""
-    if name not in st.session_state or st.session_state[name] != value:
+    # A drawing that was cut short may have set the value here, and never told the browser.
+    if is_new_request() or name not in st.session_state or st.session_state[name] != value:
         st.session_state[name] = value
 
     def change() -> None:

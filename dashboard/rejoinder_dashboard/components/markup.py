@@ -33,7 +33,7 @@ def link(url: str, words: str, is_current: bool = False) -> str:
 def around(url: str, html: str, kind: str = "", is_current: bool = False) -> str:
     """Makes drawn HTML a link to one of our pages."""
     current = ' aria-current="page"' * is_current
-    return f'<a class="rj-link {kind}" href="{escape(url)}" target="_self"{current}>{html}</a>'
+    return f'<a class="rj-link {kind}" href="{escape(url)}"{current}>{html}</a>'
 
 
 def outside_link(url: str, words: str) -> str:

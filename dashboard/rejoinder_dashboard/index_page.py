@@ -1,0 +1,22 @@
+"""Streamlit's own HTML page, with `assets/page.js` at its head.
+
+A script that a page draws runs too late: by then Streamlit may have written the address.
+"""
+
+from importlib.resources import files
+
+from starlette.convertors import StringConvertor, register_url_convertor
+from starlette.responses import HTMLResponse
+from starlette.routing import Route
+
+
+class _PageName(StringConvertor):
+    regex = "[^/.]*"  # not a file's name, and empty for the first page
+
+
+def route() -> Route:
+    html = (files("streamlit") / "static/index.html").read_text("utf-8")
+    script = (files("rejoinder_dashboard") / "assets/page.js").read_text("utf-8")
+    html = html.replace("</head>", f"<script>{script}</script></head>")
+    register_url_convertor("page", _PageName())
+    return Route("/{name:page}", lambda _: HTMLResponse(html, 200, {"Cache-Control": "no-cache"}))
