@@ -19,7 +19,7 @@ BRANCHES = [
 ]
 
 
-def save_tiny_backbone(folder):
+def save_tiny_backbone(folder, layers=1):
     words = {
         w for branch in BRANCHES for text, _ in branch for w in re.findall(r"\w+|\S", text.lower())
     }
@@ -38,7 +38,7 @@ def save_tiny_backbone(folder):
     torch.manual_seed(0)
     shape = {
         "hidden_size": 32,
-        "num_hidden_layers": 1,
+        "num_hidden_layers": layers,
         "num_attention_heads": 2,
         "intermediate_size": 32,
     }

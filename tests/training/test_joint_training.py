@@ -20,7 +20,7 @@ from rejoinder_training.distillation import with_teacher_logits
 from rejoinder_training.evaluation.stance import Answers, report
 from rejoinder_training.joint_model import JointModel
 from rejoinder_training.runs import Run
-from tests.tiny_model import one_device, tiny_recipe
+from tests.tiny_model import one_device, save_tiny_backbone, tiny_recipe
 from tests.tiny_treebank import (
     CLAIM,
     MARKDOWN,
@@ -82,6 +82,17 @@ def test_a_run_goes_on_from_a_model_and_refuses_one_of_another_shape(
     assert second.tag([Turn(MARKDOWN)])[0].rhetoric.tree == read_rs3(RS3.encode()).tree
     refused = run("train", "all", labels, *options, "--start", SHIPPED, "--out", "other")
     assert "The encoder in --start has another shape" in refused.err
+
+
+def test_a_pruned_model_is_served_and_trained_again_at_its_own_depth(data, run, tmp_path):
+    labels, dump, treebank = data
+    backbone = save_tiny_backbone(tmp_path / "backbone", layers=3)
+    options = ["--posts", dump, "--treebank", treebank, "--backbone", backbone, "--epochs", 1]
+    assert run("train", "all", labels, *options, "--layers", 2, "--out", "cut").status == 0
+    assert run("train", "all", labels, *options, "--start", "cut", "--out", "on").status == 0
+    for annotator in (Annotator.load(Path(name)) for name in ("cut", "on")):
+        assert annotator.model.backbone_config["num_hidden_layers"] == 2
+        assert annotator.tag([Turn(MARKDOWN)])[0].rhetoric
 
 
 def test_a_student_learns_tags_that_only_its_teacher_knows(

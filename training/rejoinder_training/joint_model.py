@@ -14,13 +14,17 @@ from rejoinder.errors import RejoinderError
 from rejoinder_inference.architecture import is_plain_bert
 from rejoinder_inference.folder.model import Model
 from rejoinder_inference.models import Encoder, Network
+from rejoinder_inference.models.encoder import has_bfloat16
 from rejoinder_inference.models.export import export
 from rejoinder_inference.steps.passages import Packed, Passage, PassageReader
 from rejoinder_training.datasets.batches import Batch
 from rejoinder_training.datasets.training_data import TrainingData
+from rejoinder_training.pruning import keep_layers, prune, state_gap
 from rejoinder_training.recipes import Recipe
 from rejoinder_training.tasks import all_tasks
 from rejoinder_training.tasks.task import EncodedBatch
+
+_BATCHES_TO_PRUNE_ON = 4
 
 
 class JointModel(nn.Module):
@@ -43,7 +47,9 @@ class JointModel(nn.Module):
         self.tasks = nn.ModuleDict({task.head.name: task for task in self.task_weights})
         if start:
             self._take_weights(start)
-        self.to(device).train()
+        self.to(device)
+        self._unpruned = [self._prune(data, recipe.layers)] if recipe.layers else []
+        self.train()
 
     @property
     def networks(self) -> list[Network]:
@@ -51,8 +57,7 @@ class JointModel(nn.Module):
 
     def forward(self, batch: Batch, seed: int = 0) -> Tensor:
         torch.manual_seed(seed)
-        encoded = self._encode(batch, random.Random(seed))
-        total = torch.zeros((), device=self.device)
+        encoded, total = self._encode(batch, random.Random(seed))
         for task, weight in self.task_weights.items():
             if (loss := task(batch, encoded)) is not None:
                 total = total + weight * loss
@@ -73,7 +78,8 @@ class JointModel(nn.Module):
             languages=languages,
         )
 
-    def _encode(self, batch: Batch, rng: random.Random) -> EncodedBatch:
+    def _encode(self, batch: Batch, rng: random.Random) -> tuple[EncodedBatch, Tensor]:
+        """Gives the encoder's outputs, and its own loss."""
         asked = (passage for task in self.task_weights for passage in task.passages(batch))
         most_tokens = dict.fromkeys(filter(None, asked), self.recipe.context_tokens)
         most_tokens |= {example.reply: self.recipe.reply_tokens for example in batch.examples}
@@ -88,7 +94,22 @@ class JointModel(nn.Module):
         def pretrained_means(some: Sequence[Passage]) -> Tensor:
             return self._run(self._anchors[0], Packed([passages[rows[each]] for each in some]))[1]
 
-        return EncodedBatch(rows, vectors, means, excerpts, tokens, rng, pretrained_means)
+        encoded = EncodedBatch(rows, vectors, means, excerpts, tokens, rng, pretrained_means)
+        return encoded, self._pruning_loss(packed, states)
+
+    def _prune(self, data: TrainingData, depth: int) -> Encoder:
+        batches = data.batches(self.recipe)[:_BATCHES_TO_PRUNE_ON]
+        replies = (example.reply for batch in batches for example in batch.examples)
+        sample = Packed([self.reader.read(reply, self.recipe.reply_tokens) for reply in replies])
+        return prune(self.encoder, depth, lambda encoder: self._run(encoder, sample)[2])
+
+    def _pruning_loss(self, packed: Packed, states: Tensor) -> Tensor:
+        if not self._unpruned:
+            return states.new_zeros(())
+        quickly = torch.autocast(self.device.type, torch.bfloat16, has_bfloat16(self.device))
+        with torch.no_grad(), quickly:
+            wanted = self._run(self._unpruned[0], packed)[2]
+        return self.recipe.unpruned_weight * state_gap(states, wanted)
 
     def _run(self, encoder: Encoder, packed: Packed) -> tuple[Tensor, ...]:
         ids, lengths, surface = map(torch.tensor, packed.inputs)
@@ -98,6 +119,10 @@ class JointModel(nn.Module):
         return outputs
 
     def _take_weights(self, start: Model) -> None:
+        backbone = self.encoder.backbone
+        if is_plain_bert(backbone.config.to_dict()):  # `start` may have been pruned
+            depth = start.backbone_config.get("num_hidden_layers")
+            keep_layers(self.encoder, backbone.encoder.layer[:depth])
         for network in self.networks:
             lent, own = start.weights_under(f"{network.name}."), network.state_dict()
             shapes = [{name: tuple(w.shape) for name, w in each.items()} for each in (lent, own)]

@@ -25,6 +25,8 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     weight_decay: float = 0.01
     freeze_word_embeddings: bool = True
     frozen_layers: int = 0  # the lowest of a BERT or RoBERTa, which then need no backward pass
+    layers: int | None = None  # to prune the encoder to, before training
+    unpruned_weight: float = 10.0  # of the gap between its states and those that it gave unpruned
     attention_dropout: float = 0.0
     # Training reads less of a text than serving does, and less still of one that is only context.
     reply_tokens: int | None = 192

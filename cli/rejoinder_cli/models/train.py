@@ -262,6 +262,9 @@ def all_models(
         Path | None,
         Option(help="A model to go on from, in a shorter run. Its backbone must match."),
     ] = None,
+    layers: Annotated[
+        int | None, Option(min=1, help="Prune the encoder to this many layers, for speed.")
+    ] = None,
     teacher: Annotated[Path | None, Option(help="A model to distil tags and abuse from.")] = None,
     unlabelled: Annotated[
         list[Path] | None, Option(help="A dump for the teacher to label. Can be repeated.")
@@ -303,7 +306,7 @@ def all_models(
     require_positions(require_tags(data))
     if chains:
         require_everyday(data.everyday)
-    recipe = _recipe(Preset.SHIPPED, backbone, seed=seed)
+    recipe = _recipe(Preset.SHIPPED, backbone, seed=seed, layers=layers)
     first = load_model(start) if start else None
     recipe = _with(recipe.for_warm_start(first.architecture) if first else recipe, epochs=epochs)
     if teacher:

@@ -1,0 +1,46 @@
+"""Makes a trained encoder shallower. What is left then learns to give the states that it gave."""
+
+import copy
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor, nn
+
+from rejoinder.errors import RejoinderError
+from rejoinder_inference.architecture import is_plain_bert
+from rejoinder_inference.models import Encoder
+
+
+def keep_layers(encoder: Encoder, layers: Sequence[nn.Module]) -> None:
+    encoder.backbone.encoder.layer = nn.ModuleList(layers)
+    encoder.backbone.config.num_hidden_layers = len(layers)
+
+
+@torch.no_grad()
+def prune(encoder: Encoder, depth: int, states: Callable[[Encoder], Tensor]) -> Encoder:
+    """Drops, one at a time, the layer that a sample's `states` miss least.
+
+    Returns a copy of the encoder as it was.
+    """
+    config = encoder.backbone.config
+    if not is_plain_bert(config.to_dict()) or not 0 < depth < config.num_hidden_layers:
+        raise RejoinderError(
+            f"This {config.model_type} of {config.num_hidden_layers} layers cannot be cut to "
+            f"{depth}. --layers needs a BERT or RoBERTa that has more layers than that."
+        )
+    whole = copy.deepcopy(encoder.eval())
+    wanted = states(whole)
+
+    def gap(kept: Sequence[nn.Module]) -> float:
+        keep_layers(encoder, kept)
+        return state_gap(states(encoder), wanted).item()
+
+    while len(layers := list(encoder.backbone.encoder.layer)) > depth:
+        choices = ([*layers[:n], *layers[n + 1 :]] for n in range(len(layers)))
+        keep_layers(encoder, min(choices, key=gap))
+    return whole
+
+
+def state_gap(states: Tensor, wanted: Tensor) -> Tensor:
+    """Gives the share of the wanted states' variance that is missed."""
+    return (states - wanted).square().mean() / wanted.var()
