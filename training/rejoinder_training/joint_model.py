@@ -19,7 +19,7 @@ from rejoinder_inference.models.export import export
 from rejoinder_inference.steps.passages import Packed, Passage, PassageReader
 from rejoinder_training.datasets.batches import Batch
 from rejoinder_training.datasets.training_data import TrainingData
-from rejoinder_training.pruning import keep_layers, prune, state_gap
+from rejoinder_training.pruning import keep_layers, layers_of, prune, state_gap
 from rejoinder_training.recipes import Recipe
 from rejoinder_training.tasks import all_tasks
 from rejoinder_training.tasks.task import EncodedBatch
@@ -119,10 +119,9 @@ class JointModel(nn.Module):
         return outputs
 
     def _take_weights(self, start: Model) -> None:
-        backbone = self.encoder.backbone
-        if is_plain_bert(backbone.config.to_dict()):  # `start` may have been pruned
+        if is_plain_bert(self.encoder.backbone.config.to_dict()):  # `start` may have been pruned
             depth = start.backbone_config.get("num_hidden_layers")
-            keep_layers(self.encoder, backbone.encoder.layer[:depth])
+            keep_layers(self.encoder, layers_of(self.encoder)[:depth])
         for network in self.networks:
             lent, own = start.weights_under(f"{network.name}."), network.state_dict()
             shapes = [{name: tuple(w.shape) for name, w in each.items()} for each in (lent, own)]

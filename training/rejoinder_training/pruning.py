@@ -10,9 +10,15 @@ from rejoinder.errors import RejoinderError
 from rejoinder_inference.architecture import is_plain_bert
 from rejoinder_inference.models import Encoder
 
+_LAYERS = "encoder.layer"  # in a BERT or RoBERTa
+
+
+def layers_of(encoder: Encoder) -> list[nn.Module]:
+    return list(encoder.backbone.get_submodule(_LAYERS).children())
+
 
 def keep_layers(encoder: Encoder, layers: Sequence[nn.Module]) -> None:
-    encoder.backbone.encoder.layer = nn.ModuleList(layers)
+    encoder.backbone.set_submodule(_LAYERS, nn.ModuleList(layers))
     encoder.backbone.config.num_hidden_layers = len(layers)
 
 
@@ -35,7 +41,7 @@ def prune(encoder: Encoder, depth: int, states: Callable[[Encoder], Tensor]) -> 
         keep_layers(encoder, kept)
         return state_gap(states(encoder), wanted).item()
 
-    while len(layers := list(encoder.backbone.encoder.layer)) > depth:
+    while len(layers := layers_of(encoder)) > depth:
         choices = ([*layers[:n], *layers[n + 1 :]] for n in range(len(layers)))
         keep_layers(encoder, min(choices, key=gap))
     return whole
