@@ -94,7 +94,7 @@ def compare(
     corrected by its own, since the model may err differently on the two.
     """
     rollup = pd.concat([first, second], ignore_index=True)
-    if rollup.duplicated(["thread_id", "hour"]).any():
+    if _overlaps(rollup):
         raise RejoinderError("The two sides share comments. Choose periods that do not overlap.")
     if measure != STANDARDISED:
         return compare_evidence(*(Evidence.of_rollup(s, measure, sample) for s in (first, second)))
@@ -124,6 +124,14 @@ def compare_evidence(first: Evidence, second: Evidence) -> Comparison:
     low, high = (max(bounds[0], -1.0), min(bounds[1], 1.0)) if bounds else (None, None)
     note = correction_note(first, second)
     return Comparison(first.measure, sides[0], sides[1], difference, low, high, is_corrected, note)
+
+
+def _overlaps(rollup: pd.DataFrame) -> bool:
+    """Says whether two rows count a thread at the same time. A row may cover part of its hour."""
+    rows = rollup.sort_values(["thread_id", "hour"])
+    starts = pd.to_datetime(rows["hour"], utc=True)
+    ends = starts + pd.to_timedelta(rows.get("seconds", 3600), "s")
+    return bool((rows["thread_id"].duplicated() & (starts < ends.shift())).any())
 
 
 def _uncorrected_bounds(first: Evidence, second: Evidence) -> tuple[float, float]:

@@ -16,6 +16,7 @@ from rejoinder.spreadsheets import YES_OR_NO
 CHANCE = "chance"
 
 _STANDARD_ERRORS = 3
+_ROUNDING = 0.02  # of a chance, by a spreadsheet
 
 
 def draw_sample(frame: pd.DataFrame, size: int, seed: int | None, prefix: str) -> pd.DataFrame:
@@ -53,6 +54,7 @@ def evidence_in(
             f"The labels have no column {missing[0]}. Only randomly drawn labels can correct an "
             f"estimate: take the rows from `rejoinder.sample`, and add a column {measure}."
         )
+    sizes = _numbers(labels[CHANCE]).value_counts()
     labels = with_places(labels, frame)
     given = pd.DataFrame({"label": _numbers(labels[measure]), CHANCE: _numbers(labels[CHANCE])})
     if prefix + LEARNED in frame:
@@ -62,6 +64,7 @@ def evidence_in(
     done = drawn["label"].notna().groupby(drawn[CHANCE]).transform("mean")
     # A sample from a part of the frame stands for too few rows, by more than chance explains.
     weights = 1 / drawn[CHANCE][done > 0]
+    _require_even_cover(drawn[CHANCE][done > 0], sizes, len(rows))
     most = weights.sum() + _STANDARD_ERRORS * (weights * (weights - 1)).sum() ** 0.5
     labelled = drawn.assign(chance=drawn[CHANCE] * done).dropna()
     return Evidence(measure, totals, labelled, min(most / max(len(rows), 1), 1))
@@ -73,6 +76,28 @@ def require_apart(first: pd.DataFrame, second: pd.DataFrame, is_labelled: bool) 
         raise RejoinderError(
             "The two parts share values of their index, by which labels find their rows. "
             "Take both from one frame, with no row in both."
+        )
+
+
+def _require_even_cover(chances: pd.Series, sizes: pd.Series, rows: int) -> None:
+    """Refuses samples that would count some rows twice, and others once.
+
+    `chances` are of the labels of these rows. `sizes` counts each sample whole, by its chance.
+    """
+    here = chances.value_counts()
+    chance = here.index.to_numpy(float)
+    stand_for = here / chance
+    variances = here * (1 - here / sizes[here.index]) * (1 - chance) / chance**2
+    in_all = stand_for.sum() - _STANDARD_ERRORS * variances.sum() ** 0.5
+    are_apart = in_all <= rows * (1 + _ROUNDING)
+    # A row that two samples drew is kept in only one of them.
+    lost = rows * (chance.sum() - chance)
+    most = stand_for + lost + _STANDARD_ERRORS * (variances + lost / chance) ** 0.5
+    are_whole = (most >= rows * (1 - _ROUNDING)).all()
+    if len(here) > 1 and not (are_apart or are_whole):
+        raise RejoinderError(
+            "These labels join samples of parts that overlap, so the rows in both would count "
+            "twice. Give only the sample of all these rows, or samples of parts that share no row."
         )
 
 

@@ -42,4 +42,5 @@ def _side(rng, side, mean, ranks, shared):
         "score_units_0": hits * SCORE_UNITS,
     }
     ids = np.arange(len(ranks)) + (0 if shared else side * len(ranks))
-    return pd.DataFrame(bands | columns | {"thread_id": ids, "hour": side})
+    hour = pd.Timestamp(side, unit="h", tz="UTC")
+    return pd.DataFrame(bands | columns | {"thread_id": ids, "hour": hour})

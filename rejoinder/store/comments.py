@@ -16,6 +16,7 @@ import sqlalchemy as sa
 from rejoinder.analysis.backtest import Backtest, Mark, with_marks
 from rejoinder.analysis.labels import Rating
 from rejoinder.domain.alerts import Kind, State
+from rejoinder.domain.fingerprints import fingerprint
 from rejoinder.domain.post import SUBMISSION, Post, bare_id
 from rejoinder.domain.scores import Factors
 from rejoinder.domain.tags import HOSTILE, TAG_NAMES, from_bits
@@ -25,7 +26,7 @@ from rejoinder.store.database import Database
 from rejoinder.store.matching import has_tag, in_scope, is_parent, is_tagging, matching, parents
 from rejoinder.store.posts import Posts
 from rejoinder.store.schema import corrections, drawn, posts, subreddit_totals, taggings, verdicts
-from rejoinder.store.versions import of_version
+from rejoinder.store.versions import Versions, of_version
 
 _submissions = posts.alias("submissions")
 
@@ -232,20 +233,23 @@ class Comments:
         return first and bare_id(first)
 
     def ratings(self) -> list[tuple[Rating, Rating | None]]:
-        """Each blind rating, with the model's own for that comment."""
+        """Each blind rating, with the model's own unless it was adapted on that comment."""
         tagged = sa.and_(taggings.c.name == corrections.c.name, of_version(taggings, self._version))
-        found = sa.select(corrections, *taggings.c["tag_bits", "responsiveness"]).join_from(
-            corrections, taggings, tagged, isouter=True
+        found = (
+            sa.select(corrections, *taggings.c["tag_bits", "responsiveness"], posts.c.body)
+            .join_from(corrections, taggings, tagged, isouter=True)
+            .outerjoin(posts, posts.c.name == corrections.c.name)
         )
         with self._database.transaction() as connection:
+            learned = Versions(connection).card(self._version).learned_from
             return [
                 (
                     Rating(bare_id(name), rater, from_bits(bits), rating),
                     None
-                    if own_bits is None
+                    if own_bits is None or fingerprint(body or "") in learned
                     else Rating(bare_id(name), "", from_bits(own_bits), score),
                 )
-                for name, rater, bits, rating, own_bits, score in connection.execute(found)
+                for name, rater, bits, rating, own_bits, score, body in connection.execute(found)
             ]
 
     def get(self, name: str) -> Post | None:

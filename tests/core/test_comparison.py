@@ -19,9 +19,11 @@ def test_intervals_cover_the_true_difference_among_megathreads(measure, shared):
     assert 0.9 <= covered <= 0.995
 
 
-def rollup(hour, hostile):
+def rollup(hour, hostile, seconds=3600):
     threads = [str(n) for n in range(len(hostile))]
-    return pd.DataFrame({"thread_id": threads, "hour": hour, "comments": 100, "hostile": hostile})
+    period = {"hour": pd.Timestamp("2024-03-01", tz="UTC") + pd.Timedelta(hours=hour)}
+    counts = {"comments": 100, "hostile": hostile}
+    return pd.DataFrame({"thread_id": threads, **period, "seconds": seconds, **counts})
 
 
 def test_threads_that_run_through_both_periods_are_paired():
@@ -38,6 +40,13 @@ def test_few_threads_get_no_interval_and_overlap_is_refused():
     assert compare(rollup(1, [1] * 19), rollup(2, [9] * 40), "hostile").low is None
     with pytest.raises(RejoinderError, match="share comments"):
         compare(rollup(1, [1]), rollup(1, [1]), "hostile")
+
+
+def test_periods_may_meet_inside_an_hour_and_not_overlap_there():
+    later = rollup(1.5, [3], seconds=1800)
+    assert compare(later, rollup(1, [1], 1800), "hostile").difference == pytest.approx(-0.02)
+    with pytest.raises(RejoinderError, match="share comments"):
+        compare(later, rollup(1, [1], 1801), "hostile")
 
 
 def test_the_command_gives_the_difference_between_periods_or_says_what_it_lacks(db, run):

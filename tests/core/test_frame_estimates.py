@@ -115,6 +115,17 @@ def test_a_sample_that_is_half_done_counts_as_a_smaller_one_beside_another():
     assert (found.labels, found.value) == (140, pytest.approx(0.5))
 
 
+def test_a_further_sample_of_a_part_corrects_that_part_and_is_refused_for_the_whole():
+    frame = scored(4000).assign(rude=0)
+    whole, again, part = labelled(frame), labelled(frame, 100, 1), labelled(frame[-300:], 100)
+    both, twice = (pd.concat([whole, more]).drop_duplicates("row_key") for more in (part, again))
+    with pytest.raises(RejoinderError, match="parts that overlap"):
+        estimate(frame, both)
+    assert estimate(frame[-300:], both).labels > 100
+    assert estimate(frame[:2000], both).value == 0
+    assert estimate(frame, twice).value == pytest.approx(0.5, abs=0.06)
+
+
 def test_a_model_that_only_repeats_the_labels_that_adapted_it_is_given_no_weight():
     frame = scored()
     labels = labelled(frame, 60).rename(columns={"rude": "hostile"})

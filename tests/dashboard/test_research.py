@@ -2,16 +2,18 @@
 
 import json
 from contextlib import closing
+from dataclasses import replace
 from datetime import date
 
 import rejoinder
 from rejoinder.analysis.labels import Rating
+from rejoinder.domain.fingerprints import fingerprint
 from rejoinder.store.feedback import Feedback
 from rejoinder_dashboard import scope
 from rejoinder_dashboard.components import pulse
 from tests.dashboard.town import DAY, MARKUP, town
 from tests.dashboard.visiting import Tab
-from tests.invented import comment, select
+from tests.invented import AsWritten, comment, select
 
 
 def row(tab, measure):
@@ -100,3 +102,14 @@ def test_a_rater_labels_blind_and_can_skip_and_undo(fill, db):
     assert tab.submit("Undo the last").control("Its tags").key == second
     assert select(db, "SELECT name FROM corrections UNION SELECT name FROM answers") == []
     assert tab.submit("Undo the last").control("Its tags").key == first
+
+
+def test_agreement_leaves_out_the_comments_that_adapted_the_model(fill):
+    adapted = AsWritten("adapted")
+    adapted.card = replace(adapted.card, learned_from=frozenset({fingerprint("0.3 Sarcasm")}))
+    db = fill(town(), tagger=adapted)
+    with closing(Feedback(db)) as feedback:
+        feedback.rate(*(Rating(id_, "ann", frozenset(), 2) for id_ in ("s1", "s2", "a1")))
+    tab = Tab("audit?view=agreement")
+    assert row(tab, "Raters and the model")[1].get_text() == "1"
+    assert "3 ratings by 1 rater" in tab.text
