@@ -1,10 +1,10 @@
-"""The browser's address bar. `assets/page.js` is the other end of its two hidden parameters."""
+"""The browser's address bar. `assets/history.js` is the other end of its hidden parameters."""
 
 import streamlit as st
 
 from rejoinder_dashboard.address import Parameters, listed
 
-_VISIT, _STEP = "_visit", "_step"
+_VISIT, _STEP, _NAME = "_visit", "_step", "_name"
 
 
 def is_new_request() -> bool:
@@ -12,11 +12,17 @@ def is_new_request() -> bool:
     return bool(st.session_state.get("answered") != st.query_params.get_all(_VISIT))
 
 
+def typed_name() -> str | None:
+    """Gives the name that came with a new request, if one was typed since the page loaded."""
+    return st.query_params.get(_NAME) if is_new_request() else None
+
+
 class AddressBar:
     def __init__(self) -> None:
         self.parameters = {name: st.query_params.get_all(name) for name in st.query_params}
         self._visit = self.parameters.pop(_VISIT, [])
         self._is_stepping = bool(self.parameters.pop(_STEP, None))
+        self.parameters.pop(_NAME, None)
 
     def step_to(self, parameters: Parameters) -> None:
         """Writes a visitor's choice, which the Back button undoes."""

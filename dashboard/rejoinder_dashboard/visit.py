@@ -15,6 +15,7 @@ from rejoinder.store.comments import Comments
 from rejoinder.store.feedback import Feedback
 from rejoinder.store.reader import Reader
 from rejoinder_dashboard.address import Address, Parameters, url
+from rejoinder_dashboard.address_bar import is_new_request
 from rejoinder_dashboard.components import markup
 from rejoinder_dashboard.scope import Extent, Scope, read_scope
 
@@ -91,6 +92,8 @@ def refuse(form: str, cause: str) -> None:
 
 
 def show_failure(form: str) -> None:
+    if is_new_request():
+        st.session_state.pop("failure", None)
     failed, cause = st.session_state.get("failure", (None, ""))
     with st.container():
         if failed == form:

@@ -2,6 +2,7 @@
 
 import re
 import socket
+import time
 from urllib.error import HTTPError
 from urllib.request import urlopen
 
@@ -55,7 +56,42 @@ def test_opening_an_address_or_following_a_link_is_one_step_back(page, tmp_path)
         page.evaluate("window.isTheSameLoad = true")
         page.get_by_role("link", name="Best").click()
         expect(page.locator(".rj-heading")).to_have_text("The best exchanges")
+        page.get_by_role("link", name="Best", exact=True).press("Enter")  # the page in view
         assert page.evaluate("[history.length, window.isTheSameLoad]") == [3, True]
+
+
+def test_back_returns_to_the_place_in_a_list(page, tmp_path):
+    feed("rejoinder.db", town(), tagger=AsWritten())
+    with serving(tmp_path, "dashboard") as server:
+        page.goto(f"{server.url}/search")
+        expect(page).to_have_url(re.compile("model=first"))
+        far_down = page.get_by_role("link", name="structure").nth(40)
+        far_down.evaluate("link => link.scrollIntoView({block: 'center'})")
+        far_down.click()
+        expect(page.locator(".rj-said").first).to_be_in_viewport()
+        page.go_back()
+        expect(far_down).to_be_in_viewport()
+
+
+def test_a_double_click_on_a_link_presses_nothing_on_the_next_page(page, tmp_path):
+    feed("rejoinder.db", town(), tagger=AsWritten())
+    with serving(tmp_path, "dashboard") as server:
+        page.goto(server.url)
+        link = page.get_by_role("link", name="Search")
+        link.hover()
+        box = link.bounding_box()
+        page.evaluate("""() => addEventListener("rejoinder:visit", () => {
+            const button = document.body.appendChild(document.createElement("button"));
+            button.style = "position: fixed; inset: 0; width: 100%; z-index: 9999999";
+            button.onclick = () => (window.presses = (window.presses ?? 0) + 1);
+        })""")
+        mouse, now = page.context.new_cdp_session(page), time.time()
+        for seconds, presses in [(0, None), (0.2, None), (2, 1)]:
+            for kind in ("mousePressed", "mouseReleased"):
+                at = {"x": box["x"] + 5, "y": box["y"] + 5, "timestamp": now + seconds}
+                event = {"type": kind, "button": "left", "clickCount": 1, **at}
+                mouse.send("Input.dispatchMouseEvent", event)
+            assert page.evaluate("window.presses") == presses
 
 
 def test_back_undoes_one_step_and_a_reload_keeps_the_name(page, tmp_path):
@@ -88,6 +124,10 @@ def test_back_undoes_one_step_and_a_reload_keeps_the_name(page, tmp_path):
         page.locator(".rj-card").click()
 
         page.get_by_label("Your name").fill("Zoë; B")
+        page.get_by_role("link", name="See the whole branch").click()
+        expect(page.get_by_label("Your name")).to_have_count(0)
+        page.go_back()
+        expect(page.get_by_label("Your name")).to_have_value("Zoë; B")
         page.get_by_role("button", name="Claim").click()
         expect(page.get_by_text("Claimed by Zoë; B")).to_be_visible()
         page.reload()

@@ -93,6 +93,9 @@ def test_a_rater_labels_blind_and_can_skip_and_undo(fill, db):
     first = tab.control("Its tags").key
     assert "Nothing was saved" in tab.submit(save).text
     second = tab.submit("Skip").control("Its tags").key
+    assert "Nothing was saved" not in tab.text
+    assert "Nothing was saved" in tab.submit(save).text
+    assert "Nothing was saved" not in tab.go(f"{tab.address}&_visit=1.1").text
     assert (second != first, select(db, "SELECT * FROM corrections")) == (True, [])
 
     answers = {"Its tags": ["Sarcasm"], "How it responds to its parent": 3, "Abuse": "hate"}

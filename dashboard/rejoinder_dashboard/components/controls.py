@@ -9,7 +9,7 @@ import streamlit as st
 
 from rejoinder.domain.post import UNKNOWN_TIME
 from rejoinder_dashboard.address import ANY, END_OF_TIME, Parameters, spell_moment
-from rejoinder_dashboard.address_bar import is_new_request
+from rejoinder_dashboard.address_bar import is_new_request, typed_name
 from rejoinder_dashboard.components import markup
 from rejoinder_dashboard.components.markup import Link
 from rejoinder_dashboard.scope import AUTOMATIC, DATES, LATEST_POSTS, PERIODS, Extent
@@ -146,7 +146,9 @@ def pages(visit: Visit, noun: str, count: int, size: int, first: int = 0) -> tup
 
 def your_name() -> str:
     """Asks for the visitor's name, which their browser remembers."""
-    if "name" not in st.session_state:
+    if (typed := typed_name()) is not None:
+        st.session_state["name"] = typed[:_LONGEST_NAME]
+    elif "name" not in st.session_state:
         remembered = unquote(st.context.cookies.get(_NAME_COOKIE, ""))
         st.session_state["name"] = remembered[:_LONGEST_NAME]
     name = st.text_input(

@@ -17,21 +17,22 @@ def _each_mark(notes: pd.DataFrame) -> Iterator[tuple[datetime, str]]:
 
 def form(subreddit: str, notes: pd.DataFrame) -> None:
     name = f"marks of {subreddit}"
+    day_key, text_key = f"day of {name}", f"text of {name}"
 
     def mark() -> None:
-        day, text = st.session_state["mark_day"], st.session_state["mark_text"]
+        day, text = st.session_state[day_key], st.session_state[text_key]
         if not (day and text.strip()):
             refuse(name, "Nothing was marked. Give both a date and what happened.")
         elif save(name, lambda to: to.mark(subreddit, datetime.combine(day, time(), UTC), text)):
-            st.session_state["mark_day"], st.session_state["mark_text"] = None, ""
+            st.session_state[day_key], st.session_state[text_key] = None, ""
 
     def unmark(at: datetime, text: str) -> None:
         save(name, lambda feedback: feedback.unmark(subreddit, at, text))
 
     st.markdown("**Mark a date on the charts**")
-    with st.form("mark", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        st.date_input("Date (UTC)", None, "1970-01-02", key="mark_day", format="YYYY-MM-DD")
-        st.text_input("What happened", key="mark_text", max_chars=80, placeholder="A new rule")
+    with st.form(name, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        st.date_input("Date (UTC)", None, "1970-01-02", key=day_key, format="YYYY-MM-DD")
+        st.text_input("What happened", key=text_key, max_chars=80, placeholder="A new rule")
         st.form_submit_button("Mark", on_click=mark)
     show_failure(name)
     for at, text in _each_mark(notes):

@@ -66,7 +66,7 @@ def _label(visit: Visit, rater: str) -> None:
 
     def undo() -> None:
         last, was_saved = next(reversed(done.items()))
-        if not was_saved or save("rating", lambda feedback: feedback.unrate(last, rater)):
+        if not was_saved or save("undo", lambda feedback: feedback.unrate(last, rater)):
             del done[last]
 
     skipped = [COMMENT + comment_id for comment_id, was_saved in done.items() if not was_saved]
@@ -75,7 +75,7 @@ def _label(visit: Visit, rater: str) -> None:
         _form(visit, comment, rater, done)
     else:
         st.info("You have labelled or skipped every comment here.")
-    show_failure("rating")
+    show_failure("undo")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Undo the last", on_click=undo, disabled=not done)
         st.caption(f"{sum(done.values()):,} saved and {len(skipped):,} skipped in this sitting.")
@@ -88,21 +88,24 @@ def _form(visit: Visit, comment: Post, rater: str, done: dict[str, bool]) -> Non
         posts.unlabelled("It answers", answered or "(unknown or deleted)")
         + posts.unlabelled("The comment", comment.text)
     )
+    form = f"rating of {comment.id}"
     keys = [f"{question} of {comment.id} by {rater}" for question in ("tags", "score", "abuse")]
 
     def rate() -> None:
         tags, score, abuse = (st.session_state[key] for key in keys)
         if not tags or (_NONE in tags and len(tags) > 1):
-            refuse("rating", "Nothing was saved. Choose either its tags or “None of these”.")
+            refuse(form, "Nothing was saved. Choose either its tags or “None of these”.")
             return
         rating = Rating(comment.id, rater, frozenset(tags) - {_NONE}, score)
         judged = ABUSE_MEASURES.items() if abuse else ()
         answers = [Answer(comment.id, rater, name, float(abuse in kinds)) for name, kinds in judged]
-        if save("rating", lambda feedback: feedback.rate(rating, *answers)):
+        if save(form, lambda feedback: feedback.rate(rating, *answers)):
             done[comment.id] = True
 
-    with st.form(f"rating of {comment.id}", enter_to_submit=False):
-        st.multiselect("Its tags", list(_TAGS), key=keys[0], format_func=_TAGS.__getitem__)
+    with st.form(form, enter_to_submit=False):
+        st.multiselect(
+            "Its tags", list(_TAGS), key=keys[0], format_func=_TAGS.__getitem__, select_all=False
+        )
         st.radio(
             "How it responds to its parent",
             list(_RESPONSIVENESS),
@@ -112,6 +115,7 @@ def _form(visit: Visit, comment: Post, rater: str, done: dict[str, bool]) -> Non
             disabled=not answered,
         )
         st.radio("Abuse", list(_ABUSE), None, _ABUSE.__getitem__, key=keys[2], horizontal=True)
+        show_failure(form)  # above the buttons, where it is in view
         with st.container(horizontal=True):
             st.form_submit_button("Save, and show the next", on_click=rate, type="primary")
             st.form_submit_button("Skip", on_click=done.update, args=[{comment.id: False}])

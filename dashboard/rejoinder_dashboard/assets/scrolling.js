@@ -1,0 +1,35 @@
+// A link opens a page at its top, or at the comment that it names. Back returns to the old place.
+const scroller = () => document.querySelector("[data-testid=stMain]");
+const places = new Map();
+let returningTo; // held until the visitor takes over, since a page arrives in parts
+let shown = null;
+
+const scrollIntoPlace = () => {
+  if (returningTo !== undefined) return scroller()?.scrollTo(0, returningTo);
+  const wanted = new URLSearchParams(location.search).get("comment");
+  const post = document.querySelector(".rj-focus");
+  if (!post) {
+    shown = null;
+  } else if (shown !== wanted && post.dataset.comment === wanted) {
+    shown = wanted;
+    for (let above = post; (above = above.parentElement?.closest("details")); ) above.open = true;
+    post.scrollIntoView({ block: "start" });
+  }
+};
+new MutationObserver(scrollIntoPlace).observe(document, { childList: true, subtree: true });
+
+addEventListener("rejoinder:visit", ({ detail: { isReturn } }) => {
+  returningTo = isReturn ? places.get(canonical(location.href)) : undefined;
+  shown = returningTo === undefined ? null : new URLSearchParams(location.search).get("comment");
+  scroller()?.scrollTo(0, 0);
+  scrollIntoPlace();
+});
+const rememberPlace = ({ target }) => {
+  if (target === scroller() && returningTo === undefined) {
+    places.set(canonical(location.href), target.scrollTop);
+  }
+};
+addEventListener("scroll", rememberPlace, true);
+for (const kind of ["wheel", "pointerdown", "keydown"]) {
+  addEventListener(kind, () => (returningTo = undefined), { capture: true, passive: true });
+}
