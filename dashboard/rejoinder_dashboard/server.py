@@ -5,8 +5,11 @@ import signal
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
+from unittest.mock import patch
 
 import streamlit as st
+import uvicorn
 from starlette.middleware import Middleware
 
 from rejoinder.errors import RejoinderError
@@ -16,6 +19,7 @@ from rejoinder_dashboard.login import Login
 
 LOOPBACK = "127.0.0.1"
 
+_SECONDS_TO_STOP = 3
 _OPTIONS = {
     "server.fileWatcherType": "none",
     "server.showEmailPrompt": False,
@@ -72,5 +76,7 @@ def serve(
     login = [Middleware(Login, password=password)] if password else []
     # The server stops by itself on these, then raises them again.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
+    # uvicorn would wait for ever on a connection that opens as it stops. Streamlit sets no limit.
+    limited = partial(uvicorn.Config, timeout_graceful_shutdown=_SECONDS_TO_STOP)
+    with suppress(KeyboardInterrupt), patch("uvicorn.Config", limited):
         st.App(_main, routes=[index_page.route()], middleware=login).run(config=options)
