@@ -72,11 +72,11 @@ def sample(frame: DataFrame, size: int, *, seed: int | None = None, prefix: str 
     """Draws annotated rows at random for people to label, and hides the model's results.
 
     It also hides any column of your own that could be a measure: one of yes and no, or of numbers
-    from 0 to 1. The rows keep their index, and gain `chance`, the probability of being drawn, and
-    `row_key`, by which they find the frame's rows again. Keep both. Add a column that is named
-    after the measure, with yes or no or a number from 0 to 1, and give the rows to `estimate` or
-    `compare`. Fill it in from the top, and keep the rows that stay empty. You can join samples
-    of the same rows, or of parts that share none.
+    from 0 to 1. The rows keep their index, and gain `chance`, the probability of being drawn,
+    `drawn_from`, and `row_key`, by which they find the frame's rows again. Keep these. Add a column
+    that is named after the measure, with yes or no or a number from 0 to 1, and give the rows to
+    `estimate` or `compare`. Fill it in from the top, and keep the rows that stay empty. Join only
+    samples of the same rows, or of parts that share none, since not every overlap can be noticed.
     """
     from rejoinder.frames import draw_sample
 

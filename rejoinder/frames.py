@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rejoinder.analysis.evidence import Evidence, by_thread
+from rejoinder.analysis.pools import POOL, STANDARD_ERRORS, pool_name, pooled, require_even_cover
 from rejoinder.analysis.row_keys import ROW_KEY, require_unique_index, row_keys, with_places
 from rejoinder.domain.columns import ANNOTATIONS, LEARNED, THREAD_KEY, UNTAGGED
 from rejoinder.domain.tags import SIGNALS, TAG_NAMES
@@ -15,21 +16,21 @@ from rejoinder.spreadsheets import YES_OR_NO
 
 CHANCE = "chance"
 
-_STANDARD_ERRORS = 3
-_ROUNDING = 0.02  # of a chance, by a spreadsheet
+_SHEET_ROW = "_sheet_row"
 
 
 def draw_sample(frame: pd.DataFrame, size: int, seed: int | None, prefix: str) -> pd.DataFrame:
     """Draws tagged rows with equal chances, and gives them without any model's results."""
     require_unique_index(frame)
-    if taken := [name for name in (CHANCE, ROW_KEY) if name in frame]:
+    if taken := [name for name in (CHANCE, POOL, ROW_KEY) if name in frame]:
         raise RejoinderError(f"The frame has a column {taken[0]}, as a sample needs. Rename it.")
     tagged = frame[frame[prefix + UNTAGGED].isna()] if prefix + UNTAGGED in frame else frame
     if size < 1 or tagged.empty:
         raise RejoinderError("The sample would be empty. Give tagged rows, and a size from 1.")
     drawn = tagged.sample(min(size, len(tagged)), random_state=np.random.default_rng(seed))
     blind = drawn.loc[:, ~_is_result(frame, prefix)]
-    return blind.assign(chance=len(drawn) / len(tagged), row_key=row_keys(blind))
+    chance = len(drawn) / len(tagged)
+    return blind.assign(chance=chance, drawn_from=pool_name(tagged), row_key=row_keys(blind))
 
 
 def evidence_in(
@@ -54,18 +55,20 @@ def evidence_in(
             f"The labels have no column {missing[0]}. Only randomly drawn labels can correct an "
             f"estimate: take the rows from `rejoinder.sample`, and add a column {measure}."
         )
-    sizes = _numbers(labels[CHANCE]).value_counts()
-    labels = with_places(labels, frame)
-    given = pd.DataFrame({"label": _numbers(labels[measure]), CHANCE: _numbers(labels[CHANCE])})
+    labels = labels.dropna(how="all")
+    draws = pooled(labels.reset_index(drop=True), _numbers(labels[CHANCE]).reset_index(drop=True))
+    labels = with_places(labels.assign(**{_SHEET_ROW: range(len(labels))}), frame)
+    given = draws.iloc[labels[_SHEET_ROW]].set_axis(labels.index)
+    given["label"] = _numbers(labels[measure])
     if prefix + LEARNED in frame:
         given["is_learned"] = _numbers(frame[prefix + LEARNED].iloc[labels.index]).to_numpy() == 1
     drawn = given[given[CHANCE] > 0].join(rows, how="inner")
     # Each sample has its own chance, and one that is half done is a smaller one.
-    done = drawn["label"].notna().groupby(drawn[CHANCE]).transform("mean")
+    done = drawn["label"].notna().groupby([drawn["pool"], drawn[CHANCE]]).transform("mean")
     # A sample from a part of the frame stands for too few rows, by more than chance explains.
     weights = 1 / drawn[CHANCE][done > 0]
-    _require_even_cover(drawn[CHANCE][done > 0], sizes, len(rows))
-    most = weights.sum() + _STANDARD_ERRORS * (weights * (weights - 1)).sum() ** 0.5
+    require_even_cover(drawn[done > 0], len(rows))
+    most = weights.sum() + STANDARD_ERRORS * (weights * (weights - 1)).sum() ** 0.5
     labelled = drawn.assign(chance=drawn[CHANCE] * done).dropna()
     return Evidence(measure, totals, labelled, min(most / max(len(rows), 1), 1))
 
@@ -76,28 +79,6 @@ def require_apart(first: pd.DataFrame, second: pd.DataFrame, is_labelled: bool) 
         raise RejoinderError(
             "The two parts share values of their index, by which labels find their rows. "
             "Take both from one frame, with no row in both."
-        )
-
-
-def _require_even_cover(chances: pd.Series, sizes: pd.Series, rows: int) -> None:
-    """Refuses samples that would count some rows twice, and others once.
-
-    `chances` are of the labels of these rows. `sizes` counts each sample whole, by its chance.
-    """
-    here = chances.value_counts()
-    chance = here.index.to_numpy(float)
-    stand_for = here / chance
-    variances = here * (1 - here / sizes[here.index]) * (1 - chance) / chance**2
-    in_all = stand_for.sum() - _STANDARD_ERRORS * variances.sum() ** 0.5
-    are_apart = in_all <= rows * (1 + _ROUNDING)
-    # A row that two samples drew is kept in only one of them.
-    lost = rows * (chance.sum() - chance)
-    most = stand_for + lost + _STANDARD_ERRORS * (variances + lost / chance) ** 0.5
-    are_whole = (most >= rows * (1 - _ROUNDING)).all()
-    if len(here) > 1 and not (are_apart or are_whole):
-        raise RejoinderError(
-            "These labels join samples of parts that overlap, so the rows in both would count "
-            "twice. Give only the sample of all these rows, or samples of parts that share no row."
         )
 
 

@@ -7,9 +7,14 @@ from rejoinder_dashboard.address import Parameters, listed
 _VISIT, _STEP, _NAME = "_visit", "_step", "_name"
 
 
+def request() -> list[str]:
+    """Names the browser's last request for a page."""
+    return st.query_params.get_all(_VISIT)
+
+
 def is_new_request() -> bool:
     """Says whether the page that the browser last asked for has yet to be drawn to its end."""
-    return bool(st.session_state.get("answered") != st.query_params.get_all(_VISIT))
+    return bool(st.session_state.get("answered") != request())
 
 
 def typed_name() -> str | None:

@@ -1,8 +1,10 @@
 """Starts Streamlit with safe settings."""
 
+import logging
 import os
 import signal
 import socket
+from asyncio import CancelledError
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -43,6 +45,10 @@ def _main() -> None:
     main()
 
 
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and isinstance(record.exc_info[1], CancelledError))
+
+
 def require_free_port(port: int, host: str = LOOPBACK) -> None:
     try:
         socket.create_server((host, port)).close()
@@ -78,5 +84,6 @@ def serve(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # uvicorn would wait for ever on a connection that opens as it stops. Streamlit sets no limit.
     limited = partial(uvicorn.Config, timeout_graceful_shutdown=_SECONDS_TO_STOP)
+    logging.getLogger("uvicorn.error").addFilter(_is_no_cancellation)
     with suppress(KeyboardInterrupt), patch("uvicorn.Config", limited):
         st.App(_main, routes=[index_page.route()], middleware=login).run(config=options)

@@ -15,7 +15,7 @@ from rejoinder.store.comments import Comments
 from rejoinder.store.feedback import Feedback
 from rejoinder.store.reader import Reader
 from rejoinder_dashboard.address import Address, Parameters, url
-from rejoinder_dashboard.address_bar import is_new_request
+from rejoinder_dashboard.address_bar import request
 from rejoinder_dashboard.components import markup
 from rejoinder_dashboard.scope import Extent, Scope, read_scope
 
@@ -88,13 +88,11 @@ def save(form: str, write: Callable[[Feedback], object]) -> bool:
 
 
 def refuse(form: str, cause: str) -> None:
-    st.session_state["failure"] = form, cause
+    st.session_state["failure"] = (form, request()), cause
 
 
 def show_failure(form: str) -> None:
-    if is_new_request():
-        st.session_state.pop("failure", None)
     failed, cause = st.session_state.get("failure", (None, ""))
     with st.container():
-        if failed == form:
+        if failed == (form, request()):
             st.html(markup.banner(cause))

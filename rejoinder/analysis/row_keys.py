@@ -37,7 +37,6 @@ def with_places(labels: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
     """Gives the labels that are of the frame's rows, indexed by each row's place in the frame."""
     require_unique_index(frame)
     labels = labels.reset_index() if labels.index.name == ROW_KEY else labels
-    labels = labels.dropna(how="all")
     places, checks = _by_key(labels, frame) if ROW_KEY in labels else _by_index(labels, frame)
     is_here = places >= 0
     labels, checks = labels[is_here].set_axis(places[is_here]), checks[is_here]

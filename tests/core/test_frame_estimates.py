@@ -44,7 +44,7 @@ def test_a_sample_shows_nothing_that_could_be_the_measure():
     frame = scored(20).assign(flag=True, said=["Yes", None] * 10, votes=range(20), notes=None)
     frame["vector"] = [np.zeros(2)] * 20
     frame = rejoinder.annotate(frame, model=AsWritten(), prefix="m_", text="thread")
-    kept = ["text", "thread", "votes", "notes", "vector", "chance", "row_key"]
+    kept = ["text", "thread", "votes", "notes", "vector", "chance", "drawn_from", "row_key"]
     assert list(rejoinder.sample(frame, 5).columns) == kept
     with pytest.raises(RejoinderError, match="add a column rude"):
         estimate(frame, rejoinder.sample(frame, 20))
@@ -124,6 +124,20 @@ def test_a_further_sample_of_a_part_corrects_that_part_and_is_refused_for_the_wh
     assert estimate(frame[-300:], both).labels > 100
     assert estimate(frame[:2000], both).value == 0
     assert estimate(frame, twice).value == pytest.approx(0.5, abs=0.06)
+
+
+def test_joined_samples_are_told_apart_by_their_rows_and_not_by_their_chance():
+    frame = scored(4000).assign(rude=0)
+
+    def joined(*parts):
+        drawn = (labelled(rows, size, seed) for seed, (rows, size) in enumerate(parts))
+        return pd.concat(drawn).drop_duplicates("row_key")
+
+    kind, rude = frame[:2000], frame[2000:]
+    with pytest.raises(RejoinderError, match="parts that overlap"):
+        estimate(frame, joined((frame, 200), (rude, 100)))
+    one_part_thrice = joined((kind, 400), (kind, 400), (kind, 100), (rude, 400))
+    assert estimate(frame, one_part_thrice).value == pytest.approx(0.5)
 
 
 def test_a_model_that_only_repeats_the_labels_that_adapted_it_is_given_no_weight():

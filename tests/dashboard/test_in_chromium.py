@@ -46,9 +46,9 @@ def test_opening_an_address_or_following_a_link_is_one_step_back(page, tmp_path)
     feed("rejoinder.db", town(), tagger=AsWritten())
     with serving(tmp_path, "dashboard") as server:
         # The address may be spelled out before the browser has drawn anything.
-        drawing = []
-        page.route("**/static/js/Html.*", lambda route: drawing.append(route))
-        page.goto(f"{server.url}/search")
+        page.route(drawing := "**/static/js/Html.*", lambda _: None)
+        with page.expect_request(drawing):
+            page.goto(f"{server.url}/search")
         expect(page).to_have_url(re.compile("model=first"))
         assert page.evaluate("history.length") == 2  # with the blank page that a tab opens on
         page.unroute_all()

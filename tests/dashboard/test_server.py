@@ -1,19 +1,17 @@
+import re
 import socket
-import time
-from contextlib import ExitStack, suppress
 from urllib.request import urlopen
 
 from tests.dashboard.browsing import serving
 from tests.invented import feed
 
 
-def test_it_stops_though_a_browser_connects_at_that_moment(tmp_path):
+def test_it_stops_quietly_though_a_browser_leaves_its_connection_hanging(tmp_path):
     feed("rejoinder.db")
-    with ExitStack() as left_open, serving(tmp_path, "dashboard") as server:
-        urlopen(server.url).close()
-        server.child.terminate()
-        with suppress(OSError):
-            for _ in range(500):
-                left_open.enter_context(socket.create_connection(("127.0.0.1", server.port)))
-                time.sleep(0.0005)
-        assert server.child.wait(30) == 0
+    with socket.socket() as browser, serving(tmp_path, "dashboard") as server:
+        script = re.search(r"/static/js/index[^\"]+", urlopen(server.url).read().decode())[0]
+        browser.connect(("127.0.0.1", server.port))
+        browser.sendall(f"GET {script} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n".encode() * 100)
+        assert browser.recv(12) == b"HTTP/1.1 200"  # and it reads no more
+        server.wait_for(lambda: urlopen(f"{server.url}{script}").read())
+    assert "graceful shutdown exceeded" in server.output()

@@ -1,6 +1,7 @@
 import json
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from rejoinder.domain.tags import TAG_NAMES
 from rejoinder_cli.models.labelled import labelled_threads, posts_in
 from rejoinder_inference.annotator import Annotator
 from rejoinder_inference.folder.files import SHIPPED
+from rejoinder_inference.models import Head
 from rejoinder_training.datasets.corpus import Label, split_off_dev
 from rejoinder_training.datasets.training_data import TrainingData
 from rejoinder_training.datasets.treebanks.discovery import read_treebank
@@ -20,6 +22,7 @@ from rejoinder_training.distillation import with_teacher_logits
 from rejoinder_training.evaluation.stance import Answers, report
 from rejoinder_training.joint_model import JointModel
 from rejoinder_training.runs import Run
+from rejoinder_training.trainer import train
 from tests.tiny_model import one_device, save_tiny_backbone, tiny_recipe
 from tests.tiny_treebank import (
     CLAIM,
@@ -88,11 +91,23 @@ def test_a_pruned_model_is_served_and_trained_again_at_its_own_depth(data, run, 
     labels, dump, treebank = data
     backbone = save_tiny_backbone(tmp_path / "backbone", layers=3)
     options = ["--posts", dump, "--treebank", treebank, "--backbone", backbone, "--epochs", 1]
-    assert run("train", "all", labels, *options, "--layers", 2, "--out", "cut").status == 0
-    assert run("train", "all", labels, *options, "--start", "cut", "--out", "on").status == 0
+    train_all = partial(run, "train", "all", labels, *options)
+    assert train_all("--out", "whole").status == 0
+    assert train_all("--start", "whole", "--layers", 2, "--out", "cut").status == 0
+    assert train_all("--start", "cut", "--out", "on").status == 0
+    assert "cannot be cut" in train_all("--start", "cut", "--layers", 2, "--out", "no").error
     for annotator in (Annotator.load(Path(name)) for name in ("cut", "on")):
         assert annotator.model.backbone_config["num_hidden_layers"] == 2
         assert annotator.tag([Turn(MARKDOWN)])[0].rhetoric
+
+
+def test_a_pruned_encoder_learns_the_states_that_it_gave_whole(training_data, tmp_path):
+    no_task = dict.fromkeys(Head.by_name, 0)
+    recipe = tiny_recipe(save_tiny_backbone(tmp_path, layers=2), layers=1, task_weights=no_task)
+    gaps = []
+    checkpoint, cpu = tmp_path / "checkpoint.pt", torch.device("cpu")
+    train(training_data, recipe, checkpoint, cpu, lambda done, steps, loss: gaps.append(loss))
+    assert 0 < gaps[-1] < 0.7 * gaps[0]
 
 
 def test_a_student_learns_tags_that_only_its_teacher_knows(

@@ -2,7 +2,6 @@ import pytest
 import torch
 from transformers import BertConfig, BertModel
 
-from rejoinder.errors import RejoinderError
 from rejoinder_inference.architecture import SURFACE_FEATURES, Architecture
 from rejoinder_inference.models import Encoder
 from rejoinder_training.pruning import prune, state_gap
@@ -29,8 +28,3 @@ def test_the_layers_that_do_least_are_dropped(encoder):
     assert list(encoder.backbone.encoder.layer) == [layers[1], layers[3]]
     assert [each.backbone.config.num_hidden_layers for each in (whole, encoder)] == [4, 2]
     assert state_gap(states(encoder), states(whole)) < 1e-6
-
-
-def test_an_encoder_with_no_layer_to_spare_is_refused(encoder):
-    with pytest.raises(RejoinderError, match="of 4 layers cannot be cut to 4"):
-        prune(encoder, 4, states)

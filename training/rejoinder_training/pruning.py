@@ -1,7 +1,8 @@
 """Makes a trained encoder shallower. What is left then learns to give the states that it gave."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -22,18 +23,20 @@ def keep_layers(encoder: Encoder, layers: Sequence[nn.Module]) -> None:
     encoder.backbone.config.num_hidden_layers = len(layers)
 
 
+def require_spare_layers(config: Mapping[str, Any], depth: int) -> None:
+    if not is_plain_bert(config) or depth >= config["num_hidden_layers"]:
+        raise RejoinderError(
+            f"The encoder in --start cannot be cut to --layers {depth}. "
+            "Give a BERT or RoBERTa that has more layers than that."
+        )
+
+
 @torch.no_grad()
 def prune(encoder: Encoder, depth: int, states: Callable[[Encoder], Tensor]) -> Encoder:
     """Drops, one at a time, the layer that a sample's `states` miss least.
 
     Returns a copy of the encoder as it was.
     """
-    config = encoder.backbone.config
-    if not is_plain_bert(config.to_dict()) or not 0 < depth < config.num_hidden_layers:
-        raise RejoinderError(
-            f"This {config.model_type} of {config.num_hidden_layers} layers cannot be cut to "
-            f"{depth}. --layers needs a BERT or RoBERTa that has more layers than that."
-        )
     whole = copy.deepcopy(encoder.eval())
     wanted = states(whole)
 

@@ -58,13 +58,14 @@ def tagger(
     """Score tags, responsiveness and abuse on a split, or on all labels if they name none."""
     from rejoinder_cli.models.labelled import frozen_model, labelled_threads, posts_in
     from rejoinder_cli.models.reports import print_tagger
-    from rejoinder_training.datasets.corpus import with_tags
+    from rejoinder_training.datasets.corpus import not_learned, with_tags
     from rejoinder_training.evaluation import responsiveness
     from rejoinder_training.evaluation.predictions import LabelledSet
     from rejoinder_training.fitting import tags
 
     threads = _split_or_all(labelled_threads(labels, posts_in(posts), db), split, model)
     annotator = frozen_model(model, device).annotator
+    threads = not_learned(threads, annotator.model.learned_from)
     notices.print(f"Tagging {sum(len(thread.labels) for thread in threads):,} comments.")
 
     has_dev_tags = threads[0].split == "dev" and bool(with_tags(threads))

@@ -263,7 +263,8 @@ def all_models(
         Option(help="A model to go on from, in a shorter run. Its backbone must match."),
     ] = None,
     layers: Annotated[
-        int | None, Option(min=1, help="Prune the encoder to this many layers, for speed.")
+        int | None,
+        Option(min=1, help="Prune the encoder of --start to so many layers."),
     ] = None,
     teacher: Annotated[Path | None, Option(help="A model to distil tags and abuse from.")] = None,
     unlabelled: Annotated[
@@ -285,12 +286,17 @@ def all_models(
     from rejoinder_training.datasets.treebanks.discovery import read_treebank, training_split
     from rejoinder_training.distillation import with_teacher_logits
     from rejoinder_training.fitting.forecaster import require_everyday
+    from rejoinder_training.pruning import require_spare_layers
     from rejoinder_training.runs import require_positions, require_tags
 
-    if (chains and not everyday) or (unlabelled and not teacher):
+    if (chains and not everyday) or (unlabelled and not teacher) or (layers and not start):
         raise RejoinderError(
-            "--chains needs --everyday, and --unlabelled needs --teacher. Give both."
+            "--chains needs --everyday, --unlabelled needs --teacher, and --layers needs --start. "
+            "Give both."
         )
+    first = load_model(start) if start else None
+    if first and layers:
+        require_spare_layers(first.backbone_config, layers)
     texts = labelled.posts_in(posts)
     threads = labelled.labelled_threads(labels, texts, db)
     training, dev = split_off_dev(threads)
@@ -307,7 +313,6 @@ def all_models(
     if chains:
         require_everyday(data.everyday)
     recipe = _recipe(Preset.SHIPPED, backbone, seed=seed, layers=layers)
-    first = load_model(start) if start else None
     recipe = _with(recipe.for_warm_start(first.architecture) if first else recipe, epochs=epochs)
     if teacher:
         notices.print("The teacher is reading the comments.")

@@ -24,12 +24,12 @@ addEventListener("rejoinder:visit", ({ detail: { isReturn } }) => {
   scroller()?.scrollTo(0, 0);
   scrollIntoPlace();
 });
-const rememberPlace = ({ target }) => {
-  if (target === scroller() && returningTo === undefined) {
-    places.set(canonical(location.href), target.scrollTop);
-  }
+const rememberPlace = () => places.set(canonical(location.href), scroller()?.scrollTop);
+addEventListener("scroll", () => returningTo === undefined && rememberPlace(), true);
+const takeOver = () => {
+  returningTo = undefined;
+  rememberPlace(); // a choice may have changed the address since the last scroll
 };
-addEventListener("scroll", rememberPlace, true);
 for (const kind of ["wheel", "pointerdown", "keydown"]) {
-  addEventListener(kind, () => (returningTo = undefined), { capture: true, passive: true });
+  addEventListener(kind, takeOver, { capture: true, passive: true });
 }

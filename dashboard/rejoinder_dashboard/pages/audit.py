@@ -151,8 +151,10 @@ def _agreement(visit: Visit) -> None:
     header = ("Agreement", "Comments", "Tags (Cohen's kappa)", "Responsiveness (Spearman)")
     st.html(markup.table(header, ((name, *_cells(found)) for name, found in sides.items())))
     raters = counted(len({rating.rater for rating in ratings}), "rater")
+    unscored = " The model is not scored on comments that it was adapted on or has not tagged."
     st.caption(
         f"{counted(len(ratings), 'rating')} by {raters}. Under 100 comments, these are rough."
+        + unscored * any(model is None for _, model in stored)
     )
 
     labels = io.StringIO()

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Literal
 
+from rejoinder.domain.fingerprints import fingerprint
 from rejoinder.domain.post import Post
 from rejoinder.domain.stance import Stance
 from rejoinder.domain.tagging import Turn, turn_of
@@ -112,6 +113,18 @@ def threads_of_posts(posts: Iterable[Post], corpus: str) -> list[Thread]:
             build_thread(nodes, corpus=corpus, thread_id=id_, split="train", by_people=False)
         )
     return [thread for thread in threads if thread.labels]
+
+
+def not_learned(threads: Iterable[Thread], learned: frozenset[int]) -> list[Thread]:
+    """Leaves out the labels on which a model was adapted, since they would flatter it."""
+    kept = []
+    for thread in threads:
+        new = [at for at in thread.labels if fingerprint(thread.turns[at].text) not in learned]
+        if new:
+            kept.append(replace(thread, labels={at: thread.labels[at] for at in new}))
+    if not kept:
+        raise RejoinderError("The model was adapted on all these comments. Label others for it.")
+    return kept
 
 
 def with_tags(threads: Sequence[Thread]) -> list[Thread]:
