@@ -61,7 +61,8 @@ def test_a_communitys_own_habit_is_learned_without_torch_and_nothing_else_change
     assert adapted.version != shipped.version
     texts = pd.DataFrame({"text": ["The old park is fine.", "The old bus is fine."]})
     assert list(rejoinder.annotate(texts, model="adapted")["model_learned_from"]) == [True, False]
-    scored = run("evaluate", "tagger", *labelled, "--split", "train", "--model", "adapted")
+    Path("again.csv").write_text(Path("labels.csv").read_text().replace(",train", ",dev"))
+    scored = run("evaluate", "tagger", "again.csv", *labelled[1:], "--model", "adapted")
     assert "adapted on all these comments" in scored.error
     assert "exists" in run("adapt", *labelled).error
 
