@@ -9,7 +9,7 @@ from rejoinder_inference.architecture import Architecture, RstLstmShape
 
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True):
-    """The defaults make the shipped weights."""
+    """The shipped weights are made with these defaults, but for `epochs` and `layers`."""
 
     backbone: str = "sentence-transformers/all-MiniLM-L6-v2"
     revision: str | None = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
