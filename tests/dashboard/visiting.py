@@ -83,7 +83,7 @@ class Tab:
 
     def control(self, label):
         kinds = "selectbox multiselect text_input date_input date_time_input radio slider button"
-        found = (each for kind in kinds.split() for each in self.app.get(kind))
+        found = (each for kind in (*kinds.split(), "button_group") for each in self.app.get(kind))
         return next(each for each in found if each.label == label)
 
     def set(self, label, value):

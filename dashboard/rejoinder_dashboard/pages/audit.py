@@ -25,7 +25,7 @@ from rejoinder_dashboard.visit import Visit, refuse, save, show_failure
 
 _VIEWS = {"label": "Label a comment", "sample": "Random samples", "agreement": "Agreement"}
 _NONE = "none"
-_TAGS = {_NONE: "None of these"} | {n: f"{t.label} ({n}): {t.definition}" for n, t in TAGS.items()}
+_TAGS = {_NONE: "None of these"} | {name: tag.label for name, tag in TAGS.items()}
 _ABUSE = {_NONE: "None"} | {str(kind): words for kind, words in ABUSE_LABELS.items()}
 _RESPONSIVENESS = {
     3: "3: engages with its main point in earnest",
@@ -103,8 +103,12 @@ def _form(visit: Visit, comment: Post, rater: str, done: dict[str, bool]) -> Non
             done[comment.id] = True
 
     with st.form(form, enter_to_submit=False):
-        st.multiselect(
-            "Its tags", list(_TAGS), key=keys[0], format_func=_TAGS.__getitem__, select_all=False
+        st.pills(
+            "Its tags", _TAGS, selection_mode="multi", key=keys[0], format_func=_TAGS.__getitem__
+        )
+        meanings = ((f"{tag.label} ({name})", tag.definition) for name, tag in TAGS.items())
+        st.expander("What the tags mean").html(
+            markup.table(("Tag", "Meaning"), meanings, wraps=True)
         )
         st.radio(
             "How it responds to its parent",
