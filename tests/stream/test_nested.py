@@ -81,6 +81,25 @@ SHAPES = {
         said(text, parent=parent, thread={"id": 7, "title": "One"})
         for text, parent in (("A", None), ("B", "a"), ("C", None))
     ],
+    "replies with keys of their own": {
+        "title": "One",
+        "comments": [
+            {"comment": "A", "posted_by": "Ann", "replies": [{"reply": "B", "by": "Ann"}]},
+            {"comment": "C", "posted_by": "Ann"},
+        ],
+    },
+    "comments on answers": {
+        "question_id": 5100,
+        "title": "One",
+        "answers": [
+            {"answer_id": 5101, "body": "A", "by": "Ann", "comments": [said("B", post_id=5101)]},
+            {"answer_id": 5102, "question_id": 5100, "body": "C", "by": "Ann"},
+        ],
+    },
+    "a post in each node": {
+        "post": {"id": "s", "title": "One"},
+        "replies": [{"post": said("A"), "replies": [{"post": said("B")}]}, {"post": said("C")}],
+    },
     "a query's result": {
         "columns": ["id", "parent", "user", "text", "thread_title"],
         "rows": [
@@ -147,6 +166,22 @@ def test_a_thread_on_each_line_resumes_inside_a_line_and_a_bad_line_costs_only_i
     bad, *whole = entries(content, "threads.jsonl")
     assert (bad.record.cause, len(whole)) == ("not valid JSON", 4)
     assert entries(content, "threads.jsonl", after=whole[1].position) == whole[2:]
+
+
+def test_a_reply_whose_text_has_an_unknown_key_is_rejected_with_its_keys():
+    replies = [{"nr": 2, "worte": "Who is to pay for it?"}, MORE]
+    content = json.dumps({"title": "One", "comments": [said("A", replies=replies)]})
+    (rejection,) = (each for each in read(content, "saved.json") if isinstance(each, Rejection))
+    assert "Its columns are: nr, worte" in rejection.cause
+    assert (
+        shape(read(content, "saved.json", columns=["text=worte"]))["Who is to pay for it?"] == "A"
+    )
+
+
+def test_on_reddit_a_reply_finds_its_parent_whichever_of_them_lacks_an_id():
+    branch = said("A", replies=[said("B", id=None, replies=[said("C")])])
+    posts = read(json.dumps([OPENING | {"comments": [branch]}]), "saved.json")
+    assert shape(posts) == {"A": "One", "B": "A", "C": "B"}
 
 
 def test_a_community_beside_a_post_is_no_post():

@@ -47,6 +47,7 @@ def test_what_was_taken_down_or_overwritten_has_no_text_or_author(text, is_remov
         ":face-blue-smiling::+1:",
         "https://x.example/a.b/cat.PNG?size=2",
         "[img]https://x.example/1[/img]",
+        '<img width="80" alt="A cat" src="https://x.example/1" />',
     ],
 )
 def test_pictures_alone_are_no_words(text):

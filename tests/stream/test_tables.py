@@ -494,11 +494,27 @@ def test_tags_and_entities_that_people_typed_are_left_alone():
     [
         {"distinguished": ["moderator", None]},
         {"distinguished": None, "is_bot": ["WAHR", "FALSCH"]},
+        {"comment.distinguished": False, "creator.bot_account": [True, False]},
         {"post_number": [2, 3], "post_type": [2.0, 1]},
     ],
 )
 def test_a_notice_is_known_in_a_table(marks):
     assert [post.is_notice for post in bodies("Locked.", "Why?", **marks)] == [True, False]
+
+
+def test_spam_and_trash_count_as_removed():
+    posts = bodies("A", "B", "C", "D", comment_approved=["1", "0", "spam", "Trash"])
+    assert [(p.body, p.is_removed) for p in posts] == [("A", 0), ("B", 0), (None, 1), (None, 1)]
+
+
+def test_the_time_of_posting_wins_over_the_scrapers_own():
+    (post,) = bodies("A", timestamp="2024-06-29 08:00", date_posted="2024-03-05 10:10")
+    assert post.created_at == datetime(2024, 3, 5, 10, 10, tzinfo=UTC)
+
+
+def test_an_author_beside_a_user_wrote_the_opening_post_that_each_row_repeats():
+    posts = bodies("A", "B", author="Ann", user=["Bo", "Cy"], title="One", post_text="Well?")
+    assert [p.author for p in posts] == [PSEUDONYMS.of(n, "forum") for n in ("Ann", "Bo", "Cy")]
 
 
 def test_guests_who_share_the_user_0_are_told_apart_by_name():

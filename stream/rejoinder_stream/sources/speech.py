@@ -34,7 +34,7 @@ _PICTURES = re.compile(
     r"""(?:\s*+(?:
         !\[[^][]*+\]\([^()]*+\) | \[(?:gif|img)?\]\([^()]*+\) | \[img\][^][]*+\[/img\]
         | <a?:\w++:\d++> | :[\w+-]++:
-        | <image> | &\#x200b; | \u200b | \[(?:delayed|unavailable)\]
+        | <image> | <img\s[^<>]*+> | &\#x200b; | \u200b | \[(?:delayed|unavailable)\]
         | https?://(?:i|v|preview|external-preview)\.redd\.it/\S*+ | https://reddit\.com/link/\S*+
         | https?://(?:\w++\.)?(?:giphy|imgur|tenor)\.com/\S*+
         | https?://[^\s?]+\.(?:gifv?|jpe?g|png|webp)(?:\?\S*+)?(?!\S)
@@ -47,7 +47,7 @@ _BEFORE_A_NAME = re.compile(r"^(/?u/|@)")
 _KNOWN_BOT = re.compile(
     r"AutoModerator|.+-ModTeam|AmputatorBot|autotldr|B0tRank|DeltaBot|haikusbot|RemindMeBot"
     r"|RepostSleuthBot|SaveVideo|sneakpeekbot|TotesMessenger|VisualMod|WikiSummarizerBot"
-    r"|WikiTextBot|.+\[bot\]",
+    r"|WikiTextBot|dependabot|github-actions|.+\[bot\]",
     re.IGNORECASE,
 )
 _BOT_LIKE = re.compile(r"(?!.*not.{0,3}bot)(auto.*|bot[\W_].*|.*b[o0]t[\W\d_]*)", re.IGNORECASE)

@@ -17,23 +17,25 @@ _ANSWERS = ("parent", "reply_to", "in_reply_to", "replied_to", "replies_to", "re
 _THEIR_IDS = ("id", "cid", "comment_id", "message_id", "post_id", "tweet_id")
 # Names after a | count only where none before it is there.
 _ALIASES = {
-    "id": "id message_id utterance_id reply_id | cid pk object_id",
+    "id": "id message_id utterance_id reply_id | cid pk object_id answer_id",
     "parent": "parent_id parent parent_comment_id reply_to reply_to_id in_reply_to in_reply_to_id"
     " | is_reply_to replied_to reply_to_comment_id reply_to_message_id parent_message_id"
     " parent_post_id reply_to_post_id in_reply_to_status_id reference_message_id"
     " | reply_to_post_number | comment_on "
     + " ".join(map("_".join, product(_ANSWERS, _THEIR_IDS))),
     "thread": "thread_id link_id submission_id conversation_id topic_id discussion_id thread"
-    " | story_id video_id article_id",
+    " | story_id video_id article_id | question_id",
     "text": "body text content message comment | raw text_original raw_message full_text markdown"
-    " | cooked body_html text_display content_rendered html | selftext",
-    "time": "created_utc created_at timestamp created datetime date_time posted_at published_at"
-    " published creation_date create_time "
-    "created_time created_date date_created time_parsed date_gmt date_utc date_unixtime "
-    "publish_date date time | posted posted_on posted_date date_posted time_posted created_on "
-    "published_on sent_at date_sent submitted_at written_at",
+    " | cooked body_html text_display content_rendered html | selftext | reply",
+    # Beside date_posted, a timestamp is the scraper's own.
+    "time": "created_utc created_at date_posted timestamp created datetime date_time posted_at "
+    "published_at published creation_date create_time created_time created_date date_created "
+    "time_parsed date_gmt date_utc date_unixtime publish_date date time | posted posted_on "
+    "posted_date time_posted created_on published_on sent_at date_sent submitted_at written_at "
+    "date_of_comment date_of_reply comm_date_unix",
     "author": "author username user_name user speaker poster by from commenter "
-    + " ".join(map("_".join, product(_PEOPLE, _THEIR_NAMES))),
+    + " ".join(map("_".join, product(_PEOPLE, _THEIR_NAMES)))
+    + " | posted_by user_posted user_commenting user_replying owner_user_id",
     "title": "title subject headline",
     "forum": "subreddit forum community board subreddit_name community_name",
     "site": "site",
@@ -44,6 +46,7 @@ _ALIASES = {
     "edited": "edited_at edited updated_at updated modified_at",
     "deleted": "is_deleted deleted deleted_at user_deleted meta_was_deleted_later",
     "removed": "is_removed removed dead is_spam",
+    "status": "approved status",
     "notice": "is_notice distinguished is_bot author_is_bot account_bot creator_bot_account",
 }
 ROLES = tuple(_ALIASES)
@@ -63,7 +66,7 @@ _UNIQUE = ("id", "parent", "thread", "text")
 _POOLED = ("author", "deleted", "removed", "notice")
 _UNSET = ("", "0", "f", "false")
 _NO_VALUE = frozenset(("NA", "NaN", "NaT", "NULL", "\\N", "<NA>", "#N/A", "#NV"))
-_NAMES_SHOWN = 40
+_NAMES_SHOWN, _LONGEST_NAME = 40, 80
 
 
 def _key(name: str) -> str:
@@ -129,7 +132,7 @@ class Columns:
             if each[1:] and (role in _POOLED or each == ["date", "time"])
         }
         self.places_read = {*self._places.values(), *chain(*self._further.values())}
-        self.role_count = len(self._places)
+        self.role_count = len(self._places.keys() - {"status"})  # which any API's reply has
         self.is_reddits = self._is("forum", "subreddit") or self._is("thread", "linkid")
         self.is_of_comments = "comment" in self._keys.get("id", self._keys.get("text", [""]))[0]
         # WordPress numbers comments across its site, and stores hold them so.
@@ -140,7 +143,7 @@ class Columns:
         return role in self._places
 
     def name_of(self, role: str) -> str:
-        return storable(self.names[self._places[role]])[:_NAMES_SHOWN]
+        return storable(self.names[self._places[role]])[:_LONGEST_NAME]
 
     def cells(self, values: Sequence[str]) -> Cells:
         cells = dict.fromkeys(self._unused, "")
@@ -153,14 +156,14 @@ class Columns:
 
     def require_no_rivals(self) -> None:
         for role, rivals in self._rivals.items():
-            one, other = (storable(name)[:_NAMES_SHOWN] for name in rivals[:2])
+            one, other = (storable(name)[:_LONGEST_NAME] for name in rivals[:2])
             raise UnreadableError(
                 f"both {one} and {other} could be the {role}; choose with --column {role}=NAME"
             )
 
     def lacking(self, roles: Sequence[str]) -> MissingColumnsError:
         """Makes the refusal, with all that is missing and all that is there."""
-        found = ", ".join(name[:_NAMES_SHOWN] for name in self.names[:_NAMES_SHOWN] if name)
+        found = ", ".join(name[:_LONGEST_NAME] for name in self.names[:_NAMES_SHOWN] if name)
         cause = (
             f"it has no column for: {', '.join(roles)}. Its columns are: {storable(found)}. "
             f"Name each, as in --column {roles[0]}=NAME"
@@ -195,6 +198,14 @@ def _candidates(keys: Collection[str]) -> dict[str, list[str]]:
         found[threads_role] = found.get(threads_role) or find(role, *threads)
     if "selftext" in keys and found["text"] != ["selftext"]:
         found["thread_body"] = ["selftext"]
+    # Where each row repeats the opening post, an author beside a commenter is that post's.
+    if found["thread_body"] and found["author"][:2] in (
+        ["author", "user"],
+        ["author", "commenter"],
+    ):
+        found["thread_author"] = found["thread_author"] or found["author"][:1]
+        found["author"] = found["author"][1:]
+    found["notice"] = find("notice", own) + find("notice", "")
     if own != "post" and "postid" in keys:
         role = "thread" if found["id"] else "id"
         found[role] = found[role] or ["postid"]

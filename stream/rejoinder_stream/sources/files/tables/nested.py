@@ -15,7 +15,7 @@ from rejoinder_stream.sources.files.tables.rows import SMALL_NUMBER, Row
 
 MAX_DOCUMENT_CHARACTERS = 128 * 1024 * 1024
 
-_WRAPPERS = ("data", "snippet", "attributes", "fields", "node", "comment", "_source")
+_WRAPPERS = ("data", "snippet", "attributes", "fields", "node", "comment", "record", "_source")
 # Objects that describe a record, as its author does. Their keys become columns: author.name.
 _PARTS = re.compile(
     r"author|user|creator|poster|account|owner|from|parent|reference|content|community|subreddit"
@@ -26,6 +26,7 @@ _COMMENTS = re.compile(r"comments|answers|posts|post_stream|messages", re.IGNORE
 _IN_A_LISTS_NAME = re.compile(r"comment|reply(?!_?to)|child", re.IGNORECASE)  # as in replyList
 _LISTS = ("data", "items", "results", "entries")  # which hold comments if they are under a title
 _OPENING = re.compile(r"(post|submission|topic|story|thread)_?(\w*data|info|details)?", re.I)
+_PROSE = re.compile(r"\S+\s+\S+\s+\S+\s")
 _INHERITED = ("thread", "forum", "site", "title")
 
 Node = dict[str, Any]
@@ -61,12 +62,16 @@ class _Walker:
             elif isinstance(value, dict) and (rows := _zipped(value) or self._transposed(value)):
                 waiting.append((key, rows, above))
             elif isinstance(value, dict):
-                node = _unwrapped(value)
+                node, is_a_reply = _unwrapped(value), not key and "parent" in above
+                if is_a_reply and "post" in node and "text" not in self._read(node):
+                    node = _unwrapped(node, (*_WRAPPERS, "post"))  # elsewhere, the opening post
                 if record := self._record(key, node, above):
                     # Its other parts, such as a poll's options, are no comments.
                     inner, above = _openings_in(node) | _replies_in(node), _below(record)
                     yield record  # only now, since the row is then filled in further
                 else:
+                    if is_a_reply and _has_prose(node) and not _replies_in(node):
+                        yield Row.faulty(self._read(node).columns.lacking(["text"]), 0)
                     inner, above = _openings_in(node) | node, self._below_envelope(node, above)
                 waiting += ((name, inner[name], above) for name in reversed(inner))
 
@@ -107,9 +112,12 @@ class _Walker:
         elif is_enclosed or replies:
             if row.is_root and "path" not in row:
                 row["parent"] = above.get("parent", "")
+                row.has_made_up_parent = "made_up" in above
             if not row.id:
                 said = (row.get(role) for role in ("parent", "time", "text"))
                 row["id"], row.is_made_up = as_id(" ".join(map(str, said))), True
+        if row.thread and row.thread == above.get("parent") and above.get("thread"):
+            row["thread"] = above["thread"]  # its post_id names the answer that it is on
         # Some forums give the opening post its thread's id, and others count the two apart.
         if row.id == above.get("thread") and row["text"] != above.get("text"):
             is_chance = SMALL_NUMBER.fullmatch(row.id) and not row["title"]
@@ -146,11 +154,16 @@ def _is_record(columns: Columns, replies: Node, is_enclosed: bool) -> bool:
 
 def _below(row: Row) -> Cells:
     parent = "" if row["kind"] == "submission" else row["id"]
-    return {role: row[role] for role in (*_INHERITED, "text") if role in row} | {"parent": parent}
+    below = {role: row[role] for role in (*_INHERITED, "text") if role in row} | {"parent": parent}
+    return below | {"made_up": ""} if row.is_made_up else below
 
 
-def _unwrapped(node: Node) -> Node:
-    while wrapper := next((name for name in _WRAPPERS if isinstance(node.get(name), dict)), None):
+def _has_prose(node: Node) -> bool:
+    return any(isinstance(value, str) and _PROSE.match(value) for value in node.values())
+
+
+def _unwrapped(node: Node, wrappers: tuple[str, ...] = _WRAPPERS) -> Node:
+    while wrapper := next((name for name in wrappers if isinstance(node.get(name), dict)), None):
         node = {name: value for name, value in node.items() if name != wrapper} | node[wrapper]
     return node
 

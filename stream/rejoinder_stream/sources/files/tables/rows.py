@@ -25,6 +25,7 @@ class Row(Cells):
     is_implied = False  # other records gave its thread
     is_numbered = False  # its id is its number in the thread
     is_made_up = False  # its id is not the site's
+    has_made_up_parent = False
 
     def __init__(
         self, columns: Columns, cells: Cells, position: int = 0, progress: float = 1.0

@@ -57,6 +57,7 @@ class Structure:
             # In JSON, a comment at top level may simply lack the key.
             if not row.opens and ("parent" not in self._roles or "path" in row):
                 row["id"], row["parent"], row.is_made_up = _read_path(row)
+                row.has_made_up_parent = row.is_made_up
         elif "number" in row and self._cites_numbers:
             number = id_in(row["number"])
             row.update(source_id=own or number, id=number, parent=row.parent * (row.parent != "1"))

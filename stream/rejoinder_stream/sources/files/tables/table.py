@@ -130,11 +130,12 @@ class Table:
         thread, own = _checked("thread", row.thread), _checked("id", row.id)
         parent = None if within.is_top_level(row) else _checked("parent", row.parent)
         content, when = self._content(row, site), self._time(row["time"])
+        # A made-up id is unique only in its thread, and no address of Reddit's has it.
+        if parent and row.has_made_up_parent and site.name == REDDIT:
+            parent = f"{thread}_{parent}"
         if row.is_made_up and site.name == REDDIT:
-            # Such an id is unique only in its thread, and no address of Reddit's has it.
             content["source_id"] = own
-            own, parent = f"{thread}_{own}", parent and f"{thread}_{parent}"
-            post = site.comment(own, parent, thread, community, when, **content)
+            post = site.comment(f"{thread}_{own}", parent, thread, community, when, **content)
             return replace(post, url=reddit_url(post.subreddit, thread, None))
         # Where other records gave its thread, its id must not depend on them.
         if row.is_implied or row.columns.has_unique_ids:
@@ -165,7 +166,8 @@ class Table:
 
     def _content(self, row: Row, site: Site) -> Content:
         fields, is_export = Fields(row), row.columns.is_export
-        text, is_removed = fields.text("text"), _is_set(row["removed"])
+        text = fields.text("text")
+        is_removed = _is_set(row["removed"]) or row["status"].lower() in ("spam", "trash")
         if not is_export:
             text = Fields({"text": as_markdown(text, self.survey.is_html)}).text("text")
         kind = without_decimals(row["kind"]).lower()
