@@ -153,6 +153,20 @@ def test_a_phone_shows_a_deep_comment_in_view_and_titles_at_full_width(page, tmp
         assert title.bounding_box()["width"] > 300
 
 
+def test_a_rater_on_a_phone_is_shown_the_next_comment(page, tmp_path):
+    feed("rejoinder.db", town(), tagger=AsWritten())
+    page.set_viewport_size({"width": 390, "height": 600})
+    with serving(tmp_path, "dashboard") as server:
+        page.goto(f"{server.url}/audit")
+        expect(page).to_have_url(re.compile("model=first"))
+        page.get_by_label("Your name").fill("Ann")
+        page.get_by_label("Your name").press("Enter")
+        page.get_by_text("Mocks", exact=True).click()
+        page.get_by_role("button", name="Save, and show the next").click()
+        expect(page.get_by_text("1 saved and 0 skipped")).to_be_attached()
+        expect(page.get_by_text("It answers")).to_be_in_viewport()
+
+
 def test_markup_in_a_comment_title_or_name_stays_text(page, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as bait:
         address = f"http://127.0.0.1:{bait.getsockname()[1]}/bait"

@@ -16,7 +16,17 @@ const scrollIntoPlace = () => {
     post.scrollIntoView({ block: "start" });
   }
 };
-new MutationObserver(scrollIntoPlace).observe(document, { childList: true, subtree: true });
+// A rater saves at the foot of the form, and the next comment appears above it.
+let labelling;
+const showNextToLabel = () => {
+  const next = document.querySelector("[data-to-label]");
+  if (!next || next.dataset.toLabel === labelling) return;
+  labelling = next.dataset.toLabel;
+  if (next.getBoundingClientRect().top < 0) next.scrollIntoView({ block: "start" });
+};
+for (const onChange of [scrollIntoPlace, showNextToLabel]) {
+  new MutationObserver(onChange).observe(document, { childList: true, subtree: true });
+}
 
 addEventListener("rejoinder:visit", ({ detail: { isReturn } }) => {
   returningTo = isReturn ? places.get(canonical(location.href)) : undefined;

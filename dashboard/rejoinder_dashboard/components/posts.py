@@ -72,9 +72,14 @@ def _cut(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most].rstrip()}…"
 
 
-def unlabelled(speaker: str, text: str) -> str:
-    body = f'<div class="rj-body">{markdown.render(text)}</div>'
-    return f'<article class="rj-post">{markup.quiet(speaker)}{body}</article>'
+def to_label(comment_id: str, parent: str, text: str) -> str:
+    """Draws a comment under its parent, with nothing that the model says of either."""
+    both = "".join(
+        f'<article class="rj-post">{markup.quiet(role)}'
+        f'<div class="rj-body">{markdown.render(said)}</div></article>'
+        for role, said in (("It answers", parent), ("The comment", text))
+    )
+    return f'<div data-to-label="{escape(comment_id)}">{both}</div>'
 
 
 def _post(

@@ -84,10 +84,7 @@ def _label(visit: Visit, rater: str) -> None:
 def _form(visit: Visit, comment: Post, rater: str, done: dict[str, bool]) -> None:
     parent = visit.comments.get(comment.parent or "")
     answered = parent.text if parent else ""
-    st.html(
-        posts.unlabelled("It answers", answered or "(unknown or deleted)")
-        + posts.unlabelled("The comment", comment.text)
-    )
+    st.html(posts.to_label(comment.id, answered or "(unknown or deleted)", comment.text))
     form = f"rating of {comment.id}"
     keys = [f"{question} of {comment.id} by {rater}" for question in ("tags", "score", "abuse")]
 
