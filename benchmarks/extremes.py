@@ -42,4 +42,5 @@ if __name__ == "__main__":
             spent, peak = apart(with_every_model, dump, db)
             assert "a" in comments_in(db)
             causes = [row["cause"] for row in select(db, "SELECT cause FROM rejected")]
+            assert not select(db, "SELECT name FROM posts WHERE failure IS NOT NULL"), name
             print(f"{name:34}{spent:5.1f} s {peak:5.0f} MB  {causes or 'read'}", flush=True)

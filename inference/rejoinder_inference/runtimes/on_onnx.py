@@ -78,7 +78,7 @@ class OnnxRuntime:
     def _backbone(self) -> onnxruntime.InferenceSession:
         weights = self._model.weights_under(BACKBONE_PREFIX)
         graph = int8_graph.build(self._model.backbone_config, weights)
-        return _start_session(graph)
+        return _start_session(graph, has_arena=True)
 
     def _session(self, call: str) -> tuple[onnxruntime.InferenceSession, list[str]]:
         if call not in self._sessions:
@@ -89,15 +89,17 @@ class OnnxRuntime:
                 proto.graph.initializer.append(onnx.numpy_helper.from_array(weight, value.name))
                 proto.graph.input.remove(value)
             names = [value.name for value in proto.graph.input]
-            self._sessions[call] = _start_session(proto.SerializeToString()), names
+            # An arena never shrinks, and a head reads the longest of texts in one call.
+            self._sessions[call] = _start_session(proto.SerializeToString(), has_arena=False), names
         return self._sessions[call]
 
 
-def _start_session(graph: bytes) -> onnxruntime.InferenceSession:
+def _start_session(graph: bytes, has_arena: bool) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # Whole passes side by side use the cores better than one pass split among them.
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # it would keep a plan for every shape
+    options.enable_cpu_mem_arena = has_arena
     options.log_severity_level = 3  # errors only
     return onnxruntime.InferenceSession(
         graph,
