@@ -60,7 +60,7 @@ class OnnxRuntime:
         for padded in np.unique(rounded).tolist()[::-1]:
             alike = np.flatnonzero(rounded == padded)
             for windows in np.array_split(alike, math.ceil(len(alike) * padded / _TOKENS_A_PASS)):
-                passes.append(_threads().submit(run_pass, windows, padded))
+                passes.append(_threads(with_states).submit(run_pass, windows, padded))
 
         def wait() -> Sequence[Rows]:
             for each in passes:
@@ -110,7 +110,8 @@ def _start_session(graph: bytes, has_arena: bool) -> onnxruntime.InferenceSessio
 
 
 @cache
-def _threads() -> ThreadPoolExecutor:
+def _threads(with_states: bool) -> ThreadPoolExecutor:
+    """Gives one of two pools, so that a batch's context does not queue behind the next batch."""
     threadpool_limits(1, "blas")  # NumPy's idle threads would spin on the encoder's cores
     # One more than the cores, since a thread waits for Python's lock between passes.
     return ThreadPoolExecutor(cpu_count() + 1, "encoder")
