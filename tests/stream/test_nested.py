@@ -169,13 +169,23 @@ def test_a_thread_on_each_line_resumes_inside_a_line_and_a_bad_line_costs_only_i
 
 
 def test_a_reply_whose_text_has_an_unknown_key_is_rejected_with_its_keys():
-    replies = [{"nr": 2, "worte": "Who is to pay for it?"}, MORE]
-    content = json.dumps({"title": "One", "comments": [said("A", replies=replies)]})
+    replies = [{"nr": 2, "worte": "Who is to pay for it?", "replies": []}, MORE]
+    comments, users = [said("A", replies=replies)], [{"bio": "I am no reply"}]
+    content = json.dumps(
+        {"post": {"id": "s", "title": "One"}, "comments": comments, "users": users}
+    )
     (rejection,) = (each for each in read(content, "saved.json") if isinstance(each, Rejection))
     assert "Its columns are: nr, worte" in rejection.cause
     assert (
         shape(read(content, "saved.json", columns=["text=worte"]))["Who is to pay for it?"] == "A"
     )
+
+
+def test_a_deleted_reply_that_names_its_post_is_not_that_post():
+    gone = {"id": 5002, "deleted": True, "post": {"id": 7001}, "replies": [said("B")]}
+    thread = {"id": 7001, "title": "One", "text": "Well?", "comments": [gone]}
+    opening, deleted, reply = read(json.dumps(thread), "saved.json")
+    assert (opening.body, deleted.source_id, reply.parent) == ("Well?", "5002", deleted.name)
 
 
 def test_on_reddit_a_reply_finds_its_parent_whichever_of_them_lacks_an_id():

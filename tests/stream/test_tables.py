@@ -507,9 +507,10 @@ def test_spam_and_trash_count_as_removed():
     assert [(p.body, p.is_removed) for p in posts] == [("A", 0), ("B", 0), (None, 1), (None, 1)]
 
 
-def test_the_time_of_posting_wins_over_the_scrapers_own():
-    (post,) = bodies("A", timestamp="2024-06-29 08:00", date_posted="2024-03-05 10:10")
-    assert post.created_at == datetime(2024, 3, 5, 10, 10, tzinfo=UTC)
+def test_an_exact_time_of_posting_wins_over_the_scrapers_own():
+    posted = ["2024-03-05 10:10", "2024-06-29", "2 days ago"]
+    posts = bodies("A", "B", "C", timestamp="2024-06-29 08:00", date_posted=posted)
+    assert [f"{p.created_at:%m-%d %H}" for p in posts] == ["03-05 10", "06-29 08", "06-29 08"]
 
 
 def test_an_author_beside_a_user_wrote_the_opening_post_that_each_row_repeats():

@@ -17,22 +17,21 @@ _ANSWERS = ("parent", "reply_to", "in_reply_to", "replied_to", "replies_to", "re
 _THEIR_IDS = ("id", "cid", "comment_id", "message_id", "post_id", "tweet_id")
 # Names after a | count only where none before it is there.
 _ALIASES = {
-    "id": "id message_id utterance_id reply_id | cid pk object_id answer_id",
+    "id": "id message_id utterance_id reply_id | cid pk object_id",
     "parent": "parent_id parent parent_comment_id reply_to reply_to_id in_reply_to in_reply_to_id"
     " | is_reply_to replied_to reply_to_comment_id reply_to_message_id parent_message_id"
     " parent_post_id reply_to_post_id in_reply_to_status_id reference_message_id"
     " | reply_to_post_number | comment_on "
     + " ".join(map("_".join, product(_ANSWERS, _THEIR_IDS))),
     "thread": "thread_id link_id submission_id conversation_id topic_id discussion_id thread"
-    " | story_id video_id article_id | question_id",
+    " | story_id video_id article_id",
     "text": "body text content message comment | raw text_original raw_message full_text markdown"
-    " | cooked body_html text_display content_rendered html | selftext | reply",
-    # Beside date_posted, a timestamp is the scraper's own.
-    "time": "created_utc created_at date_posted timestamp created datetime date_time posted_at "
+    " | cooked body_html text_display content_rendered html | selftext",
+    "time": "created_utc created_at timestamp created datetime date_time posted_at "
     "published_at published creation_date create_time created_time created_date date_created "
     "time_parsed date_gmt date_utc date_unixtime publish_date date time | posted posted_on "
-    "posted_date time_posted created_on published_on sent_at date_sent submitted_at written_at "
-    "date_of_comment date_of_reply comm_date_unix",
+    "posted_date date_posted time_posted created_on published_on sent_at date_sent submitted_at "
+    "written_at date_of_comment date_of_reply comm_date_unix",
     "author": "author username user_name user speaker poster by from commenter "
     + " ".join(map("_".join, product(_PEOPLE, _THEIR_NAMES)))
     + " | posted_by user_posted user_commenting user_replying owner_user_id",
@@ -152,6 +151,8 @@ class Columns:
             given = [cells[role], *(self._cell(values[place]) for place in places)]
             first_set = next((cell for cell in given if cell.lower() not in _UNSET), given[0])
             cells[role] = " ".join(given).strip() if role == "time" else first_set
+        if ":" in cells.get("posted", "") and cells["time"]:
+            cells["time"] = cells["posted"]
         return cells
 
     def require_no_rivals(self) -> None:
@@ -199,18 +200,20 @@ def _candidates(keys: Collection[str]) -> dict[str, list[str]]:
     if "selftext" in keys and found["text"] != ["selftext"]:
         found["thread_body"] = ["selftext"]
     # Where each row repeats the opening post, an author beside a commenter is that post's.
-    if found["thread_body"] and found["author"][:2] in (
-        ["author", "user"],
-        ["author", "commenter"],
-    ):
-        found["thread_author"] = found["thread_author"] or found["author"][:1]
-        found["author"] = found["author"][1:]
+    has_both = found["author"][:2] in (["author", "user"], ["author", "commenter"])
+    if has_both and found["thread_body"] and not found["thread_author"]:
+        found["thread_author"], found["author"] = found["author"][:1], found["author"][1:]
     found["notice"] = find("notice", own) + find("notice", "")
     if own != "post" and "postid" in keys:
         role = "thread" if found["id"] else "id"
         found[role] = found[role] or ["postid"]
     if "commentpostid" in keys:
         found["thread"] = found["thread"] or ["commentpostid"]
+    found["id"] = found["id"] or ["answerid"] * ("answerid" in keys)
+    if found["title"] and not found["id"] and "questionid" in keys:
+        found["id"] = ["questionid"]
+    if found["time"] == ["timestamp"] and "dateposted" in keys:
+        found["posted"] = ["dateposted"]  # if that is exact, the timestamp is the scraper's own
     if found["number"]:
         found["kind"] = find("kind", "", "post")
     return {role: each for role, each in found.items() if each}

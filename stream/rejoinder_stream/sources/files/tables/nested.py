@@ -15,7 +15,7 @@ from rejoinder_stream.sources.files.tables.rows import SMALL_NUMBER, Row
 
 MAX_DOCUMENT_CHARACTERS = 128 * 1024 * 1024
 
-_WRAPPERS = ("data", "snippet", "attributes", "fields", "node", "comment", "record", "_source")
+_WRAPPERS = ("data", "snippet", "attributes", "fields", "node", "comment", "_source")
 # Objects that describe a record, as its author does. Their keys become columns: author.name.
 _PARTS = re.compile(
     r"author|user|creator|poster|account|owner|from|parent|reference|content|community|subreddit"
@@ -26,7 +26,7 @@ _COMMENTS = re.compile(r"comments|answers|posts|post_stream|messages", re.IGNORE
 _IN_A_LISTS_NAME = re.compile(r"comment|reply(?!_?to)|child", re.IGNORECASE)  # as in replyList
 _LISTS = ("data", "items", "results", "entries")  # which hold comments if they are under a title
 _OPENING = re.compile(r"(post|submission|topic|story|thread)_?(\w*data|info|details)?", re.I)
-_PROSE = re.compile(r"\S+\s+\S+\s+\S+\s")
+_PROSE = re.compile(r"[^!-~]")  # unlike an id or a link
 _INHERITED = ("thread", "forum", "site", "title")
 
 Node = dict[str, Any]
@@ -54,26 +54,35 @@ class _Walker:
 
     def records(self, document: object) -> Iterator[Row]:
         """Yields each record before those inside it. `above` holds what they inherit."""
-        waiting: list[tuple[str, object, Cells]] = [("", document, {})]
+        waiting: list[tuple[str, object, Cells, bool]] = [("", document, {}, False)]
         while waiting:
-            key, value, above = waiting.pop()
+            key, value, above, is_reply = waiting.pop()
             if isinstance(value, list):
-                waiting += (("", item, above) for item in reversed(value))
+                are_replies = "parent" in above and bool(
+                    _REPLIES.search(key) or _COMMENTS.fullmatch(key)
+                )
+                waiting += (("", item, above, are_replies) for item in reversed(value))
             elif isinstance(value, dict) and (rows := _zipped(value) or self._transposed(value)):
-                waiting.append((key, rows, above))
+                waiting.append((key, rows, above, False))
             elif isinstance(value, dict):
-                node, is_a_reply = _unwrapped(value), not key and "parent" in above
-                if is_a_reply and "post" in node and "text" not in self._read(node):
-                    node = _unwrapped(node, (*_WRAPPERS, "post"))  # elsewhere, the opening post
+                node = self._as_reply(_unwrapped(value)) if is_reply else _unwrapped(value)
                 if record := self._record(key, node, above):
                     # Its other parts, such as a poll's options, are no comments.
                     inner, above = _openings_in(node) | _replies_in(node), _below(record)
                     yield record  # only now, since the row is then filled in further
                 else:
-                    if is_a_reply and _has_prose(node) and not _replies_in(node):
+                    if is_reply and _has_prose(node) and not any(_replies_in(node).values()):
                         yield Row.faulty(self._read(node).columns.lacking(["text"]), 0)
                     inner, above = _openings_in(node) | node, self._below_envelope(node, above)
-                waiting += ((name, inner[name], above) for name in reversed(inner))
+                waiting += ((name, inner[name], above, False) for name in reversed(inner))
+
+    def _as_reply(self, node: Node) -> Node:
+        """Finds a reply under keys that mean something else outside a list of replies."""
+        if not node.keys() & {"post", "reply"} or "text" in (row := self._read(node)):
+            return node
+        if isinstance(node.get("reply"), str):
+            return node | {"text": node["reply"]}
+        return node if "id" in row else _unwrapped(node, (*_WRAPPERS, "post"))
 
     def _read(self, node: Node) -> Row:
         flat = {name: value for name, value in node.items() if _is_scalar(value)}
@@ -159,7 +168,7 @@ def _below(row: Row) -> Cells:
 
 
 def _has_prose(node: Node) -> bool:
-    return any(isinstance(value, str) and _PROSE.match(value) for value in node.values())
+    return any(isinstance(value, str) and _PROSE.search(value) for value in node.values())
 
 
 def _unwrapped(node: Node, wrappers: tuple[str, ...] = _WRAPPERS) -> Node:
