@@ -56,8 +56,9 @@ def evidence_in(
             f"estimate: take the rows from `rejoinder.sample`, and add a column {measure}."
         )
     labels = labels.dropna(how="all")
-    draws = pooled(labels.reset_index(drop=True), _numbers(labels[CHANCE]).reset_index(drop=True))
-    labels = with_places(labels.assign(**{_SHEET_ROW: range(len(labels))}), frame)
+    sheet = labels.reset_index(drop=True)
+    draws = pooled(sheet, _numbers(sheet[CHANCE]))
+    labels = with_places(labels.assign(**{_SHEET_ROW: sheet.index}), frame)
     given = draws.iloc[labels[_SHEET_ROW]].set_axis(labels.index)
     given["label"] = _numbers(labels[measure])
     if prefix + LEARNED in frame:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Literal
@@ -117,11 +117,7 @@ def threads_of_posts(posts: Iterable[Post], corpus: str) -> list[Thread]:
 
 def not_learned(threads: Iterable[Thread], learned: frozenset[int]) -> list[Thread]:
     """Leaves out the labels on which a model was adapted, since they would flatter it."""
-    kept = []
-    for thread in threads:
-        new = [at for at in thread.labels if fingerprint(thread.turns[at].text) not in learned]
-        if new:
-            kept.append(replace(thread, labels={at: thread.labels[at] for at in new}))
+    kept = _keep_labels(threads, lambda turn, _: fingerprint(turn.text) not in learned)
     if not kept:
         raise RejoinderError("The model was adapted on all these comments. Label others for it.")
     return kept
@@ -129,12 +125,17 @@ def not_learned(threads: Iterable[Thread], learned: frozenset[int]) -> list[Thre
 
 def with_tags(threads: Sequence[Thread]) -> list[Thread]:
     """Keeps the real comments whose tags are labelled."""
-    tagged = (
-        replace(t, labels={p: label for p, label in t.labels.items() if label.tags is not None})
+    real = (thread for thread in threads if not thread.is_invented)
+    return _keep_labels(real, lambda _, label: label.tags is not None)
+
+
+def _keep_labels(threads: Iterable[Thread], keeps: Callable[[Turn, Label], bool]) -> list[Thread]:
+    """Keeps these labels, and the threads that still have one."""
+    thinned = (
+        replace(t, labels={p: label for p, label in t.labels.items() if keeps(t.turns[p], label)})
         for t in threads
-        if not t.is_invented
     )
-    return [thread for thread in tagged if thread.labels]
+    return [thread for thread in thinned if thread.labels]
 
 
 def joined(branches: Iterable[Sequence[Turn]]) -> tuple[list[Turn], list[int]]:

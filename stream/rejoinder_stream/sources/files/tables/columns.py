@@ -209,9 +209,10 @@ def _candidates(keys: Collection[str]) -> dict[str, list[str]]:
         found[role] = found[role] or ["postid"]
     if "commentpostid" in keys:
         found["thread"] = found["thread"] or ["commentpostid"]
-    found["id"] = found["id"] or ["answerid"] * ("answerid" in keys)
-    if found["title"] and not found["id"] and "questionid" in keys:
-        found["id"] = ["questionid"]
+    if "answerid" in keys:
+        found["id"] = found["id"] or ["answerid"]
+    if "questionid" in keys and found["title"]:
+        found["id"] = found["id"] or ["questionid"]
     if found["time"] == ["timestamp"] and "dateposted" in keys:
         found["posted"] = ["dateposted"]  # if that is exact, the timestamp is the scraper's own
     if found["number"]:

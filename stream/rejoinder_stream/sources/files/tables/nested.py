@@ -65,7 +65,9 @@ class _Walker:
             elif isinstance(value, dict) and (rows := _zipped(value) or self._transposed(value)):
                 waiting.append((key, rows, above, False))
             elif isinstance(value, dict):
-                node = self._as_reply(_unwrapped(value)) if is_reply else _unwrapped(value)
+                node = _unwrapped(value)
+                if is_reply:
+                    node = self._as_reply(node)
                 if record := self._record(key, node, above):
                     # Its other parts, such as a poll's options, are no comments.
                     inner, above = _openings_in(node) | _replies_in(node), _below(record)
